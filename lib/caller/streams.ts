@@ -1,0 +1,25 @@
+import { Overflow, type ReadOptions } from "./caller.ts";
+
+export async function writeAll(file: { write(data: Uint8Array): Promise<number> }, data: Uint8Array): Promise<void> {
+  for (let offset = 0; offset < data.length;) offset += await file.write(data.subarray(offset));
+}
+
+/** Hands a stream to `onData`, up to the limit. */
+export async function drain(stream: AsyncIterable<Uint8Array>, { onData, limit }: ReadOptions): Promise<void> {
+  let size = 0;
+  for await (const chunk of stream) {
+    size += chunk.length;
+    if (size > limit) throw new Overflow(limit);
+    await onData(chunk);
+  }
+}
+
+/** Settles as `work` does, or rejects at once on an abort. */
+export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = () => reject(signal.reason);
+    if (signal.aborted) abort();
+    signal.addEventListener("abort", abort, { once: true });
+    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+  });
+}

@@ -1,0 +1,14 @@
+import { COMMANDS } from "./lib/cli/commands.ts";
+
+const [word, ...rest] = Deno.args;
+
+if (word === undefined || word === "--help" || word === "--version") {
+  const { about } = await import("./lib/cli/about.ts");
+  Deno.exit(about(word));
+} else if (Object.hasOwn(COMMANDS, word)) {
+  const { runCommand } = await import("./lib/cli/run_command.ts");
+  Deno.exit(await runCommand(word, rest));
+} else {
+  const { login } = await import("./lib/session/login.ts");
+  Deno.exit(await login(word === "ssh" ? rest : Deno.args));
+}
