@@ -1,0 +1,30 @@
+import { normalize } from "node:path/posix";
+
+const PUBLIC = [
+  /\.pub$/,
+  /(^|\/)\.ssh\/(config|known_hosts[^/]*|authorized_keys2?)$/,
+  /(^|\/)(ca|ca-[^/]*|cacert|cert|chain|fullchain|dhparams?)\d*\.pem$/,
+  /^\/(etc\/ssl\/certs|usr\/share\/ca-certificates)\/[^/]*$/,
+  /(^|\/)\.env\.(example|sample|template|dist)$/,
+];
+
+const PRIVATE = [
+  /(^|\/)(g?shadow|master\.passwd|opasswd|\.?htpasswd)$/,
+  /(^|\/)(\.ssh|\.gnupg|\.password-store|\.aws|\.azure|\.config\/gcloud|\.config\/promptssh)\/./,
+  /(^|\/)(run\/secrets|run\/credentials|ssl\/private|tls\/private|etc\/wireguard|system-connections)\/./,
+  /(^|\/)(id_(rsa|dsa|ecdsa|ed25519)[^/]*|(ssh|dropbear)_[^/]*_key)$/,
+  /\.(key|pem|p12|pfx|ppk|jks|keystore|keytab|kdbx|tfstate)$/,
+  /(^|\/)\.(netrc|pgpass|my\.cnf|mylogin\.cnf|git-credentials|npmrc|pypirc|vault-token|s3cfg|smbcredentials)$/,
+  /(^|\/)(\.docker\/config\.json|\.kube\/config|kubeconfig|kubernetes\/[^/]*\.conf|gh\/hosts\.yml|mysql\/debian\.cnf)$/,
+  /(^|\/)(\.env(\.[^/]*)?|\.?(credentials|secrets?)(\.(json|ya?ml|toml|ini|env|txt))?|[^/]*\.secrets|sasl_passwd)$/,
+  /(^|\/)\.\w*_history$/,
+  /^\/proc\/.*\/(environ|mem)$/,
+];
+
+const BACKUP_SUFFIX = /([-~]|\.(bak|old|orig|save|backup|\d+))$/;
+
+/** Whether a path names a file that exists to hold keys or passwords, or a backup of one. Links are not followed here. */
+export function isCredentialFile(path: string): boolean {
+  const name = normalize(path).toLowerCase().replace(BACKUP_SUFFIX, "");
+  return PRIVATE.some((pattern) => pattern.test(name)) && !PUBLIC.some((pattern) => pattern.test(name));
+}
