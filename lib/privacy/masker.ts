@@ -1,0 +1,187 @@
+import { findSecrets } from "./find.ts";
+import { KnownSecrets } from "./known.ts";
+import { LOOKALIKE, PLACEHOLDER, Sequence } from "./placeholder.ts";
+import { createRestorer, type Restorer } from "./restorer.ts";
+import { matchAt, mergeSpans, type Span } from "./span.ts";
+
+export type { Restorer };
+
+export interface MaskerOptions {
+  /** When false, all text passes through as it is. */
+  enabled?: boolean;
+  /** More secrets, as regular expressions. The first group that takes part is masked, or else the whole match. */
+  patterns?: readonly (string | RegExp)[];
+  /** The same seed and text give the same placeholders, which a cache needs. Random by default. */
+  seed?: string;
+}
+
+/** For the system message of a request that holds placeholders. */
+export const MASKING_NOTE = "Secret values in this conversation are replaced by placeholders that begin with PSSH_. " +
+  "Each stands for a real value that is set, and is swapped back in whatever you write. Wherever that value belongs, " +
+  "copy its placeholder exactly and keep the quoting around it. Never shorten, change or invent a placeholder.";
+
+const REST_OF_WORD = /[A-Za-z0-9]*/y;
+const REST_OF_LOOKALIKE = /\w{0,9}/y;
+
+/** The secrets of one conversation with one host. They live in this object and nowhere else. */
+export class Masker {
+  readonly #enabled: boolean;
+  readonly #patterns: readonly RegExp[];
+  readonly #sequence: Sequence;
+  readonly #values: string[] = [];
+  readonly #indexes = new Map<string, number>();
+  readonly #known = new KnownSecrets((text) => this.#indexes.has(text));
+  /** What the model wrote, by its restored form, so that an answer goes back to the model as it came. */
+  readonly #answers = new Map<string, string>();
+  #count = 0;
+
+  constructor({ enabled = true, patterns = [], seed = crypto.randomUUID() }: MaskerOptions = {}) {
+    this.#enabled = enabled;
+    this.#patterns = patterns.map(compilePattern);
+    this.#sequence = new Sequence(seed);
+  }
+
+  /** How many different secrets have been masked so far. */
+  get count(): number {
+    return this.#count;
+  }
+
+  /** Mask a text once: whatever already looks like a placeholder is itself replaced, so that it comes back unchanged. */
+  mask(text: string): string {
+    return this.maskValue(text);
+  }
+
+  /** Masks every string in JSON-like data. A secret that is recognised in one of them is masked in all. */
+  maskValue<T>(value: T): T {
+    if (!this.#enabled) return value;
+    const spans = new Map<string, Span[]>();
+    mapStrings(value, (text) => {
+      if (!this.#answers.has(text) && !spans.has(text)) spans.set(text, this.#learn(text));
+      return text;
+    });
+    return mapStrings(value, (text) => this.#answers.get(text) ?? this.#replace(text, spans.get(text)!));
+  }
+
+  /** Throws a Failure at a mangled or invented placeholder. */
+  restore(text: string): string {
+    const restorer = this.restorer();
+    return restorer.push(text) + restorer.end();
+  }
+
+  /** Restores every string in JSON-like data, such as a tool call's parsed arguments. */
+  restoreValue<T>(value: T): T {
+    return mapStrings(value, (text) => this.restore(text));
+  }
+
+  /** With `json`, the answer is JSON text, and secrets are escaped to suit its strings. */
+  restorer({ json = false }: { json?: boolean } = {}): Restorer {
+    if (!this.#enabled) return { push: (chunk) => chunk, end: () => "" };
+    const restorer = createRestorer((placeholder) => {
+      const secret = this.#secretOf(placeholder);
+      return json && secret !== undefined ? inJsonString(secret) : secret;
+    });
+    let written = "";
+    let restored = "";
+    return {
+      push: (chunk) => {
+        const text = restorer.push(chunk);
+        written += chunk;
+        restored += text;
+        return text;
+      },
+      end: () => {
+        const text = restorer.end();
+        if (written !== restored + text) this.#answers.set(restored + text, written);
+        return text;
+      },
+    };
+  }
+
+  /** Whether text from the model holds one of this conversation's secrets, before or after it was restored. */
+  holdsSecret(text: string): boolean {
+    return this.#answers.has(text) ||
+      (text.match(PLACEHOLDER) ?? []).some((placeholder) => this.#secretOf(placeholder) !== undefined);
+  }
+
+  #secretOf(placeholder: string): string | undefined {
+    return this.#values[this.#sequence.indexOf(placeholder)];
+  }
+
+  #learn(text: string): Span[] {
+    const spans = wholeWords(text, findSecrets(text, this.#patterns));
+    for (const [start, end] of spans) {
+      const secret = text.slice(start, end);
+      if (this.#indexes.has(secret)) continue;
+      this.#add(secret);
+      if (secret.search(LOOKALIKE) === 0) continue;
+      this.#known.add(secret);
+      this.#count++;
+    }
+    return spans;
+  }
+
+  #add(value: string): number {
+    this.#indexes.set(value, this.#values.length);
+    return this.#values.push(value) - 1;
+  }
+
+  #replace(text: string, recognised: readonly Span[]): string {
+    const spans = [...recognised];
+    const found = (start: number, end: number) => void spans.push([start, end]);
+    let from = 0;
+    for (const [start, end] of recognised) {
+      this.#known.find(text, from, start, found);
+      from = end;
+    }
+    this.#known.find(text, from, text.length, found);
+    for (const { 0: word, index } of text.matchAll(LOOKALIKE)) {
+      found(index, index + word.length + matchAt(REST_OF_LOOKALIKE, text, index + word.length)![0].length);
+    }
+
+    const parts: string[] = [];
+    from = 0;
+    for (const [start, end] of spans.length > recognised.length ? wholeWords(text, mergeSpans(spans)) : spans) {
+      const value = text.slice(start, end);
+      parts.push(text.slice(from, start), this.#sequence.placeholder(this.#indexes.get(value) ?? this.#add(value)));
+      from = end;
+    }
+    return parts.join("") + text.slice(from);
+  }
+}
+
+/** Throws a SyntaxError for a pattern that is no regular expression. A leading `(?i)` ignores case. */
+export function compilePattern(pattern: string | RegExp): RegExp {
+  if (typeof pattern !== "string") return new RegExp(pattern, [...new Set(`${pattern.flags}dg`)].join(""));
+  return pattern.startsWith("(?i)") ? new RegExp(pattern.slice(4), "dgim") : new RegExp(pattern, "dgm");
+}
+
+/** No letter or digit ever follows a placeholder, so one that a model adds can be noticed. */
+function wholeWords(text: string, spans: readonly Span[]): Span[] {
+  const whole: Span[] = [];
+  for (const [start, end] of spans) {
+    let last = whole.at(-1);
+    if (last && end <= last[1]) continue;
+    if (!last || start > last[1]) whole.push(last = [start, end]);
+    REST_OF_WORD.lastIndex = end;
+    REST_OF_WORD.test(text);
+    last[1] = REST_OF_WORD.lastIndex;
+  }
+  return whole;
+}
+
+/** A secret that was taken from JSON is escaped already. */
+function inJsonString(secret: string): string {
+  try {
+    JSON.parse(`"${secret}"`);
+    return secret;
+  } catch {
+    return JSON.stringify(secret).slice(1, -1);
+  }
+}
+
+function mapStrings<T>(value: T, change: (text: string) => string): T {
+  if (typeof value === "string") return change(value) as T;
+  if (Array.isArray(value)) return value.map((item) => mapStrings(item, change)) as T;
+  if (typeof value !== "object" || value === null || ArrayBuffer.isView(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapStrings(item, change)])) as T;
+}
