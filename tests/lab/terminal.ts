@@ -1,0 +1,49 @@
+// A real terminal: a tmux server of its own, with one pane.
+import { must, run, until, which } from "./process.ts";
+
+export async function openTerminal(socket, env) {
+  const tmux = [which("tmux"), "-u", "-f", "/dev/null", "-S", socket];
+  const send = (...args) => must([...tmux, ...args], { env });
+  const shell = ["env", "-u", "TMUX", "PS1=local$ ", "HISTFILE=/dev/null", "bash", "--norc", "--noprofile"];
+  await send("new-session", "-d", "-x", "160", "-y", "50", "-c", env.HOME, ...shell);
+  let commands = 0;
+
+  const terminal = {
+    /** All that was shown, wrapped lines joined. With `styles`, colours stay in as escape sequences. */
+    async screen({ styles = false } = {}) {
+      return (await send("capture-pane", "-p", "-J", "-S", "-", ...(styles ? ["-e"] : []))).replace(/ +$/gm, "")
+        .trimEnd();
+    },
+    /** Types a line and Enter. */
+    async type(line) {
+      await terminal.write(line);
+      await terminal.press("Enter");
+    },
+    // tmux takes a final semicolon as the end of its own command.
+    write: (text) => send("send-keys", "-l", "--", text.replace(/;$/, "\\;")),
+    /** Keys by tmux's names: `C-c`, `Tab`, `Up`… */
+    press: (...keys) => send("send-keys", ...keys),
+    /** Waits for a string or a pattern, and gives the screen. */
+    waitFor(expected, seconds) {
+      const shows = (screen) => typeof expected === "string" ? screen.includes(expected) : expected.test(screen);
+      const probe = async () => {
+        const screen = await terminal.screen();
+        return shows(screen) && screen;
+      };
+      return until(probe, async () => `${expected} on the screen:\n${await terminal.screen()}`, seconds);
+    },
+    /** Types a command into whichever shell is there, and gives what it printed. */
+    async command(line) {
+      const id = ++commands;
+      await terminal.type(`echo BEGIN''${id}; ${line}; echo END''${id}`);
+      const pattern = new RegExp(`BEGIN${id}\\n([^]*?)END${id}(?:\\n|$)`);
+      return (await terminal.waitFor(pattern)).match(pattern)[1];
+    },
+    resize: (columns, rows) => send("resize-window", "-x", `${columns}`, "-y", `${rows}`),
+    /** The id of the local bash. */
+    pid: async () => Number(await send("display-message", "-p", "#{pane_pid}")),
+    close: () => run([...tmux, "kill-server"], { env }),
+  };
+  await terminal.waitFor("local$");
+  return terminal;
+}
