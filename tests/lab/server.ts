@@ -181,10 +181,11 @@ async function strippedBusybox(root) {
   const binary = Buffer.from(Deno.readFileSync(busybox));
   let offset = binary.indexOf(names.join("\0"));
   if (offset < 0) throw new Error("this BusyBox has no table of applet names");
-  let kept = "";
+  const rank = (name) => APPLETS.filter((kept) => kept <= name).length;
   for (const name of names) {
-    if (APPLETS.includes(name)) kept = name;
-    else binary.write(`${name.slice(0, -1)}!` > kept ? "!" : "~", offset + name.length - 1);
+    const renamed = [..."!abcdefghijklmnopqrstuvwxyz~"].map((last) => name.slice(0, -1) + last)
+      .find((other) => !names.includes(other) && rank(other) === rank(name));
+    if (!APPLETS.includes(name)) binary.write(renamed, offset);
     offset += name.length + 1;
   }
   Deno.writeFileSync(`${root}/busybox`, binary, { mode: 0o755 });
