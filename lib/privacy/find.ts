@@ -1,12 +1,19 @@
+import { findByContext } from "./contexts.ts";
+import { findKeyBlocks } from "./key_blocks.ts";
+import { findKubernetesSecrets } from "./kubernetes.ts";
+import { findSettings } from "./settings.ts";
 import { mergeSpans, type Span } from "./span.ts";
+import { findTokens } from "./tokens.ts";
 
-const FIRST = /(?:password|secret|token|api_key)\w{0,20}=(\S+)/dgi;
+const FINDERS = [findKeyBlocks, findTokens, findByContext, findSettings, findKubernetesSecrets];
 
 /** Where the secrets in a text are, in order. `patterns` are the user's own, with the flags `d` and `g`. */
 export function findSecrets(text: string, patterns: readonly RegExp[] = []): Span[] {
   const spans: Span[] = [];
-  for (const pattern of [FIRST, ...patterns]) {
-    for (const { indices } of text.matchAll(pattern)) spans.push(indices!.slice(1).find(Boolean) ?? indices![0]!);
+  const found = (start: number, end: number) => void (end > start && spans.push([start, end]));
+  for (const find of FINDERS) find(text, found);
+  for (const pattern of patterns) {
+    for (const { indices } of text.matchAll(pattern)) found(...indices!.slice(1).find(Boolean) ?? indices![0]!);
   }
   return mergeSpans(spans);
 }

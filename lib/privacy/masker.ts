@@ -2,7 +2,7 @@ import { findSecrets } from "./find.ts";
 import { KnownSecrets } from "./known.ts";
 import { LOOKALIKE, PLACEHOLDER, Sequence } from "./placeholder.ts";
 import { createRestorer, type Restorer } from "./restorer.ts";
-import { matchAt, mergeSpans, type Span } from "./span.ts";
+import { endOf, mergeSpans, type Span } from "./span.ts";
 
 export type { Restorer };
 
@@ -135,7 +135,7 @@ export class Masker {
     }
     this.#known.find(text, from, text.length, found);
     for (const { 0: word, index } of text.matchAll(LOOKALIKE)) {
-      found(index, index + word.length + matchAt(REST_OF_LOOKALIKE, text, index + word.length)![0].length);
+      found(index, endOf(REST_OF_LOOKALIKE, text, index + word.length));
     }
 
     const parts: string[] = [];
@@ -162,9 +162,7 @@ function wholeWords(text: string, spans: readonly Span[]): Span[] {
     let last = whole.at(-1);
     if (last && end <= last[1]) continue;
     if (!last || start > last[1]) whole.push(last = [start, end]);
-    REST_OF_WORD.lastIndex = end;
-    REST_OF_WORD.test(text);
-    last[1] = REST_OF_WORD.lastIndex;
+    last[1] = endOf(REST_OF_WORD, text, end);
   }
   return whole;
 }

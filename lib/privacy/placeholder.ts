@@ -5,6 +5,7 @@ export const PLACEHOLDER = /PSSH_SECRET_[0-9a-f]{8}(?![A-Za-z0-9])/g;
 /** A placeholder, or what a model makes of one: another case, escaped underscores, a part missing. */
 export const LOOKALIKE = /pssh[\\_ -]{0,2}secret|(?<![a-z0-9_])secret\\?_[0-9a-f]{8}/gi;
 
+const HEX = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, "0"));
 const STEP = 0x9e3779b1;
 const INVERSE_STEP = 0x0e8b2f51;
 
@@ -21,14 +22,10 @@ export class Sequence {
 
   placeholder(index: number): string {
     const id = this.#start + Math.imul(index, STEP);
-    return PREFIX + hex(id >>> 16) + hex(id & 0xffff);
+    return PREFIX + HEX[id >>> 24] + HEX[id >>> 16 & 255] + HEX[id >>> 8 & 255] + HEX[id & 255];
   }
 
   indexOf(placeholder: string): number {
     return Math.imul(parseInt(placeholder.slice(PREFIX.length), 16) - this.#start, INVERSE_STEP) >>> 0;
   }
-}
-
-function hex(half: number): string {
-  return half.toString(16).padStart(4, "0");
 }

@@ -1,0 +1,25 @@
+import { endOf } from "./span.ts";
+
+/** What joins a setting's name to its value. */
+export interface Joint {
+  kind: "equals" | "colon" | "pair" | "element" | "comma" | "space";
+  /** Where the value starts. */
+  end: number;
+}
+
+const KINDS: readonly (readonly [Joint["kind"], RegExp])[] = [
+  ["equals", /(?:\\?["']|&quot;)?\]?[ \t]{0,80}(?:=>|[:?+]?=(?!=[ =])|%3[dD])[ \t]{0,80}/y],
+  ["colon", /(?:\\?["']|&quot;)?[ \t]{0,80}:(?!:)[ \t]{0,80}/y],
+  // The name is itself a value: XML's name="…" value="…", and the name and value pairs of Kubernetes and ECS.
+  ["pair", /\\?["']?(?:,\s{0,80}|\s{1,80})\\?"?[vV]alue\\?"?[ \t]?[:=][ \t]?/y],
+  ["element", /(?:<\/[\w-]{1,20}>\s{0,80}<[\w-]{0,10}(?:value|string)|["']|(?: [\w:-]{1,40}="[^"<>]{0,80}"){0,4})>/y],
+  ["comma", /["'][ \t]?,[ \t]{0,80}(?=["'])/y],
+  ["space", /["']?[ \t]{1,80}/y],
+];
+
+export function jointAt(text: string, at: number): Joint | undefined {
+  for (const [kind, pattern] of KINDS) {
+    const end = endOf(pattern, text, at);
+    if (end >= 0) return { kind, end };
+  }
+}

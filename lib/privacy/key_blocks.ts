@@ -1,0 +1,51 @@
+import { type Found, matchAt } from "./span.ts";
+
+const MARKER = /----[- ](BEGIN|END) ([A-Za-z0-9 ]{1,40}?)[- ]----/g;
+const PRIVATE = /PRIVATE|SECRET|Static key|tls-crypt/;
+const LONGEST_KEY = 20_000;
+
+const MATERIAL = /[A-Za-z0-9+/]{32}/;
+const BREAK = /(?:\s|\\{1,2}[rn]){0,80}/y;
+/** The lines of a key whose end was cut off. */
+const REST_OF_KEY = /(?:(?:[\w-]{1,20}: .{1,80}|[A-Za-z0-9+/=]{16,})(?:\s|\\{1,2}[rn]){0,80}){1,400}/y;
+/** Lines as wide as OpenSSL and OpenSSH write them, and the shorter one that ends them. */
+const BARE_LINES =
+  /^(?:(?:[A-Za-z0-9+/]{70}|[A-Za-z0-9+/]{64})(?:\r?\n|$)){1,400}(?:[A-Za-z0-9+/]{2,69}={0,2}(?=\r?\n----|\s*$(?![^])))?/gm;
+const PUTTY = /^Private-Lines: \d+\r?\n((?:[A-Za-z0-9+/=]+\r?\n){1,400})/gm;
+
+/** Finds the bodies of private keys, also those that `head`, `tail` or `grep` took a marker from. */
+export function findKeyBlocks(text: string, found: Found): void {
+  const markers = [...text.matchAll(MARKER)];
+  let outside = 0;
+  for (const [number, { 0: marker, 1: side, 2: label, index }] of markers.entries()) {
+    const next = markers[number + 1];
+    if (outside < index && (side === "BEGIN" || PRIVATE.test(label!))) findBareLines(text, outside, index, found);
+    const start = index + marker.length;
+    outside = side === "BEGIN" ? next?.index ?? text.length : start;
+    if (side !== "BEGIN" || !PRIVATE.test(label!)) continue;
+
+    const from = start + matchAt(BREAK, text, start)![0].length;
+    const closed = next?.[1] === "END" && next.index - start < LONGEST_KEY;
+    const body = closed ? text.slice(from, next.index) : matchAt(REST_OF_KEY, text, from)?.[0] ?? "";
+    if (MATERIAL.test(body)) found(from, from + lengthWithoutBreak(body));
+    if (!closed) outside = from + body.length;
+  }
+  findBareLines(text, outside, text.length, found);
+  if (!text.includes("Private-Lines: ")) return;
+  for (const { 0: all, 1: body, index } of text.matchAll(PUTTY)) {
+    found(index + all.length - body!.length, index + all.trimEnd().length);
+  }
+}
+
+function lengthWithoutBreak(body: string): number {
+  const trimmed = body.trimEnd();
+  return trimmed.length - (/(?:\\{1,2}[rn]){1,2}$/.exec(trimmed.slice(-6))?.[0].length ?? 0);
+}
+
+function findBareLines(text: string, from: number, to: number, found: Found): void {
+  if (to - from < 64) return;
+  for (const { 0: lines, index } of text.slice(from, to).matchAll(BARE_LINES)) {
+    // Checksums and container ids are as wide, but hexadecimal.
+    if (/[g-z]/.test(lines) && /[G-Z]/.test(lines)) found(from + index, from + index + lines.trimEnd().length);
+  }
+}

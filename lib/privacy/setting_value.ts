@@ -1,0 +1,158 @@
+import type { Joint } from "./joint.ts";
+import type { Secrecy } from "./names.ts";
+import { endOf, matchAt, type Span } from "./span.ts";
+import { isHarmless, quotedAt } from "./values.ts";
+
+export interface Setting {
+  readonly text: string;
+  readonly name: string;
+  readonly start: number;
+  readonly end: number;
+  readonly joint: Joint;
+  /** Lowered where the surroundings look like a sentence. */
+  secrecy: Secrecy;
+  /** How far the text was read in search of the value. */
+  read: number;
+}
+
+/** Before the name stand only grep's prefix, indentation, a comment or list mark, and a word such as `export`. */
+const STARTS_LINE = new RegExp(
+  String.raw`(?<=(?:^|[\n\0\ufeff])(?:[\w./-]{1,80}:\d{1,9}:|/[\w./-]{1,80}:| {0,8}\d{1,9}[:\t])?[ \t#;/*+>-]{0,40}` +
+    String.raw`(?:(?:export|set|setenv|SetEnv|ENV|env|option|fastcgi_param|php_value) {1,4}\$?)?)`,
+  "y",
+);
+const ENDS_STATEMENT = /[ \t]{0,80}(?:[;#\r\n]|$)/y;
+
+const WORD = /[^\s\0]*/y;
+const PARAMETER = /[^\s\0&"'<>\\]*/y;
+const CLAUSE = /[^\r\n\0;"']*/y;
+const LINE = /[^\r\n\0]*/y;
+const SPACE = /\s{0,80}/y;
+const CONTENT = /[^<\r\n]*/y;
+const CLOSING_TAG = /\s{0,80}<\//y;
+const CDATA = /<!\[CDATA\[.{0,300}?\]\]>/y;
+const BLOCK = /[|>][+-]?[ \t]*\r?\n( +)/y;
+const NEXT_LINE = /\r?\n[ \t]{1,80}(?![-#])(?=[^\s:]{1,300}[ \t]*(?:[\r\n]|$))/y;
+const PROSE =
+  /\b(?:is|was|not|no|the|for|to|be|has|must|cannot|failed|failure|error|invalid|denied|updated|changed)\b/i;
+/** A comment or a sentence may be two words long too, but has no name like `auth_pass` in it. */
+const PLAIN_WORD = /^(?!requirepass|masterauth|\w+pw|r[ow]community)[A-Za-z][a-z]*\.?$/;
+
+/** Where a setting's value is, by the syntax that surrounds it. */
+export function valueOf(setting: Setting): Span | undefined {
+  const { text, name, start, end, joint } = setting;
+  const before = text[start - 1];
+  // A file's name, as in `/etc/passwd: …`, or a closing tag; but npm writes `//registry/:_password=…`.
+  if (before === "/" && joint.kind !== "equals" && !(joint.kind === "colon" && text[start - 2] === "/")) return;
+  if (before === "{" && text[start - 2] === "$") return;
+  if (joint.kind === "element") return elementContent(setting);
+  const isFlag = name[0] === "-";
+  const quoted = quotedAt(text, joint.end);
+  if (quoted) {
+    // A call such as define('DB_PASSWORD', '…') sets it. A list of names, or a sentence, only mentions it.
+    const mentioned = joint.kind === "comma"
+      ? !isFlag && !/\( ?["']$/.test(text.slice(Math.max(0, start - 3), start))
+      : joint.kind === "space" && `"'`.includes(text[end]!);
+    if (mentioned) setting.secrecy = "maybe";
+    setting.read = quoted[1];
+    return quoted;
+  }
+  if (joint.kind === "space") return directive(setting, isFlag);
+  return joint.kind === "pair" || (!isFlag && startsLine(setting)) ? wholeLine(setting) : inline(setting);
+}
+
+function startsLine({ text, start }: Setting): boolean {
+  return endOf(STARTS_LINE, text, start) >= 0;
+}
+
+function elementContent(setting: Setting): Span | undefined {
+  const { text, joint } = setting;
+  const at = endOf(SPACE, text, joint.end);
+  const end = endOf(CDATA, text, at);
+  if (end >= 0) return [at + "<![CDATA[".length, (setting.read = end) - "]]>".length];
+  setting.read = endOf(CONTENT, text, at);
+  return endOf(CLOSING_TAG, text, setting.read) < 0 ? undefined : [at, setting.read];
+}
+
+/** `requirepass VALUE`, `--password VALUE`, and a secret that a message quotes. */
+function directive(setting: Setting, isFlag: boolean): Span | undefined {
+  const { text, name, start, joint: { end: at } } = setting;
+  if (text[at] === "-") return;
+  const word = text.slice(at, setting.read = endOf(WORD, text, at));
+  const alone = isFlag || (
+    (endOf(ENDS_STATEMENT, text, setting.read) >= 0 || name.endsWith("community")) && startsLine(setting) &&
+    !(PLAIN_WORD.test(name) && /[#;*/]\s*$/.test(text.slice(Math.max(0, start - 8), start)))
+  );
+  if (!alone) {
+    // In a sentence, what follows `key` or `session` is far more often an id than a secret.
+    const credible = setting.secrecy === "sure" || (word.length >= 20 && /token$/i.test(name));
+    if (!credible || /=[^=]/.test(word)) return;
+    setting.secrecy = "maybe";
+  }
+  return [at, at + lengthWithoutClosers(word)];
+}
+
+/** A setting on a line of its own, whose value may hold spaces. */
+function wholeLine(setting: Setting): Span | undefined {
+  const { text, name, end, joint } = setting;
+  let at = joint.end;
+  const colon = joint.kind !== "equals";
+  if (colon) {
+    const block = matchAt(BLOCK, text, at);
+    if (block) return blockScalar(setting, at + block[0].length, block[1]!);
+    at = Math.max(at, endOf(NEXT_LINE, text, at));
+  }
+  let value = text.slice(at, setting.read = endOf(LINE, text, at));
+  const space = value.search(/[ \t]/);
+  if (space > 0) {
+    if (/^[#;]\s/.test(value)) return;
+    const comment = value.search(/[ \t](?:#|; |\/\/)/);
+    value = (comment < 0 ? value : value.slice(0, comment)).trimEnd();
+    const isSentence = colon && (name === "passwd" || PROSE.test(value));
+    const startsCommand = at === end + 1 && !colon && /[ \t][-&|./\\$]|\w=/.test(value.slice(space));
+    if (isSentence) setting.secrecy = "maybe";
+    if ((startsCommand || setting.secrecy === "maybe") && !isHarmless(value)) value = value.slice(0, space);
+  }
+  if (colon && name === "passwd" && /^(?:files|compat)$/.test(value)) return;
+  return isNextSetting(setting, value) ? undefined : [at, at + value.length];
+}
+
+/** In `password= user=bob` the password is empty. */
+function isNextSetting({ text, end }: Setting, value: string): boolean {
+  return text.startsWith("= ", end) && /^[a-z_-]{2,30}=/.test(value);
+}
+
+function blockScalar(setting: Setting, start: number, indent: string): Span | undefined {
+  const { text } = setting;
+  // Lines that are indented no deeper than the name belong to the next setting.
+  if (indent.length < setting.start - text.lastIndexOf("\n", setting.start) - 2) return;
+  for (let at = start; text.startsWith(indent, at - indent.length);) {
+    setting.read = endOf(LINE, text, at);
+    at = setting.read + (text[setting.read] === "\r" ? 2 : 1) + indent.length;
+  }
+  return text.startsWith("-----BEGIN", start) ? undefined : [start, setting.read];
+}
+
+/** A setting among others: in a query string, a connection string, a command or a log message. */
+function inline(setting: Setting): Span | undefined {
+  const { text, start, end, joint: { kind, end: at } } = setting;
+  const before = text[start - 1];
+  if (before === "?" || before === "&") return [at, setting.read = endOf(PARAMETER, text, at)];
+  if (before === ";") return [at, setting.read = endOf(CLAUSE, text, at)];
+  const word = text.slice(at, setting.read = endOf(WORD, text, at));
+  if (word.length < 8 && setting.secrecy === "maybe" || isNextSetting(setting, word)) return;
+  // The next setting, an escaped line break, or the end of the string or element that this one stands in.
+  const stop = word.search(/[&;,][A-Za-z_]{2,30}=|\\[nr"]|["'](?:[,;:)}\]>/]|$)|<\//);
+  const length = lengthWithoutClosers(stop < 0 ? word : word.slice(0, stop));
+  // `bad password: try again` is a sentence.
+  const isSentence = kind === "colon" && text[end] === ":" && /^[A-Za-z][a-z]*[.:]?$/.test(word) &&
+    endOf(ENDS_STATEMENT, text, setting.read) < 0;
+  return isSentence ? undefined : [at, at + length];
+}
+
+/** Without the punctuation of the surrounding text. A closing bracket that the word itself opened is part of it. */
+function lengthWithoutClosers(word: string): number {
+  let end = word.length;
+  while (end > 0 && end > word.length - 4 && `,;)]}"'`.includes(word[end - 1]!)) end--;
+  return end < word.length && ")]}".includes(word[end]!) && /[({[]/.test(word) ? end + 1 : end;
+}

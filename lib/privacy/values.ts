@@ -1,0 +1,70 @@
+import { endOf, type Span } from "./span.ts";
+
+const KEYWORD = new RegExp(
+  "^(?:yes|no|on|off|true|false|null|nil|none|undefined|empty|unset|required|optional|enabled?|disabled?|auto|default|" +
+    "all|any|ask|prompt|stdin|never|always|include|requisite|sufficient|substack|string|str|eof|ok|invalid|expired|" +
+    "missing|failed|denied|incorrect|hidden|redacted|filtered|masked|bearer|basic|-?\\d{1,3}|\\d+/(?:tcp|udp)|[^a-z0-9]{0,3}|[*x.#]+)$",
+  "i",
+);
+
+/** A variable, a template, a command's output or a redaction: it says where the secret is, and is not the secret. */
+const REFERENCE = new RegExp(
+  "^(?:" + [
+    /\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+\d?|[a-z]+(?:[A-Z][a-z]+)+|\d)(?:\*?$|\/[a-z]|::)/,
+    /[\\~$]{0,2}\$\{!?[\w.]+(?::?[-=]?\}|:?[?+]|:-\$|[#%[])|\$\{(?:env|file|vault)[:.]/,
+    /\$\(|\$?\{\{|\{%|<%|<\?|#\{|%\(\w+\)|%\{|%\w+%$|%[a-z]$|@\w+@$|\{\w*\}$|<[A-Za-z_ -]+>$|`.*`$/,
+    /\[(?:[A-Z ]+|redacted|hidden|filtered|success=.*)\]?$|\(\w+\)$|![A-Za-z_]+(?: |$)/,
+    /\$?[A-Za-z_][A-Za-z_.:>-]*(?:\((?:["'$)]|[A-Za-z_.]+[,)(])|\[["'])/,
+    /(?:process\.env|os\.environ|var|local|self|this|config|settings|data|module)\.[\w.]+$/,
+    /(?:env|file|vault|arn):[\w/:.-]+$/,
+  ].map((part) => part.source).join("|") + ")",
+);
+
+const PATH = new RegExp(
+  [
+    /^(?:~|\.\.?|\$\w+|\$\{\w+\}|%[a-z])\/[\w./%@-]*$/,
+    /^\/(?:etc|var|usr|run|home|root|opt|srv|tmp|mnt|dev|proc|bin|lib|Users)(?:\/|$)/,
+    /^(?:\/[a-z0-9_.-]+){2,}\/?$/,
+    /^[\w./-]+\.(?:pem|key|crt|pub|p12|pfx|jks|gpg|asc|json|ya?ml|txt|conf|cnf|so|db|keytab)$/,
+    /^[A-Z]:\\|^[a-z][a-z0-9+]*:\/\/|^unix:/,
+  ].map((part) => part.source).join("|"),
+);
+
+const ADDRESS = /^\d{1,3}(?:\.\d{1,3}){3}(?:[:/]\d+)?$|^(?:[a-z0-9-]+[.@])+[a-z]{2,}(?::\d+)?$|^[a-z_-]+:\d+$/;
+const LONGEST_HARMLESS = 300;
+
+/** Whether the value of a secret-named setting says something about the secret, in place of being one. */
+export function isHarmless(value: string): boolean {
+  const start = value.slice(0, LONGEST_HARMLESS);
+  return KEYWORD.test(start) || REFERENCE.test(start) || PATH.test(start);
+}
+
+/** Whether a value looks made by a machine or made up as a password, and not like a word, a name or an address. */
+export function looksGenerated(value: string): boolean {
+  if (value.length < 8) return false;
+  const start = value.slice(0, LONGEST_HARMLESS);
+  if (/\s/.test(start)) return start.length >= 32 && (start.match(/[a-z][A-Z]|[^\w\s,.'"-]/g)?.length ?? 0) >= 16;
+  if (ADDRESS.test(start) || /^(?:SHA256:|MD5:|sha256:|0x[0-9a-fA-F]{1,16}$|\d{4}-\d\d-\d\d)/.test(start)) return false;
+  // Words joined by punctuation, such as `scram-sha-256` and `user:42:cart`, change their kind of character rarely.
+  const changes = start.match(/[a-zA-Z]\d|\d[a-zA-Z]|[a-z][A-Z](?![a-z]{2})/g)?.length ?? 0;
+  return changes >= 2 || (changes === 1 && !/[-_.:/,=]/.test(start));
+}
+
+const QUOTED = new Map(Object.entries({
+  '"': /[^"\\\r\n]*(?:\\.[^"\\\r\n]*){0,2000}/y,
+  // A quote is escaped by a backslash in PHP, by another quote in YAML and SQL, and by `'\''` in sh.
+  "'": /[^'\\\r\n]*(?:(?:'\\''|''|\\'(?![\s,;)]|$)|\\)[^'\\\r\n]*){0,2000}/y,
+  '\\"': /[^"\\\r\n]*(?:(?:\\\\\\"|\\[^"\r\n])[^"\\\r\n]*){0,2000}/y,
+  "&quot;": /[^&\r\n]*(?:&(?!quot;)[^&\r\n]*){0,2000}/y,
+  '"""': /[^"]*(?:"(?!"")[^"]*){0,2000}/y,
+  "'''": /[^']*(?:'(?!'')[^']*){0,2000}/y,
+}));
+const OPENING = /[brN$]?(?:"""|'''|["'])|\\"|&quot;/y;
+
+/** What is inside the string that opens at `at`. One that is never closed runs to the end of its line. */
+export function quotedAt(text: string, at: number): Span | undefined {
+  const start = endOf(OPENING, text, at);
+  if (start < 0) return undefined;
+  const quote = text.slice("brN$".includes(text[at]!) ? at + 1 : at, start);
+  return [start, endOf(QUOTED.get(quote)!, text, start)];
+}
