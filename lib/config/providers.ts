@@ -1,0 +1,93 @@
+import { amount, anyTable, flag, integer, mapOf, oneOf, rule, type Rules, text, word } from "./rules.ts";
+
+/** The APIs that we speak. */
+export const APIS = ["chat", "responses", "ollama"] as const;
+export type Api = (typeof APIS)[number];
+
+/** What a flag, a prompt's front matter or `[providers]` may set. */
+export interface CallSettings {
+  temperature?: number;
+  max_tokens?: number;
+  system?: string;
+  /** Seconds for which a whole answer is reused. */
+  cache_ttl?: number;
+  stream?: boolean;
+  top_p?: number;
+  reasoning_effort?: string;
+  /** Seconds of silence after which a call has stalled. */
+  timeout?: number;
+}
+
+/** What `[providers.NAME]` and its variants may set. */
+export interface ProviderSettings extends CallSettings {
+  model?: string;
+  endpoint?: string;
+  api_key?: string;
+  api_key_command?: string;
+  api?: Api;
+  /** The model's context, in tokens. */
+  context?: number;
+  headers?: Record<string, string>;
+  /** More fields for the request's body. */
+  extra_body?: Record<string, unknown>;
+}
+
+export interface KnownProvider {
+  endpoint: string;
+  /** Where its key usually is. */
+  keyVariables: readonly string[];
+  /** Used when nothing names a model. */
+  model?: string;
+}
+
+export const KNOWN_PROVIDERS: ReadonlyMap<string, KnownProvider> = new Map([
+  ["openai", { endpoint: "https://api.openai.com/v1", keyVariables: ["OPENAI_API_KEY"], model: "gpt-5-mini" }],
+  ["anthropic", {
+    endpoint: "https://api.anthropic.com/v1",
+    keyVariables: ["ANTHROPIC_API_KEY"],
+    model: "claude-sonnet-4-6",
+  }],
+  ["google", {
+    endpoint: "https://generativelanguage.googleapis.com/v1beta/openai",
+    keyVariables: ["GEMINI_API_KEY", "GOOGLE_API_KEY"],
+    model: "gemini-flash-latest",
+  }],
+  ["openrouter", {
+    endpoint: "https://openrouter.ai/api/v1",
+    keyVariables: ["OPENROUTER_API_KEY"],
+    model: "openrouter/auto",
+  }],
+  ["ollama", { endpoint: "http://127.0.0.1:11434", keyVariables: [] }],
+]);
+
+const endpoint = rule<string>(
+  "an http:// or https:// address, with no user or password in it",
+  (value) => typeof value === "string" && /^https?:\/\/[^/@]+(\/|$)/i.test(value) && URL.canParse(value),
+);
+const headerValue = rule<string>("one line of ASCII", (value) => typeof value === "string" && /^[ -~]*$/.test(value));
+
+export const CALL_RULES: Rules<CallSettings> = {
+  temperature: amount,
+  max_tokens: integer(1),
+  system: text,
+  cache_ttl: integer(0),
+  stream: flag,
+  top_p: amount,
+  reasoning_effort: word,
+  timeout: rule(
+    "a number of seconds, up to 86400",
+    (value) => typeof value === "number" && value > 0 && value <= 86400,
+  ),
+};
+
+export const PROVIDER_RULES: Rules<ProviderSettings> = {
+  ...CALL_RULES,
+  model: word,
+  endpoint,
+  api_key: text,
+  api_key_command: word,
+  api: oneOf(APIS),
+  context: integer(1),
+  headers: (value, path) => Object.fromEntries(mapOf(headerValue)(value, path)),
+  extra_body: anyTable,
+};

@@ -1,0 +1,51 @@
+// What `-c` continues. A session keeps it in memory. `promptssh run` ends after one call, so it stores it too.
+import { Refusal, type Scope } from "../policy/scope.ts";
+import { loadConversation, MOST_CONVERSATION_BYTES, saveConversation } from "../store/conversations.ts";
+import { Failure } from "../ui/failure.ts";
+import { sizeOf, textOf } from "./api.ts";
+import { createMasker, partsOf, REDACTED, withoutSecrets } from "./masking.ts";
+import type { Conversation, Message, ModelRequest } from "./types.ts";
+
+export function lastConversation(scope: Scope): Conversation {
+  if (scope.conversation) return scope.conversation;
+  const stored = scope.trusted ? loadConversation(scope.hostName) : undefined;
+  if (!stored) throw new Failure("there is no earlier answer to continue", { hint: "run a prompt without -c first" });
+  if (stored.messages.length === 0) {
+    throw new Failure("the last conversation was too large to keep", {
+      hint: "ask again, with the input and without -c",
+    });
+  }
+  const redacted = stored.messages.some(({ content }) => content.includes(REDACTED));
+  return { ...stored, masker: createMasker(scope.config), redacted };
+}
+
+export function keepConversation(scope: Scope, conversation: Conversation): void {
+  scope.conversation = conversation;
+  if (!scope.trusted) return;
+  const texts = conversation.messages.map((message) => textOf({ parts: partsOf(message) }));
+  const fits = texts.reduce((length, text) => length + text.length, 0) <= MOST_CONVERSATION_BYTES;
+  const messages = (fits ? conversation.messages : []).map(({ role }, index) => ({
+    role: role === "tool" ? "user" as const : role,
+    content: withoutSecrets(scope.config, conversation.masker, texts[index]!),
+  }));
+  saveConversation(scope.hostName, { model: conversation.model, messages });
+}
+
+/** The earlier messages and the new ones. Together they are one input, or `-c` would be a way round the limit. */
+export function continued(scope: Scope, earlier: readonly Message[], request: ModelRequest): Message[] {
+  const isSystem = ({ role }: Message) => role === "system";
+  const { messages, historyAt = Math.max(messages.findIndex((message) => !isSystem(message)), 0) } = request;
+  const all = [
+    // The instructions of the prompt that continues replace those of the one before.
+    ...messages.some(isSystem) ? [] : earlier.filter(isSystem),
+    ...messages.slice(0, historyAt),
+    ...earlier.filter((message) => !isSystem(message)),
+    ...messages.slice(historyAt),
+  ];
+  const { bytes } = sizeOf(all.map((message) => ({ parts: partsOf(message) })));
+  const limit = scope.settings.max_input_bytes;
+  if (bytes <= limit) return all;
+  throw new Refusal(`with the earlier conversation the input is ${bytes} bytes, over the limit of ${limit}`, {
+    hint: "start afresh without -c, or raise max_input_bytes under [[ssh]] in config.toml",
+  });
+}

@@ -1,0 +1,65 @@
+// What the session and `doctor` ask about the model without calling it.
+import type { Config } from "../config/config.ts";
+import { localScope, type Scope } from "../policy/scope.ts";
+import { storeTrouble } from "../store/writer.ts";
+import { Failure, messageOf } from "../ui/failure.ts";
+import { linkTo } from "./attempt.ts";
+import { chooseRoute, type Route } from "./choose.ts";
+import { listModels } from "./discover.ts";
+import { ProviderError } from "./errors.ts";
+import { rehearse } from "./http.ts";
+import { createMasker } from "./masking.ts";
+import { apiOf, nameOf, type Target } from "./target.ts";
+
+/** One line, with no secret, on where this host's calls go. Never throws. */
+export async function describeModel(scope: Scope): Promise<string> {
+  try {
+    const route = await chooseRoute(scope);
+    const pinned = scope.settings.model ? " (pinned)" : "";
+    const [first, ...others] = route.members.map(({ target }) => target);
+    if (others.length) return `${route.reference}: ${[first!, ...others].map(nameOf).join(", ")}${pinned}`;
+    const named = first!.settings.model ? first! : (await linkTo(route, first!, new AbortController().signal)).target;
+    return nameOf(named) + pinned;
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
+/** Asks the default provider for its list of models, which costs nothing. Throws a Failure with the fix. */
+export async function checkProvider(
+  config: Config,
+  signal: AbortSignal = new AbortController().signal,
+): Promise<string> {
+  const route = await chooseRoute(localScope(config));
+  const lines: string[] = [];
+  for (const { target } of route.members) lines.push(await checkMember(route, target, signal));
+  return lines.join("; ");
+}
+
+async function checkMember(route: Route, member: Target, signal: AbortSignal): Promise<string> {
+  const link = await linkTo(route, member, signal);
+  const { endpoint, model } = link.target.settings;
+  const reached = `${nameOf(link.target)} at ${new URL(endpoint).origin}`;
+  let models: string[];
+  try {
+    models = await listModels(link);
+  } catch (error) {
+    if (!(error instanceof ProviderError) || ![404, 405].includes(error.httpStatus!)) throw error;
+    return `${reached}, which has no list of models to check against`;
+  }
+  if (models.some((name) => [model, `${model}:latest`, `models/${model}`].includes(name))) return reached;
+  // Elsewhere, aliases and deployments are not listed.
+  if (apiOf(link.target, false) !== "ollama" || /cloud$/.test(model!)) {
+    return `${reached}, which does not list that model`;
+  }
+  throw new Failure(`Ollama has no model ${model}`, { hint: `run: ollama pull ${model}` });
+}
+
+/** Does what would otherwise slow the first call. Sends nothing, and never throws. */
+export async function warmUp(scope: Scope): Promise<void> {
+  await import("./gateway.ts");
+  storeTrouble();
+  createMasker(scope.config).mask("password=rehearsal-0\n");
+  await chooseRoute(scope).catch(() => {});
+  await rehearse().catch(() => {});
+}

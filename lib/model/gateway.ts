@@ -1,0 +1,158 @@
+// The one way to a model, for prompts and the agent.
+import { Refusal, type Scope } from "../policy/scope.ts";
+import type { CallRecord } from "../store/runs.ts";
+import { storeTrouble } from "../store/writer.ts";
+import { Failure } from "../ui/failure.ts";
+import { plural } from "../ui/units.ts";
+import { type Reply, sizeOf } from "./api.ts";
+import { attempt, linkTo, newRecord } from "./attempt.ts";
+import { type CacheEntry, cacheEntry } from "./cache.ts";
+import { chooseRoute } from "./choose.ts";
+import { keepConversation } from "./conversation.ts";
+import { charge, inTurn, noteFailure } from "./group.ts";
+import { REDACTED, restoreReply } from "./masking.ts";
+import { type Outgoing, prepare } from "./outgoing.ts";
+import type { Run } from "./run.ts";
+import { nameOf, type Target } from "./target.ts";
+import { type Answer, type ModelChoice, type ModelRequest, TooLarge } from "./types.ts";
+
+export { createMasker } from "./masking.ts";
+export { previewCall } from "./preview.ts";
+export { type Run, type RunOptions, withRun } from "./run.ts";
+
+const RETRIES = 2;
+
+interface Call {
+  run: Run;
+  request: ModelRequest;
+  outgoing: Outgoing;
+  /** Whether any of the answer has arrived. */
+  started: boolean;
+  onText(text: string): Promise<void>;
+  onNotice(message: string): Promise<void>;
+}
+
+interface Result {
+  reply: Reply;
+  record: CallRecord;
+  /** Where to keep the answer. */
+  entry?: CacheEntry;
+}
+
+/**
+ * Chooses the model, enforces the host's pin and limits, masks, asks the cache or the provider, and restores.
+ * Resolves only with a whole answer. Throws a Failure (`TooLarge`, `Refusal`), or the signal's reason.
+ */
+export async function callModel(run: Run, request: ModelRequest): Promise<Answer> {
+  request.signal.throwIfAborted();
+  run.admitRequest();
+  const outgoing = await prepare(run, request);
+  const restorer = run.masker.restorer({ json: request.json !== undefined });
+  let text = "";
+  async function show(restored: string): Promise<void> {
+    text += restored;
+    if (restored) await request.onText?.(restored);
+  }
+  const call: Call = {
+    run,
+    request,
+    outgoing,
+    started: false,
+    onText(piece) {
+      call.started ||= piece !== "";
+      return show(restorer.push(piece));
+    },
+    onNotice: async (message) => await request.onNotice?.(message),
+  };
+  for (const message of noticesFor(call)) await call.onNotice(message);
+
+  const { reply, record, entry } = await fromCache(call) ?? await fromProviders(call);
+  await show(restorer.end());
+  await request.check?.(text);
+  await entry?.save(reply.text);
+  const message = restoreReply(run.masker, reply, text);
+  if (request.main) {
+    const messages = [...outgoing.messages, message];
+    keepConversation(run.scope, { messages, masker: run.masker, model: outgoing.route.reference });
+  }
+  const { model, inputTokens, outputTokens, cached = false } = record;
+  return { text, toolCalls: message.toolCalls ?? [], message, model, usage: { inputTokens, outputTokens }, cached };
+}
+
+/** Throws what `callModel` would if no model is set up or the choice is not allowed. Gives the model's name. */
+export async function checkChoice(scope: Scope, choice?: ModelChoice): Promise<string> {
+  const route = await chooseRoute(scope, choice);
+  if (route.members.length > 1) return route.reference;
+  return nameOf((await linkTo(route, route.members[0]!.target, new AbortController().signal)).target);
+}
+
+const warned = new WeakSet<Scope>();
+
+function* noticesFor({ run, request, outgoing }: Call): Generator<string> {
+  if (outgoing.masked) yield `masked ${plural(outgoing.masked, "secret")}`;
+  if (request.main && run.conversation?.redacted) {
+    yield `secrets are never stored, so the model sees ${REDACTED} in their place in the earlier conversation`;
+  }
+  const trouble = warned.has(run.scope) ? undefined : storeTrouble();
+  if (trouble) {
+    warned.add(run.scope);
+    yield `this run is not logged: ${trouble}`;
+  }
+}
+
+function entryFor({ run, request, outgoing }: Call, target: Target): Promise<CacheEntry> | undefined {
+  if (request.tools?.length || !target.settings.cache_ttl) return undefined;
+  return cacheEntry(run.scope.hostName, target, outgoing.to(target), request.json);
+}
+
+async function fromCache(call: Call): Promise<Result | undefined> {
+  const { outgoing: { route }, request: { signal } } = call;
+  for (const { target } of route.members) {
+    if (!target.settings.cache_ttl) continue;
+    // Where the endpoint picks the model, an answer of one that it had before will not do.
+    const named = target.settings.model
+      ? target
+      : await linkTo(route, target, signal).then((link) => link.target, () => target);
+    const text = await (await entryFor(call, named))?.load();
+    if (text === undefined) continue;
+    const receivedBytes = sizeOf([{ parts: [{ type: "text", text }] }]).bytes;
+    const record = { ...newRecord(named, []), receivedBytes, cached: true };
+    call.run.calls.push(record);
+    await call.onText(text);
+    return { reply: { text, toolCalls: [], finish: "stop" }, record };
+  }
+}
+
+/** A group fails over until the first byte of an answer. After it, another member would start the answer again. */
+async function fromProviders(call: Call): Promise<Result> {
+  const members = inTurn(call.outgoing.route);
+  for (const [index, member] of members.slice(0, -1).entries()) {
+    try {
+      return await fromMember(call, member, 0);
+    } catch (error) {
+      if (call.started || call.request.signal.aborted || !(error instanceof Failure) || error instanceof Refusal) {
+        throw error;
+      }
+      if (!(error instanceof TooLarge)) noteFailure(member);
+      await call.onNotice(`${error.message}; trying ${nameOf(members[index + 1]!)}`);
+    }
+  }
+  return await fromMember(call, members.at(-1)!, RETRIES);
+}
+
+async function fromMember(call: Call, member: Target, retries: number): Promise<Result> {
+  const { run, request: { tools = [], json, signal }, outgoing: { route, to }, onText, onNotice } = call;
+  const messages = to(member);
+  const record = newRecord(member, messages);
+  // Charged before the first wait, so that calls which start together are spread too.
+  const guess = record.inputTokens;
+  charge(route, member, guess);
+  try {
+    const link = await linkTo(route, member, signal);
+    record.model = nameOf(link.target);
+    const reply = await attempt(run, { ...link, messages, tools, json, onText, onNotice }, record, retries);
+    return { reply, record, entry: await entryFor(call, link.target) };
+  } finally {
+    charge(route, member, (run.calls.includes(record) ? record.inputTokens + record.outputTokens : 0) - guess);
+  }
+}

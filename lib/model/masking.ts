@@ -1,0 +1,95 @@
+import type { Config } from "../config/config.ts";
+import { Masker } from "../privacy/masker.ts";
+import { PLACEHOLDER } from "../privacy/placeholder.ts";
+import { stripControls } from "../ui/controls.ts";
+import { messageOf } from "../ui/failure.ts";
+import type { Reply, WireCall, WireMessage } from "./api.ts";
+import type { AssistantMessage, Message, ToolCall } from "./types.ts";
+
+/** What stands for a secret in anything that is written to disk. */
+export const REDACTED = "[secret]";
+
+/** A masker for one conversation with one host, as `[privacy]` sets it up. */
+export function createMasker(config: Config): Masker {
+  return new Masker({ enabled: config.privacy.mask, patterns: config.privacy.patterns });
+}
+
+/** Text that may be stored, even when `[privacy]` lets secrets go to the model. */
+export function withoutSecrets(config: Config, masker: Masker, text: string): string {
+  const active = config.privacy.mask ? masker : new Masker({ patterns: config.privacy.patterns });
+  return active.mask(text).replace(PLACEHOLDER, REDACTED);
+}
+
+/** The same for the log: short, and safe to show. It is cut last, since half a secret would not be recognised. */
+export function redact(config: Config, masker: Masker, text: string, most: number): string {
+  const clean = withoutSecrets(config, masker, stripControls(text));
+  return clean.length > most ? `${clean.slice(0, most).toWellFormed()}…` : clean;
+}
+
+const masked = new WeakMap<Message, WireMessage>();
+
+/** The messages as they leave. The placeholders in those that are new are added to `found`. */
+export function maskMessages(masker: Masker, messages: readonly Message[], found: Set<string>): WireMessage[] {
+  const fresh = messages.filter((message) => !masked.has(message));
+  // In one go, so that a secret which is recognised in one message is masked in the others too.
+  const safe = masker.maskValue(fresh.map((message) => ({
+    texts: partsOf(message).map((part) => part.type === "text" ? part.text : ""),
+    calls: message.role === "assistant" ? message.toolCalls?.map((call) => call.arguments) : undefined,
+  })));
+  fresh.forEach((message, index) => {
+    const { texts, calls } = safe[index]!;
+    for (const text of texts) for (const [placeholder] of text.matchAll(PLACEHOLDER)) found.add(placeholder);
+    const parts = partsOf(message).map((part, at) =>
+      part.type === "text" ? { ...part, text: texts[at]!.toWellFormed() } : part
+    );
+    const wire: WireMessage = { role: message.role, parts };
+    if (message.role === "tool") wire.toolCallId = message.toolCallId;
+    if (message.role === "assistant") {
+      wire.reasoning = message.reasoning;
+      wire.toolCalls = message.toolCalls?.map(({ id, name, extra }, at) => (
+        { id, name, extra, arguments: JSON.stringify(calls![at]) }
+      ));
+    }
+    masked.set(message, wire);
+  });
+  return messages.map((message) => masked.get(message)!);
+}
+
+/** The model's reply with its secrets back. In later requests it goes out as the model wrote it. */
+export function restoreReply(masker: Masker, reply: Reply, text: string): AssistantMessage {
+  const toolCalls = reply.toolCalls.map((call) => restoreCall(masker, call));
+  const message = { role: "assistant", content: text, toolCalls, reasoning: reply.reasoning } as const;
+  masked.set(message, {
+    role: "assistant",
+    parts: [{ type: "text", text: reply.text }],
+    // Providers refuse a conversation that holds arguments which are not JSON, even their own model's.
+    toolCalls: reply.toolCalls.map((call) => ({ ...call, arguments: JSON.stringify(parseArguments(call) ?? {}) })),
+    reasoning: reply.reasoning,
+  });
+  return message;
+}
+
+function restoreCall(masker: Masker, call: WireCall): ToolCall {
+  const { id, name, extra } = call;
+  const parsed = parseArguments(call);
+  if (!parsed) return { id, name, extra, arguments: {}, problem: "the arguments are not a JSON object" };
+  try {
+    const holdsSecret = masker.holdsSecret(JSON.stringify(parsed));
+    return { id, name, extra, arguments: masker.restoreValue(parsed), holdsSecret };
+  } catch (error) {
+    return { id, name, extra, arguments: {}, problem: messageOf(error) };
+  }
+}
+
+function parseArguments(call: WireCall): Record<string, unknown> | undefined {
+  try {
+    const value = JSON.parse(call.arguments.trim() || "{}");
+    return value?.constructor === Object ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function partsOf({ content }: Message): WireMessage["parts"] {
+  return typeof content === "string" ? [{ type: "text", text: content }] : content;
+}

@@ -1,0 +1,55 @@
+// Exactly what leaves for a model. `--dry` shows it, and a call sends it.
+import { MASKING_NOTE } from "../privacy/masker.ts";
+import { PREFIX } from "../privacy/placeholder.ts";
+import { textOf, type WireMessage } from "./api.ts";
+import { chooseRoute, type Route } from "./choose.ts";
+import { continued } from "./conversation.ts";
+import { maskMessages } from "./masking.ts";
+import type { Run } from "./run.ts";
+import type { Target } from "./target.ts";
+import type { Message, ModelRequest } from "./types.ts";
+
+export interface Outgoing {
+  route: Route;
+  /** The whole conversation, with its secrets. */
+  messages: readonly Message[];
+  /** How many secrets were masked that had not been before in this run. */
+  masked: number;
+  /** The masked messages, with the member's own `system` setting. */
+  to(target: Target): WireMessage[];
+}
+
+export async function prepare(run: Run, request: ModelRequest): Promise<Outgoing> {
+  const { scope, masker } = run;
+  const earlier = request.main ? run.conversation : undefined;
+  const route = await chooseRoute(scope, request.choice, earlier?.model);
+  const messages = earlier ? continued(scope, earlier.messages, request) : request.messages;
+  const systems = [...new Set(route.members.map(({ target }) => target.settings.system ?? ""))];
+  const all = maskMessages(masker, [...messages, ...systems.map(asSystem)], run.placeholders);
+  const wire = all.slice(0, messages.length);
+  // Text that only looked like a placeholder has one too, and is no secret.
+  const masked = Math.max(Math.min(run.placeholders.size, masker.count) - run.masked, 0);
+  run.masked += masked;
+
+  const start = wire.findIndex(({ role }) => role !== "system");
+  const opening = wire.slice(0, start < 0 ? undefined : start);
+  const hasPlaceholders = scope.config.privacy.mask && all.some((message) => textOf(message).includes(PREFIX));
+  const notes = [request.json && jsonNote(request.json.schema), hasPlaceholders && MASKING_NOTE];
+  function to(target: Target): WireMessage[] {
+    const setting = all[messages.length + systems.indexOf(target.settings.system ?? "")]!;
+    // Many models take one system message, and only at the start.
+    const text = [textOf(setting), ...opening.map(textOf), ...notes].filter(Boolean).join("\n\n");
+    const role = start < 0 ? "user" : "system";
+    return [...text ? [{ role, parts: [{ type: "text", text }] } as const] : [], ...wire.slice(opening.length)];
+  }
+  return { route, messages, masked, to };
+}
+
+function asSystem(content: string): Message {
+  return { role: "system", content };
+}
+
+function jsonNote(schema: unknown): string {
+  const shape = schema ? ` It must match this JSON Schema: ${JSON.stringify(schema)}` : "";
+  return `Answer with one JSON value and nothing else, with no code fence.${shape}`;
+}

@@ -1,0 +1,55 @@
+import { storeVersion, type Use, useElsewhere } from "../store/runs.ts";
+import { formatCount } from "../ui/units.ts";
+import { LOCAL, Refusal, type Scope } from "./scope.ts";
+
+/** Counts one call against `max_calls_per_minute`, or throws. */
+export function admitCall(scope: Scope): void {
+  const limit = scope.settings.max_calls_per_minute;
+  countOtherProcesses(scope);
+  if (scope.calls.total() >= limit) {
+    throw new Refusal(`${scope.hostName} has reached its limit of ${limit} calls a minute`, {
+      hint: "wait, or raise max_calls_per_minute under [[ssh]] in config.toml",
+    });
+  }
+  scope.calls.add(1);
+}
+
+/**
+ * Sets tokens aside under `max_tokens_per_hour` before they are sent, so that calls made at once cannot pass it
+ * together. Call the result with what was really used.
+ */
+export function reserveTokens(scope: Scope, tokens: number): (used: number) => void {
+  const limit = scope.settings.max_tokens_per_hour;
+  const spent = scope.tokens.total();
+  if (spent + tokens > limit) {
+    throw new Refusal(
+      `${scope.hostName} has used ${formatCount(spent)} of its limit of ${formatCount(limit)} tokens an hour, ` +
+        `and this call needs about ${formatCount(tokens)}`,
+      { hint: "wait, send less, or raise max_tokens_per_hour under [[ssh]] in config.toml" },
+    );
+  }
+  const at = Date.now();
+  scope.tokens.add(tokens, at);
+  return (used) => scope.tokens.add(used - tokens, at);
+}
+
+const counted = new WeakMap<Scope, { version: number; uses: Map<number, Use> }>();
+
+/** The limits are the host's, so a second session or a loop of short ones gets no new allowance. */
+function countOtherProcesses(scope: Scope): void {
+  if (scope.hostName === LOCAL) return;
+  try {
+    const before = counted.get(scope);
+    const version = storeVersion();
+    if (version === before?.version) return;
+    const uses = useElsewhere(scope.hostName, Date.now() - scope.tokens.milliseconds);
+    for (const { id, at, tokens, admitted } of uses) {
+      const known = before?.uses.get(id);
+      scope.tokens.add(tokens - (known?.tokens ?? 0), at);
+      scope.calls.add(admitted - (known?.admitted ?? 0), at);
+    }
+    counted.set(scope, { version, uses: new Map(uses.map((use) => [use.id, use])) });
+  } catch {
+    // Without a store, this process's own count still holds. The gateway tells the user.
+  }
+}
