@@ -1,0 +1,12 @@
+import type { Caller } from "../caller/caller.ts";
+import { parseConfig } from "../config/config.ts";
+import { localScope } from "../policy/scope.ts";
+import { listPrompts } from "../prompt/list.ts";
+import { readUsage, type Usage } from "./usage.ts";
+
+export const USAGE: Usage = { line: "list", about: "Lists the built-in prompts and yours.", words: [0, 0] };
+
+export async function main(caller: Caller): Promise<void> {
+  // No setting limits this machine's prompts, so a fault in config.toml need not hide them.
+  if (await readUsage(caller, USAGE)) await caller.print(listPrompts(localScope(parseConfig(""))));
+}

@@ -1,0 +1,35 @@
+import type { Caller } from "../caller/caller.ts";
+import { loadConfig } from "../config/config.ts";
+import { localHost } from "../host/local.ts";
+import { localScope } from "../policy/scope.ts";
+import { COMMON_FLAGS, LOCAL_FLAGS, takeName } from "../prompt/flags.ts";
+import { describeFlags, helpOf } from "../prompt/help.ts";
+import { parseInvocation } from "../prompt/invocation.ts";
+import { loadPrompt } from "../prompt/library.ts";
+import { runInvocation } from "../prompt/run.ts";
+import { sourceOf } from "../prompt/source.ts";
+import { usageFailure } from "../ui/failure.ts";
+
+const HELP = `Runs a prompt, by its name or the path of its .prompt file.
+
+Usage: promptssh run PROMPT [ARGS…]
+
+${describeFlags([...COMMON_FLAGS, ...LOCAL_FLAGS])}
+
+promptssh run PROMPT --help shows the prompt's own flags.
+`;
+
+export async function main(caller: Caller): Promise<number | void> {
+  const { name, args } = takeName(caller.args);
+  if (name === undefined) {
+    if (args.includes("--help") || args.includes("-h")) return await caller.print(HELP);
+    throw usageFailure("run needs a prompt", "promptssh list shows the prompts");
+  }
+  const prompt = loadPrompt(sourceOf(name));
+  const invocation = parseInvocation(prompt, args, true);
+  if (!invocation) return await caller.print(helpOf(prompt, true));
+  const config = loadConfig();
+  if (!invocation.fleet) return await runInvocation(invocation, caller, localHost(), localScope(config));
+  const { runOnHosts } = await import("../fleet/fleet.ts");
+  return await runOnHosts(caller, config, invocation.fleet, (...where) => runInvocation(invocation, ...where));
+}

@@ -1,0 +1,100 @@
+// From a prompt and its input to a request for the model, through its nested prompts.
+import { callModel, previewCall } from "../model/gateway.ts";
+import type { ModelChoice, ModelRequest } from "../model/types.ts";
+import { allowsPrompt, Refusal, type Scope } from "../policy/scope.ts";
+import { Failure, messageOf } from "../ui/failure.ts";
+import { completeValues, convertValue } from "./fields.ts";
+import { type HelperCall, textOf } from "./helpers.ts";
+import { hostHelpers } from "./host_helpers.ts";
+import type { Job } from "./job.ts";
+import { loadPartial, loadPrompt, promptModels } from "./library.ts";
+import { showTurns, toMessage, toTurns, type Turns } from "./messages.ts";
+import { shapeAnswer } from "./output.ts";
+import { FileError, type Place } from "./place.ts";
+import type { Prompt } from "./prompt_file.ts";
+import { Queue } from "./queue.ts";
+import { render } from "./render.ts";
+import { findSource } from "./source.ts";
+
+export function checkAllowed(scope: Scope, name: string): void {
+  if (allowsPrompt(scope, name)) return;
+  throw new Refusal(`${scope.hostName} may not use the prompt ${name.slice(0, 100)}`, {
+    hint: "add it to prompts under [[ssh]] in config.toml",
+  });
+}
+
+/** `chain` holds the prompts that led here, this one last. */
+export async function compose(job: Job, chain: readonly Prompt[], input: unknown): Promise<Turns> {
+  const prompt = chain.at(-1)!;
+  // sudo may ask for its password on the terminal.
+  const queue = new Queue(job.intake, job.signal, (work) => job.invocation.sudo ? job.spinner.paused(work) : work());
+  const pieces = await render(prompt.template, input, {
+    helpers: { ...hostHelpers(job, queue), prompt: (call) => nested(job, queue, chain, call) },
+    partial: (name, indent) => loadPartial(name, prompt.source.beside, indent),
+    flush: () => queue.flush(),
+  });
+  const composed = toTurns(pieces);
+  if (!composed.turns.length) throw new Failure(`${prompt.source.file} gave an empty prompt`);
+  return composed;
+}
+
+export function choiceOf(prompt: Prompt, flags: ModelChoice["flags"]): ModelChoice {
+  return { flags, frontMatter: prompt.settings, promptModels };
+}
+
+export function requestOf(job: Job, prompt: Prompt, { turns, historyAt }: Turns, choice: ModelChoice): ModelRequest {
+  return {
+    messages: turns.map(toMessage),
+    historyAt,
+    choice,
+    json: prompt.format === "json" ? { schema: prompt.outputSchema } : undefined,
+    signal: job.signal,
+    onNotice: job.tell,
+    check: async (text) => void await shapeAnswer(prompt, text, job.intake.holdsFence),
+  };
+}
+
+export function cycleError(place: Place, names: readonly string[]): FileError {
+  return new FileError(place, `the prompts call each other in a cycle: ${names.join(" → ")}`);
+}
+
+function nested(job: Job, queue: Queue, chain: readonly Prompt[], { args, options, place }: HelperCall) {
+  const name = textOf(args[0]);
+  checkAllowed(job.run.scope, name);
+  const source = findSource(name, chain.at(-1)!.source.beside);
+  if (!source) throw new FileError(place, `no prompt is named "${name.slice(0, 100)}"`);
+  const names = chain.map((each) => each.source.name);
+  if (names.includes(name)) throw cycleError(place, [...names, name]);
+  const prompt = loadPrompt(source);
+  const input = nestedInput(prompt, options, place);
+
+  return queue.afterCommands(async () => {
+    const { mode, settings } = job.invocation;
+    job.run.read("prompt", name);
+    const composed = await compose(job, [...chain, prompt], input);
+    if (mode === "render") return `[the answer of ${name} to:\n${showTurns(composed.turns)}]`;
+    // Whoever chose a model with -m may have chosen where the data goes, so that holds for every part of it.
+    const request = requestOf(job, prompt, composed, choiceOf(prompt, settings.model ? { model: settings.model } : {}));
+    if (mode === "dry") {
+      await job.show(`[first, the nested prompt ${name}]\n${await previewCall(job.run, request)}\n`);
+      return `[the answer of ${name}]`;
+    }
+    const { text } = await job.spinner.during(callModel(job.run, request));
+    return (await shapeAnswer(prompt, text, job.intake.holdsFence)).replace(/\n$/, "");
+  });
+}
+
+function nestedInput(prompt: Prompt, options: HelperCall["options"], place: Place): Record<string, unknown> {
+  const given = new Map<string, unknown>();
+  try {
+    for (const field of prompt.fields) {
+      const value = Object.hasOwn(options, field.name) ? options[field.name] ?? "" : "";
+      // An optional input that the outer prompt was not given is passed on as not given.
+      const absent = value === "" && !(field.required && field.name in options && field.type === "string");
+      if (!absent) given.set(field.name, convertValue(field, value));
+    }
+    return { ...prompt.defaults, ...options, ...completeValues(prompt.fields, given) };
+  } catch (error) {
+    throw new FileError(place, `the prompt ${prompt.source.name}: ${messageOf(error).replace(/(^| and )--/g, "$1")}`);
+  }
+}

@@ -1,0 +1,11 @@
+import { isStdin } from "./helpers.ts";
+import { readsStdin } from "./inspect.ts";
+import { tryPrompt } from "./library.ts";
+
+/** Whether every run but `--help` reads all of a stdin that is no terminal, so that it can be sent unasked. */
+export function alwaysReadsStdin(name: string): boolean {
+  const prompt = tryPrompt(name);
+  if (!prompt) return false;
+  const hidden = [...prompt.fields.map((field) => field.name), ...Object.keys(prompt.defaults)].some(isStdin);
+  return !hidden && readsStdin(prompt.template.program);
+}

@@ -1,0 +1,103 @@
+import { CALL_RULES, type CallSettings } from "../config/providers.ts";
+import { Refusal } from "../policy/scope.ts";
+import { Failure, messageOf, usageFailure } from "../ui/failure.ts";
+import { completeValues, convertValue } from "./fields.ts";
+import { LOCAL_FLAGS, standardFlags } from "./flags.ts";
+import type { Prompt } from "./prompt_file.ts";
+import { readWords } from "./words.ts";
+
+/** A prompt with its command line, understood. */
+export interface Invocation {
+  readonly prompt: Prompt;
+  readonly input: Record<string, unknown>;
+  /** Words after `-c`, for a prompt that takes none: they are sent in place of its template. */
+  readonly followUp?: string;
+  readonly mode: "answer" | "render" | "dry";
+  readonly continues: boolean;
+  readonly sudo: boolean;
+  readonly settings: CallSettings & { model?: string };
+  readonly apply?: { readonly path: string; readonly check?: string };
+  readonly fleet?: { readonly destinations: readonly string[]; readonly jobs?: number; readonly json: boolean };
+}
+
+/** Undefined for `--help`. `local` is false for a command line that came from a server. */
+export function parseInvocation(prompt: Prompt, args: readonly string[], local: boolean): Invocation | undefined {
+  const standard = standardFlags(prompt, true);
+  const { flags, words } = readWords(args, [...prompt.fields.filter((each) => !each.positional), ...standard]);
+  const forbidden = local ? undefined : LOCAL_FLAGS.find((each) => flags.has(each));
+  if (forbidden) throw new Refusal(`--${forbidden.name} works only on your own machine`, { status: 2 });
+  const given = Object.fromEntries(standard.map((each) => [each.name, flags.get(each)]));
+  if (given.help) return undefined;
+
+  const continues = given.continue === true;
+  const followUp = continues && words.length && !prompt.fields.some((each) => each.positional)
+    ? words.join(" ")
+    : undefined;
+  const own = new Map(prompt.fields.flatMap((each) => flags.has(each) ? [[each.name, flags.get(each)] as const] : []));
+  if (followUp !== undefined && [...own.keys()].some((name) => !given.apply || name !== prompt.replaces)) {
+    throw usageFailure(`after -c, give either a follow-up question or ${prompt.source.name}'s own flags`);
+  }
+  const input = followUp === undefined ? inputOf(prompt, own, words) : Object.fromEntries(own);
+  const mode = given.dry ? "dry" : given.render ? "render" : "answer";
+  const [settings, apply, fleet] = [settingsOf(given), applyOf(prompt, input, given), fleetOf(given)];
+  return { prompt, input, followUp, mode, continues, sudo: given.sudo === true, settings, apply, fleet };
+}
+
+/** Each positional input takes one word, and the last takes the rest. */
+function inputOf(prompt: Prompt, given: Map<string, unknown>, words: readonly string[]): Record<string, unknown> {
+  const { name } = prompt.source;
+  const positional = prompt.fields.filter((each) => each.positional);
+  if (words.length && !positional.length) {
+    const flag = prompt.fields.find((each) => each.type !== "boolean" && !given.has(each.name));
+    const hint = flag ? `did you mean --${flag.name}? See ${name} --help` : `see ${name} --help`;
+    throw usageFailure(`unexpected argument "${words[0]!.slice(0, 100)}"`, hint);
+  }
+  positional.forEach((field, index) => {
+    const taken = words.slice(index, index === positional.length - 1 ? undefined : index + 1);
+    if (taken.length) given.set(field.name, convertValue(field, field.list ? taken : taken.join(" ")));
+  });
+  try {
+    return { ...prompt.defaults, ...completeValues(prompt.fields, given) };
+  } catch (error) {
+    throw usageFailure(messageOf(error), `see ${name} --help`);
+  }
+}
+
+function settingsOf(given: Record<string, unknown>): Invocation["settings"] {
+  const settings: [string, unknown][] = [];
+  for (const key of ["temperature", "max_tokens", "system", "cache_ttl"] as const) {
+    const flag = `config-${key.replace("_", "-")}`;
+    try {
+      if (given[flag] !== undefined) settings.push([key, CALL_RULES[key](given[flag], [`--${flag}`])]);
+    } catch (error) {
+      throw usageFailure(messageOf(error));
+    }
+  }
+  const stream = given["config-no-stream"] ? false : given["config-stream"];
+  if (stream !== undefined) settings.push(["stream", stream]);
+  const model = given.model ?? given["config-model"];
+  // An unset shell variable must not send the data to the default model in place of the one that was meant.
+  if (model === "") throw usageFailure("--model needs a value");
+  if (model !== undefined) settings.push(["model", model]);
+  return Object.fromEntries(settings);
+}
+
+function applyOf(prompt: Prompt, input: Record<string, unknown>, given: Record<string, unknown>): Invocation["apply"] {
+  const check = given.check as string | undefined;
+  if (!given.apply) {
+    if (check !== undefined) throw usageFailure("--check needs --apply");
+    return undefined;
+  }
+  const path = input[prompt.replaces!];
+  if (check?.trim() === "") throw usageFailure("--check needs a command");
+  if (typeof path === "string" && path && path !== "-") return { path, check };
+  throw new Failure(`--apply needs the file's path, in --${prompt.replaces}`, { status: 2 });
+}
+
+function fleetOf(given: Record<string, unknown>): Invocation["fleet"] {
+  const jobs = given.jobs as number | undefined;
+  const destinations = given["ssh-dest"] as string[] | undefined;
+  if (jobs !== undefined && jobs < 1) throw usageFailure("--jobs must be 1 or more");
+  if (destinations) return { destinations, jobs, json: given.json === true };
+  if (jobs !== undefined || given.json) throw usageFailure(`${given.json ? "--json" : "--jobs"} needs --ssh-dest`);
+}

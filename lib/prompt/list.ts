@@ -1,0 +1,16 @@
+import { allowsPrompt, type Scope } from "../policy/scope.ts";
+import { stripControls } from "../ui/controls.ts";
+import { tryPrompt } from "./library.ts";
+import { promptNames } from "./names.ts";
+
+/** One line for each prompt that the scope may use: its name and what it does. */
+export function listPrompts(scope: Scope): string {
+  const names = promptNames().filter((name) => allowsPrompt(scope, name));
+  const width = names.reduce((width, name) => Math.max(width, name.length), 0);
+  return names.map((name) => `${`${name.padEnd(width)}  ${summaryOf(name)}`.trimEnd()}\n`).join("");
+}
+
+export function summaryOf(name: string): string {
+  const prompt = tryPrompt(name);
+  return prompt ? stripControls(prompt.description.split("\n")[0]!) : "(broken: promptssh check says why)";
+}

@@ -1,0 +1,77 @@
+import type { Message, Part } from "../model/types.ts";
+import { Failure } from "../ui/failure.ts";
+import type { Structure } from "./helpers.ts";
+import type { Piece } from "./render.ts";
+
+export interface Turn {
+  role: "system" | "user" | "model";
+  parts: (string | Extract<Structure, { kind: "media" | "section" }>)[];
+}
+
+export interface Turns {
+  turns: Turn[];
+  /** How many turns come before the conversation that `-c` continues. */
+  historyAt: number;
+}
+
+/** As in Dotprompt, text between two markers is dropped if it is only white space. */
+export function toTurns(pieces: readonly Piece[]): Turns {
+  const turns: Turn[] = [];
+  let turn: Turn = { role: "user", parts: [] };
+  let text = "";
+  let historyAt: number | undefined;
+
+  function endText(): void {
+    if (/\S/.test(text)) turn.parts.push(text);
+    text = "";
+  }
+  function startTurn(role: Turn["role"]): void {
+    if (turn.parts.length) turns.push(turn);
+    turn = { role, parts: [] };
+  }
+  for (const piece of pieces) {
+    if (typeof piece === "string") {
+      text += piece;
+      continue;
+    }
+    endText();
+    const { structure } = piece;
+    if (structure.kind === "role") startTurn(structure.role);
+    else if (structure.kind !== "history") turn.parts.push(structure);
+    else {
+      startTurn("user");
+      historyAt ??= turns.length;
+    }
+  }
+  endText();
+  startTurn("user");
+  return { turns, historyAt: historyAt ?? turns.length - (turns.at(-1)?.role === "user" ? 1 : 0) };
+}
+
+export function toMessage({ role, parts }: Turn): Message {
+  const content = parts.flatMap((part): Part[] => {
+    if (typeof part === "string") return [{ type: "text", text: part }];
+    if (part.kind === "section") return [];
+    const type = part.contentType ?? /^data:([^;,]*)/.exec(part.url)?.[1] ?? "image/";
+    if (!type.startsWith("image/")) throw new Failure(`media of type ${type} cannot be sent; only images can`);
+    return [{ type: "image", url: part.url }];
+  });
+  const texts = content.flatMap((part) => part.type === "text" ? part.text : []);
+  return {
+    role: role === "model" ? "assistant" : role,
+    content: texts.length === content.length ? texts.join("") : content,
+  };
+}
+
+/** The text of `--render`. Roles are labelled only if there is more than the user's one message. */
+export function showTurns(turns: readonly Turn[]): string {
+  const labelled = turns.length > 1 || turns.some(({ role }) => role !== "user");
+  return turns.map(({ role, parts }) => {
+    const text = parts.map((part) => {
+      if (typeof part === "string") return part;
+      return part.kind === "section" ? "" : `[image: ${part.url.replace(/^(data:[^,]*,).*/s, "$1…")}]`;
+    }).join("");
+    const body = labelled ? `[${role}]\n${text.replace(/^\n+/, "")}` : text;
+    return body.endsWith("\n") ? body : `${body}\n`;
+  }).join("\n");
+}

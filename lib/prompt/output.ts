@@ -1,0 +1,57 @@
+import { Failure, messageOf } from "../ui/failure.ts";
+import type { Prompt } from "./prompt_file.ts";
+
+/** A whole answer in the prompt's format, or a Failure. `holdsFence` says that the input had fences of its own. */
+export async function shapeAnswer(prompt: Prompt, answer: string, holdsFence: boolean): Promise<string> {
+  if (prompt.format === "text") return answer;
+  const text = prompt.replaces ? fileOf(answer, holdsFence) : codeBlocks(answer)[0] ?? answer;
+  if (!/\S/.test(text)) throw new Failure("the model's answer is empty");
+  if (prompt.format === "code") return text;
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch (error) {
+    throw new Failure(`the model's answer is not valid JSON: ${messageOf(error).replace(/, (\.\.\.)?".*/s, "")}`);
+  }
+  if (prompt.outputSchema) (await import("./validate.ts")).validate(prompt.outputSchema, value);
+  return text.trim();
+}
+
+const FENCE = /^( {0,3})(`{3,}(?=[^`]*$)|~{3,})[ \t]*(.*)$/s;
+
+function fenceOf(line = ""): { indent: number; mark: string; label: string } | undefined {
+  const match = FENCE.exec(line.trimEnd());
+  return match ? { indent: match[1]!.length, mark: match[2]!, label: match[3]! } : undefined;
+}
+
+/** The contents of each fenced block. Models nest fences of one length, so a labelled fence inside opens a level. */
+export function codeBlocks(answer: string): string[] {
+  const blocks: string[] = [];
+  let open: ReturnType<typeof fenceOf>;
+  let depth = 0;
+  for (const line of answer.split(/(?<=\n)/)) {
+    const fence = fenceOf(line);
+    if (!open) {
+      if ((open = fence)) blocks.push("");
+      continue;
+    }
+    if (fence?.mark.startsWith(open.mark) && (depth += fence.label ? 1 : -1) < 0) [open, depth] = [undefined, 0];
+    else blocks[blocks.length - 1] += line.replace(new RegExp(`^ {0,${open.indent}}`), "");
+  }
+  return blocks;
+}
+
+/** The answer stands for a whole file, so nothing may be dropped on a guess. */
+function fileOf(answer: string, holdsFence: boolean): string {
+  const blocks = codeBlocks(answer);
+  if (!holdsFence) {
+    if (blocks.length < 2) return blocks[0] ?? answer;
+    throw new Failure(`the model answered with ${blocks.length} code blocks in place of one file`, {
+      hint: "try again",
+    });
+  }
+  const lines = answer.trim().split(/(?<=\n)/);
+  const [first, last] = [fenceOf(lines[0]), fenceOf(lines.at(-1))];
+  const wrapped = lines.length > 1 && first && last?.mark === first.mark && !last.label;
+  return wrapped ? lines.slice(1, -1).join("") : answer;
+}
