@@ -1,10 +1,10 @@
-import { parse, TomlError } from "smol-toml";
+import { parse, stringify, TomlError } from "smol-toml";
 import { Failure, messageOf } from "../ui/failure.ts";
 import type { HostSettings } from "./host_settings.ts";
 import { lineOf } from "./line_of.ts";
 import { configFile } from "./paths.ts";
 import type { CallSettings, ProviderSettings } from "./providers.ts";
-import { Mistake } from "./rules.ts";
+import { isTable, Mistake } from "./rules.ts";
 import { toConfig } from "./schema.ts";
 
 export interface Config {
@@ -71,4 +71,21 @@ export function parseConfig(text: string, file = "config.toml"): Config {
     const cause = error.message.split("\n")[0]!.replace(/^Invalid TOML document: /, "");
     throw new Failure(`${file}:${error.line}: invalid TOML: ${cause}`);
   }
+}
+
+/** A valid config's settings as TOML, without its comments and with every credential hidden. */
+export function withoutCredentials(text: string): string {
+  function hide(value: unknown, key: string, isSecret: boolean): unknown {
+    if (Array.isArray(value)) return value.map((each) => hide(each, key, isSecret));
+    if (isTable(value)) {
+      return Object.fromEntries(
+        Object.entries(value).map(([name, each]) => [
+          name,
+          hide(each, name, isSecret || /^(api_key|api_key_command|headers|extra_body|patterns)$/.test(name)),
+        ]),
+      );
+    }
+    return isSecret ? "(hidden)" : key === "endpoint" ? String(value).replace(/\?.*/, "?(hidden)") : value;
+  }
+  return stringify(hide(parse(text), "", false));
 }

@@ -3,7 +3,7 @@ import { Masker } from "../privacy/masker.ts";
 import { PLACEHOLDER } from "../privacy/placeholder.ts";
 import { stripControls } from "../ui/controls.ts";
 import { messageOf } from "../ui/failure.ts";
-import type { Reply, WireCall, WireMessage } from "./api.ts";
+import { type Reply, textOf, type WireCall, type WireMessage } from "./api.ts";
 import type { AssistantMessage, Message, ToolCall } from "./types.ts";
 
 /** What stands for a secret in anything that is written to disk. */
@@ -27,9 +27,10 @@ export function redact(config: Config, masker: Masker, text: string, most: numbe
 }
 
 const masked = new WeakMap<Message, WireMessage>();
+const uncounted = new WeakSet<Message>();
 
-/** The messages as they leave. The placeholders in those that are new are added to `found`. */
-export function maskMessages(masker: Masker, messages: readonly Message[], found: Set<string>): WireMessage[] {
+/** The messages as they leave. The placeholders of each are added to `found`, the first time that one is given. */
+export function maskMessages(masker: Masker, messages: readonly Message[], found?: Set<string>): WireMessage[] {
   const fresh = messages.filter((message) => !masked.has(message));
   // In one go, so that a secret which is recognised in one message is masked in the others too.
   const safe = masker.maskValue(fresh.map((message) => ({
@@ -38,7 +39,7 @@ export function maskMessages(masker: Masker, messages: readonly Message[], found
   })));
   fresh.forEach((message, index) => {
     const { texts, calls } = safe[index]!;
-    for (const text of texts) for (const [placeholder] of text.matchAll(PLACEHOLDER)) found.add(placeholder);
+    uncounted.add(message);
     const parts = partsOf(message).map((part, at) =>
       part.type === "text" ? { ...part, text: texts[at]!.toWellFormed() } : part
     );
@@ -52,7 +53,13 @@ export function maskMessages(masker: Masker, messages: readonly Message[], found
     }
     masked.set(message, wire);
   });
-  return messages.map((message) => masked.get(message)!);
+  return messages.map((message) => {
+    const wire = masked.get(message)!;
+    if (found && uncounted.delete(message)) {
+      for (const [each] of textOf(wire).matchAll(PLACEHOLDER)) found.add(each);
+    }
+    return wire;
+  });
 }
 
 /** The model's reply with its secrets back. In later requests it goes out as the model wrote it. */

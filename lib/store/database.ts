@@ -22,10 +22,17 @@ export const FORMAT = MIGRATIONS.length;
 
 const [BUSY, CORRUPT, NOT_A_DATABASE] = [5, 11, 26];
 
-let open: { path: string; database: DatabaseSync; statements: Map<string, StatementSync> } | undefined;
+let directory: string | undefined;
+let open: { database: DatabaseSync; statements: Map<string, StatementSync> } | undefined;
 
 export function storeFile(): string {
-  return `${stateDirectory()}/store.db`;
+  return `${directory ??= stateDirectory()}/store.db`;
+}
+
+/** Keeps the store somewhere else from now on. */
+export function useStoreIn(path: string): void {
+  closeStore();
+  directory = path;
 }
 
 /** A prepared statement. The store is opened, created or brought up to date on first use. */
@@ -58,9 +65,8 @@ export function closeStore(): void {
 }
 
 function connection(): NonNullable<typeof open> {
+  if (open) return open;
   const path = storeFile();
-  if (open?.path === path) return open;
-  closeStore();
   try {
     let database: DatabaseSync;
     try {
@@ -70,14 +76,14 @@ function connection(): NonNullable<typeof open> {
       setAside();
       database = connect(path);
     }
-    return open = { path, database, statements: new Map() };
+    return open = { database, statements: new Map() };
   } catch (error) {
     throw error instanceof Failure ? error : new Failure(`cannot open ${path}: ${messageOf(error)}`);
   }
 }
 
 function connect(path: string): DatabaseSync {
-  makePrivateDirectory(stateDirectory());
+  makePrivateDirectory(directory!);
   createPrivately(path);
   const database = new DatabaseSync(path);
   try {

@@ -90,15 +90,18 @@ export interface RunFilter {
   limit?: number;
   since?: number;
   hosts?: readonly string[];
+  /** Only those that asked a model or the cache. */
+  withCalls?: boolean;
 }
 
 /** Oldest first. */
-export function* readRuns({ limit = -1, since = 0, hosts }: RunFilter = {}): Generator<RunRecord> {
+export function* readRuns({ limit = -1, since = 0, hosts, withCalls }: RunFilter = {}): Generator<RunRecord> {
   const rows = sql(
     `SELECT * FROM runs WHERE id IN (
        SELECT id FROM runs WHERE at >= :since AND (:hosts IS NULL OR host IN (SELECT value FROM json_each(:hosts)))
+         AND length(calls) > :shortest
        ORDER BY at DESC, id DESC LIMIT :limit) ORDER BY at, id`,
-  ).iterate({ since, limit, hosts: hosts ? JSON.stringify(hosts) : null });
+  ).iterate({ since, limit, shortest: withCalls ? 2 : 0, hosts: hosts ? JSON.stringify(hosts) : null });
   for (const { id: _id, writer: _writer, tokens: _tokens, reads, calls, ...row } of rows) {
     const present = Object.fromEntries(Object.entries(row).filter(([, value]) => value !== null));
     yield { ...present, reads: JSON.parse(reads as string), calls: JSON.parse(calls as string) } as RunRecord;

@@ -1,0 +1,26 @@
+// The flags by which `log` and `stats` choose among the runs.
+import { matchesGlob } from "../config/glob.ts";
+import { loggedHosts, type RunFilter } from "../store/runs.ts";
+import { usageFailure } from "../ui/failure.ts";
+
+export const FILTER_OPTIONS = {
+  host: { type: "string" },
+  since: { type: "string" },
+  json: { type: "boolean" },
+} as const;
+
+export const FILTER_HELP = `  --host HOST    only this host, as it was typed; * and ? match; local is this machine
+  --since TIME   only the last 30m, 12h or 7d`;
+
+const SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400 };
+
+export function runFilter({ host, since }: { host?: string; since?: string }): RunFilter {
+  const [, count, unit] = /^(\d+)([smhd])$/i.exec(since ?? "") ?? [];
+  if (since !== undefined && !unit) throw usageFailure(`--since takes a time such as 30m, 12h or 7d, not '${since}'`);
+  const matches = (name: string) =>
+    [name, name.replace(/^.*@/, "")].some((each) => matchesGlob(host!.toLowerCase(), each.toLowerCase()));
+  return {
+    since: unit ? Date.now() - Number(count) * SECONDS[unit.toLowerCase()]! * 1000 : 0,
+    hosts: host === undefined ? undefined : loggedHosts().filter(matches),
+  };
+}

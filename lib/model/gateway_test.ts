@@ -1,0 +1,209 @@
+import assert from "node:assert/strict";
+import { ask, events, fails, modelLab, scopeOf } from "../../tests/lab/gateway.ts";
+import { freePort, until } from "../../tests/lab/process.ts";
+import { Failure } from "../ui/failure.ts";
+import { TooLarge } from "./types.ts";
+
+const piece = (content, finish_reason = null) => ({ choices: [{ delta: { content }, finish_reason }] });
+
+Deno.test("the answer streams before it is complete, and no unset field is sent", async () => {
+  const seen = Promise.withResolvers();
+  await using lab = modelLab({ chunks: ["one ", seen.promise, "two ✓"] });
+  const answer = await ask(lab.scope(), "hi", { onText: () => seen.resolve() });
+  assert.deepEqual([answer.text, answer.model, answer.usage], ["one two ✓", "one/m1", {
+    inputTokens: 10,
+    outputTokens: 5,
+  }]);
+  assert.deepEqual(lab.one.requests[0].body, {
+    model: "m1",
+    messages: [{ role: "user", content: "hi" }],
+    stream: true,
+    stream_options: { include_usage: true },
+  });
+});
+
+Deno.test("settings, headers and the key reach their own provider only", async () => {
+  await using lab = modelLab();
+  const scope = lab.scope(`temperature = 0\nmax_tokens = 7\nstream = false\nsystem = "Be brief."
+    headers = { X-Team = "ops" }\nextra_body = { seed = 3 }`);
+  const messages = [{ role: "system", content: "Audit." }, { role: "user", content: "hi" }];
+  assert.equal((await ask(scope, messages)).text, "The server looks healthy.");
+  await ask(scope, "hi", { model: "two" });
+  const [[first], [second]] = [lab.one.requests, lab.two.requests];
+  assert.deepEqual(first.body, {
+    model: "m1",
+    messages: [{ role: "system", content: "Be brief.\n\nAudit." }, messages[1]],
+    stream: false,
+    temperature: 0,
+    max_tokens: 7,
+    seed: 3,
+  });
+  assert.deepEqual([first.headers.get("authorization"), first.headers.get("x-team")], ["Bearer key-of-one", "ops"]);
+  assert.deepEqual([second.headers.get("authorization"), second.headers.get("x-team")], ["Bearer key-of-two", null]);
+});
+
+Deno.test("the connection is kept between calls", async () => {
+  await using lab = modelLab();
+  const scope = lab.scope();
+  for (let count = 0; count < 20; count++) await ask(scope, "hi");
+  assert.ok(new Set(lab.one.requests.map(({ port }) => port)).size <= 3);
+});
+
+Deno.test("a partial answer never passes for a whole one", async (test) => {
+  await using lab = modelLab();
+  const html = new Response("<!doctype html><title>Sign in</title>", { headers: { "content-type": "text/html" } });
+  const cases = {
+    "a cut stream": [{ text: "half", fault: "cut" }, /cut off: one\/m1 ended its stream/],
+    "[DONE] without a finish reason": [events(piece("half"), "[DONE]"), /cut off/],
+    "a length stop": [{ text: "half", finish: "length" }, /cut off: one\/m1 reached its length limit\n.*max_tokens/],
+    "a filter": [{ text: "half", finish: "content_filter" }, /refused to answer \(content_filter\)/],
+    "a refusal": [
+      events({ choices: [{ delta: { refusal: "No." }, finish_reason: "stop" }] }),
+      /refused to answer: No\./,
+    ],
+    "an unknown stop": [{ text: "half", finish: "error" }, /stopped with "error"/],
+    "an error in mid-stream": [{ text: "half", fault: "error" }, /one\/m1 failed: scripted failure/],
+    "an error under status 200": [Response.json({ error: { message: "no route" } }), /failed: no route/],
+    "an HTML page": [html, /answered with an HTML page\ncheck the endpoint/],
+    "an HTML error": [new Response("<html>Bad</html>", { status: 403 }), /HTTP 403: an HTML page/],
+    "an invalid event": [events(piece("half"), "{oops", piece("", "stop")), /invalid JSON/],
+    "an invalid body": [new Response("Welcome!"), /invalid JSON/],
+    "JSON of another shape": [events({ choices: [{ delta: { tool_calls: 5 } }] }), /not its API's/],
+    "no body": [new Response(null, { status: 204 }), /invalid JSON|cut off/],
+    "an empty answer": ["", /empty answer/],
+    "Google's array": [Response.json([{ error: { message: "Bad field" } }], { status: 400 }), /HTTP 400: Bad field/],
+    "no credit": [{ status: 402 }, /no credit/],
+  };
+  for (const [name, [step, pattern]] of Object.entries(cases)) {
+    await test.step(name, async () => {
+      lab.one.script = [step];
+      assert.equal((await fails(ask(lab.scope(), "hi"), pattern)).status, 1);
+    });
+  }
+  assert.equal(lab.one.requests.length, Object.keys(cases).length, "none was sent twice");
+});
+
+Deno.test("a stall fails, before or within the answer, and cancels the request", async () => {
+  await using lab = modelLab([{ delay: 60_000 }, { text: "half", fault: "stall" }]);
+  for (const index of [0, 1]) {
+    await fails(ask(lab.scope("timeout = 0.3"), "hi"), /stalled: it sent nothing for 0.3 s\n.*timeout/);
+    await until(() => lab.one.requests[index].cancelled);
+  }
+});
+
+Deno.test("a slow reader is no stall", async () => {
+  await using lab = modelLab({ chunks: ["a", "b"] });
+  const onText = (text) => new Promise((resolve) => setTimeout(resolve, text === "a" ? 1500 : 0));
+  assert.equal((await ask(lab.scope("timeout = 1"), "hi", { onText })).text, "ab");
+});
+
+Deno.test("an abort, or a reader that went away, cancels the request", async () => {
+  await using lab = modelLab({ text: "half", fault: "stall" });
+  const controller = new AbortController();
+  const onText = () => controller.abort(new Failure("interrupted", { status: 130 }));
+  await fails(ask(lab.scope(), "hi", { signal: controller.signal, onText }), /^interrupted/);
+  await fails(ask(lab.scope(), "hi", { onText: () => Promise.reject(new Failure("gone", { status: 141 })) }), /^gone/);
+  await until(() => lab.one.requests.every(({ cancelled }) => cancelled));
+  assert.deepEqual(lab.store.runs().map(({ outcome }) => outcome), ["cancelled", "cancelled"]);
+});
+
+Deno.test("a passing fault is tried twice more", async () => {
+  await using lab = modelLab([{ status: 429 }, { status: 503 }, "Fine.", { status: 500, text: "down" }]);
+  assert.equal((await ask(lab.scope(), "hi")).text, "Fine.");
+  await fails(ask(lab.scope(), "hi"), /HTTP 500: down/);
+  assert.equal(lab.one.requests.length, 6);
+});
+
+Deno.test("no error shows a key", async () => {
+  await using lab = modelLab({ status: 401, text: "Bad key key-of-one (key-****one), header hdr-secret" });
+  const error = await fails(
+    ask(lab.scope(`headers = { X-Key = "hdr-secret" }`), "hi"),
+    /HTTP 401.*\n.*\[providers.one\]/,
+  );
+  assert.equal(error.message, "one/m1 answered HTTP 401: Bad key [hidden] ([hidden]), header [hidden]");
+  const down = scopeOf(`[providers.x]\nendpoint = "http://127.0.0.1:${freePort()}/v1?key=in-query"\nmodel = "m"`);
+  const { message } = await fails(ask(down, "hi"), /^cannot reach x\/m at http:\/\/127.0.0.1:\d+: .*refused/i);
+  assert.doesNotMatch(message, /in-query/);
+});
+
+Deno.test("a redirect is not followed", async () => {
+  await using lab = modelLab(() => Response.redirect(`${lab.two.url}/chat/completions`, 307));
+  await fails(ask(lab.scope(), "hi"), /HTTP 307\nredirects are not followed/);
+  assert.equal(lab.two.requests.length, 0);
+});
+
+Deno.test("an input too large for the model says so, with its size", async () => {
+  await using lab = modelLab();
+  const messages = [
+    "This model's maximum context length is 8192 tokens.",
+    "prompt is too long: 210000 tokens > 200000 maximum",
+    "The input token count (1200000) exceeds the maximum number of tokens allowed (1048576).",
+  ];
+  for (const step of [...messages.map((text) => ({ status: 400, text })), { status: 413 }]) {
+    lab.one.script = step;
+    const pattern = /input \(40.0 KB, about 10,240 tokens\) is too large for one\/m1.*\n.*analyze-logs/;
+    assert.ok(await fails(ask(lab.scope(), "x".repeat(40_960)), pattern) instanceof TooLarge);
+  }
+});
+
+Deno.test("a field that the model refuses is left out or renamed, once", async () => {
+  await using lab = modelLab(({ body }) => {
+    if (body.temperature) return { status: 400, text: "Unsupported value: 'temperature' does not support 0.2" };
+    if (body.max_tokens) {
+      return { status: 400, text: "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens'." };
+    }
+    return "Fine.";
+  });
+  const scope = lab.scope("temperature = 0.2\nmax_tokens = 50");
+  assert.deepEqual((await ask(scope, "hi")).notices, ["one/m1 takes no temperature, so it is left out"]);
+  await ask(scope, "hi");
+  assert.deepEqual(lab.one.requests.map(({ body }) => body.max_completion_tokens), [undefined, undefined, 50, 50]);
+});
+
+Deno.test("Azure's empty chunks, comments and thinking are passed over", async () => {
+  const thinking = { choices: [{ delta: { reasoning_content: "hmm" } }] };
+  const text = await events({ choices: [] }, { choices: [{}] }, thinking, piece("Fine.", "stop"), "[DONE]").text();
+  await using lab = modelLab(
+    new Response(`: waiting\n\n${text}`, { headers: { "content-type": "text/event-stream" } }),
+  );
+  assert.equal((await ask(lab.scope(), "12345678")).text, "Fine.");
+  const { inputTokens, outputTokens, estimated } = lab.store.runs()[0].calls[0];
+  assert.deepEqual([inputTokens, outputTokens, estimated], [2, 2, true]);
+});
+
+Deno.test("each provider is asked in its own way", async () => {
+  await using lab = modelLab();
+  const bodyFor = async (provider, request) => {
+    const toml = `[providers.${provider}]\nendpoint = "${lab.one.url}/"\nmodel = "m"\napi_key = "k"\nmax_tokens = 9`;
+    await ask(scopeOf(toml), "hi", request);
+    assert.equal(lab.one.requests.at(-1).path, "/v1/chat/completions");
+    return lab.one.requests.at(-1).body;
+  };
+  assert.equal((await bodyFor("openai")).max_completion_tokens, 9);
+  assert.equal((await bodyFor("anthropic")).max_tokens, 9);
+  assert.deepEqual((await bodyFor("openrouter")).plugins, [{ id: "context-compression", enabled: false }]);
+  const schema = { type: "object", properties: { ok: { type: "boolean" } } };
+  const { response_format, messages } = await bodyFor("google", { json: { schema } });
+  assert.deepEqual(response_format.json_schema.schema, schema);
+  assert.ok(messages[0].content.includes(JSON.stringify(schema)));
+});
+
+Deno.test("an endpoint with one model needs no name for it", async () => {
+  await using lab = modelLab();
+  assert.equal((await ask(scopeOf(`[providers.own]\nendpoint = "${lab.one.url}"`), "hi")).model, "own/scripted");
+});
+
+Deno.test("api_key_command runs once, and again after the key is refused", async () => {
+  await using lab = modelLab();
+  const count = `${lab.store.directory}.count`;
+  const scopeWith = (command) =>
+    scopeOf(`[providers.own]\nendpoint = "${lab.one.url}"\nmodel = "m"\napi_key_command = '${command}'`);
+  const scope = scopeWith(`echo >>${count}; echo key$(grep -c "" ${count}); echo user: me`);
+  await Promise.all([ask(scope, "a"), ask(scope, "b")]);
+  lab.one.script = { status: 401 };
+  await fails(ask(scope, "c"), /401/);
+  await fails(ask(scope, "d"), /401/);
+  const keys = lab.one.requests.map(({ headers }) => headers.get("authorization").slice(7));
+  assert.deepEqual(keys, ["key1", "key1", "key1", "key2"]);
+  await fails(ask(scopeWith("echo hush; exit 3"), "e"), /^the api_key_command of own exited 3\n/);
+});
