@@ -1,0 +1,25 @@
+import { type Caller, Overflow, type ReadOptions } from "../caller/caller.ts";
+import { Failure } from "../ui/failure.ts";
+
+const MOST_BYTES = 64 * 1024 * 1024;
+
+/** A `readStdin` that gives every host the same input, which is read once and only if someone asks. */
+export function shareStdin(caller: Caller): Caller["readStdin"] {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  let reading: Promise<void> | undefined;
+
+  function keep(chunk: Uint8Array): void {
+    chunks.push(new Uint8Array(chunk));
+    size += chunk.length;
+  }
+
+  return async ({ onData, limit }: ReadOptions) => {
+    await (reading ??= caller.readStdin({ onData: keep, limit: MOST_BYTES })).catch((error) => {
+      if (!(error instanceof Overflow)) throw error;
+      throw limit <= MOST_BYTES ? new Overflow(limit) : new Failure("several hosts can share at most 64 MB of stdin");
+    });
+    if (size > limit) throw new Overflow(limit);
+    for (const chunk of chunks) await onData(chunk);
+  };
+}

@@ -1,0 +1,95 @@
+import askpassScript from "../../shell/askpass.sh" with { type: "text" };
+import type { Caller } from "../caller/caller.ts";
+import { makePrivateDirectory, stateDirectory } from "../config/paths.ts";
+import { stripControls } from "../ui/controls.ts";
+
+export type Prompter = Pick<Caller, "ask" | "printError">;
+
+export interface Question {
+  /** ssh's own word: `confirm` wants yes or no, `none` only tells, and anything else wants a line. */
+  readonly kind: string;
+  readonly text: string;
+}
+
+export interface Askpass extends Disposable {
+  /** Sends the questions of ssh, and of the ssh that it starts for a jump host, to the handler. */
+  readonly env: Record<string, string>;
+}
+
+const POLL_MS = 20;
+
+/** The handler gives undefined to decline. It must not reject. */
+export function openAskpass(handler: (question: Question) => Promise<string | undefined>): Askpass {
+  const directory = makeDirectory();
+  Deno.writeTextFileSync(`${directory}/askpass`, askpassScript, { mode: 0o700 });
+  const waiting = new Set<string>();
+
+  function reply(id: string, answer: string | undefined): void {
+    if (!waiting.delete(id)) return;
+    // Opened for reading too, so that it cannot block if the script is gone.
+    using pipe = Deno.openSync(`${directory}/${id}.answer`, { read: true, write: true });
+    pipe.writeSync(new TextEncoder().encode(answer === undefined ? "\n" : `=${answer}\n`));
+  }
+
+  function collect(handle: typeof handler): void {
+    for (const { name } of [...Deno.readDirSync(directory)].filter(({ name }) => name.endsWith(".question"))) {
+      const [kind = "", ...lines] = Deno.readTextFileSync(`${directory}/${name}`).split("\n");
+      Deno.removeSync(`${directory}/${name}`);
+      const id = name.split(".")[0]!;
+      waiting.add(id);
+      handle({ kind, text: stripControls(lines.join("\n")) }).then((answer) => reply(id, answer));
+    }
+  }
+
+  const timer = setInterval(() => collect(handler), POLL_MS);
+  return {
+    env: { SSH_ASKPASS: `${directory}/askpass`, SSH_ASKPASS_REQUIRE: "force" },
+    [Symbol.dispose]() {
+      clearInterval(timer);
+      collect(() => Promise.resolve(undefined));
+      for (const id of waiting) reply(id, undefined);
+      Deno.removeSync(directory, { recursive: true });
+    },
+  };
+}
+
+// The temporary directory is the second choice because it is the likelier to be mounted noexec.
+function makeDirectory(): string {
+  try {
+    makePrivateDirectory(stateDirectory());
+    return Deno.makeTempDirSync({ dir: stateDirectory(), prefix: "askpass" });
+  } catch {
+    return Deno.makeTempDirSync({ prefix: "promptssh-askpass" });
+  }
+}
+
+/** Asks at the terminal, or else with the user's own SSH_ASKPASS. Undefined if there is nobody to ask. */
+export async function answerQuestion(
+  question: Question,
+  prompter: Prompter | undefined,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  const program = Deno.env.get("SSH_ASKPASS");
+  const require = Deno.env.get("SSH_ASKPASS_REQUIRE") ?? "";
+  const preferred = program && ["force", "prefer"].includes(require);
+  const typed = preferred || !prompter ? undefined : await askTerminal(question, prompter, signal);
+  if (typed !== undefined || !program || require === "never") return typed;
+
+  const { success, stdout } = await new Deno.Command(program, {
+    args: [question.text],
+    env: { SSH_ASKPASS_PROMPT: question.kind },
+    stdin: "null",
+    stderr: "null",
+    signal,
+  }).output();
+  return success ? new TextDecoder().decode(stdout).split(/[\r\n]/)[0] : undefined;
+}
+
+async function askTerminal({ kind, text }: Question, prompter: Prompter, signal: AbortSignal) {
+  if (kind === "confirm") {
+    const typed = await prompter.ask(`${text} (yes/no) `, { signal });
+    // ssh takes an empty answer for yes.
+    return typed === undefined ? undefined : /^y(es)?$/i.test(typed.trim()) ? "yes" : "no";
+  }
+  return prompter.ask(text, { secret: !/\(yes\/no|^Please type 'yes'/.test(text), signal });
+}

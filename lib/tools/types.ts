@@ -1,0 +1,86 @@
+import type { Host } from "../host/host.ts";
+
+export type ToolName = "read" | "write" | "edit" | "bash" | "ls" | "grep" | "find";
+export type Access = "read" | "write" | "run";
+
+export interface ToolDefinition {
+  readonly name: ToolName;
+  readonly description: string;
+  readonly access: Access;
+  /** JSON Schema. */
+  readonly parameters: Record<string, unknown>;
+}
+
+/** The seven tools on one host, for one conversation. A call goes `parse`, `plan`, `run`; each may throw a Failure. */
+export interface Toolbox {
+  readonly host: Host;
+  readonly system: System;
+  /** Where commands run and relative paths start. A command's `cd` moves it. */
+  readonly directory: string;
+  /** Checks the arguments, whose secrets are already restored. Touches nothing. */
+  parse(name: string, args: unknown): ToolCall;
+  changeDirectory(path: string, signal?: AbortSignal): Promise<void>;
+  /** The names of the directories in `path`, sorted. */
+  subdirectories(path: string, signal?: AbortSignal): Promise<string[]>;
+  /** The plan that takes back the last file change not yet undone, if there is one. It refuses a file changed since. */
+  planUndo(): (Plan & { change: Change; sudo: boolean }) | undefined;
+}
+
+export interface System {
+  /** Such as `Debian GNU/Linux 12 (bookworm)`. */
+  readonly os: string;
+  readonly user: string;
+  readonly home: string;
+  /** What runs commands: `bash`, or `sh` where there is none. */
+  readonly shell: string;
+}
+
+export interface ToolCall {
+  readonly tool: ToolName;
+  readonly access: Access;
+  /** With sudo, `plan` already runs as root: ask before it. */
+  readonly sudo: boolean;
+  /** Absolute, with links not yet followed. For `bash`, the directory. */
+  readonly path: string;
+  /** For `bash`. */
+  readonly command?: string;
+  readonly background?: boolean;
+  /** For `grep` and `find`. */
+  readonly pattern?: string;
+  /** Looks, and changes nothing. A reading tool does its work here and holds the result back until `run`. */
+  plan(signal?: AbortSignal): Promise<Plan>;
+}
+
+export interface Plan {
+  /** The files whose contents the call reads or writes, with links resolved. */
+  readonly files: readonly string[];
+  /** For `write` and `edit`. */
+  readonly change?: Change;
+  run(options?: RunToolOptions): Promise<ToolResult>;
+}
+
+/** As text, for a diff. Undefined where the file does not exist. */
+export interface Change {
+  readonly path: string;
+  readonly before: string | undefined;
+  readonly after: string | undefined;
+}
+
+export interface RunToolOptions {
+  signal?: AbortSignal;
+  /** A command's output as it appears, neither masked nor stripped of control characters. */
+  onOutput?(text: string): void | Promise<void>;
+  /** Those of the plan's `files` whose matches `grep` must leave out. */
+  withhold?: readonly string[];
+}
+
+export interface ToolResult {
+  /** Under 50 KB, and not masked. */
+  readonly text: string;
+  /** `data` is base64. */
+  readonly image?: { readonly mimeType: string; readonly data: string };
+  /** A command failed, timed out or printed too much. */
+  readonly failed?: boolean;
+  /** A command's exit status, if it ended by itself. */
+  readonly status?: number;
+}
