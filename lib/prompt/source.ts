@@ -8,7 +8,7 @@ import triage from "../../prompts/triage.prompt" with { type: "text" };
 import { editDistance, nearest } from "../config/nearest.ts";
 import { promptsDirectory } from "../config/paths.ts";
 import { Failure, messageOf, usageFailure } from "../ui/failure.ts";
-import { type BUILT_IN_NAMES, EXTENSION, isPromptName, promptFiles, promptNames } from "./names.ts";
+import { type BUILT_IN_NAMES, EXTENSION, isPromptName, promptNames } from "./names.ts";
 
 /** A prompt's or a partial's file, not yet parsed. */
 export interface Source {
@@ -34,7 +34,7 @@ const BUILT_IN = new Map(Object.entries(
   } satisfies Record<(typeof BUILT_IN_NAMES)[number], string>,
 ));
 
-const MAX_FILE_BYTES = 4 * 1024 * 1024;
+export const MAX_FILE_BYTES = 4 * 1024 * 1024;
 
 export function isBuiltIn(name: string): boolean {
   return BUILT_IN.has(name);
@@ -86,13 +86,8 @@ function findFile(name: string, beside?: string): Source | undefined {
   }
 }
 
-/** Every prompt and partial in a directory, as paths. */
-export function pathsIn(directory?: string): string[] {
-  return [...promptFiles(directory).values()].sort();
-}
-
 /** Undefined if there is no such file. */
-export function readText(path: string): string | undefined {
+function readText(path: string): string | undefined {
   let bytes: Uint8Array;
   try {
     const { size, isCharDevice } = Deno.statSync(path);
@@ -103,6 +98,10 @@ export function readText(path: string): string | undefined {
     if (error instanceof Deno.errors.NotFound) return undefined;
     throw new Failure(`cannot read ${path}: ${messageOf(error).replace(/ \(os error.*/s, "")}`);
   }
+  return decodeText(bytes, path);
+}
+
+export function decodeText(bytes: Uint8Array, path: string): string {
   const text = new TextDecoder().decode(bytes);
   const fault = text.search(/[\0\ufffd]/);
   if (fault < 0) return text;

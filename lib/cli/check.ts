@@ -1,0 +1,64 @@
+import type { Caller } from "../caller/caller.ts";
+import { type Config, loadConfig } from "../config/config.ts";
+import { isDirectory } from "../manage/import_prompts.ts";
+import { lint } from "../manage/lint.ts";
+import { isFileName, NAME_RULE } from "../manage/own_prompts.ts";
+import { promptFiles, promptNames } from "../prompt/names.ts";
+import { FileError } from "../prompt/place.ts";
+import { findPartial, type Source, sourceOf } from "../prompt/source.ts";
+import { Failure } from "../ui/failure.ts";
+import { report } from "../ui/report.ts";
+import { plural } from "../ui/units.ts";
+import { parseOptions } from "./options.ts";
+
+const HELP = `Usage: promptssh check [PROMPT | FILE | DIRECTORY]…
+
+Finds the errors in config.toml and in the prompts, all of them by default, and gives each as FILE:LINE.
+It runs no command and calls no model. Warnings leave the exit status 0.
+`;
+
+export async function main(caller: Caller): Promise<number | void> {
+  const { values, positionals } = parseOptions("check", caller.args, {}, Infinity);
+  if (values.help) return await caller.print(HELP);
+  // A fault in a partial is met once for every prompt that includes it.
+  const [errors, warnings] = [new Set<string>(), new Set<string>()];
+  let config: Config | undefined;
+  try {
+    config = loadConfig();
+  } catch (error) {
+    errors.add(report(error));
+  }
+
+  const words = positionals.length
+    ? positionals.flatMap((word) => word.includes("/") && isDirectory(word) || word === "." ? pathsIn(word) : word)
+    : [...new Set([...promptNames(), ...promptFiles().keys()])];
+  for (const word of words) {
+    try {
+      const found = await lint(positionals.length ? sourceNamed(word) : ownSource(word), config);
+      for (const error of found.errors) errors.add(report(error));
+      for (const { message, hint } of found.warnings) {
+        warnings.add(report(new Failure(`warning: ${message}`, { hint })));
+      }
+    } catch (error) {
+      errors.add(report(error));
+    }
+  }
+  await caller.printError([...warnings, ...errors].join(""));
+  await caller.print(
+    `${plural(words.length, "prompt")}: ${plural(errors.size, "error")}, ${plural(warnings.size, "warning")}\n`,
+  );
+  return errors.size ? 1 : 0;
+}
+
+function pathsIn(directory: string): string[] {
+  return [...promptFiles(directory.replace(/\/$/, "")).values()].sort();
+}
+
+function sourceNamed(word: string): Source {
+  return (word.startsWith("_") ? findPartial(word.slice(1)) : undefined) ?? sourceOf(word);
+}
+
+function ownSource(name: string): Source {
+  if (isFileName(name)) return sourceNamed(name);
+  throw new FileError({ file: `${name}.prompt`, line: 1 }, "this name cannot be a command", NAME_RULE);
+}
