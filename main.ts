@@ -8,6 +8,10 @@ if (word === undefined || word === "--help" || word === "--version") {
 } else if (Object.hasOwn(COMMANDS, word)) {
   const { runCommand } = await import("./lib/cli/run_command.ts");
   Deno.exit(await runCommand(word, rest));
+} else if (word.endsWith(".prompt")) {
+  // A prompt file whose first line is `#!/usr/bin/env promptssh`.
+  const { runCommand } = await import("./lib/cli/run_command.ts");
+  Deno.exit(await runCommand("run", Deno.args));
 } else {
   const { login } = await import("./lib/session/login.ts");
   Deno.exit(await login(word === "ssh" ? rest : Deno.args));

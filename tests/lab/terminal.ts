@@ -39,6 +39,8 @@ export async function openTerminal(socket, env) {
       const pattern = new RegExp(`BEGIN${id}\\n([^]*?)END${id}(?:\\n|$)`);
       return (await terminal.waitFor(pattern)).match(pattern)[1];
     },
+    /** Waits for the end of a command that was typed with `; echo "[exit $?]"`, and gives its status. */
+    exited: async () => Number((await terminal.waitFor(/\[exit \d+\]\nlocal\$$/)).match(/(\d+)\]\nlocal\$$/)[1]),
     resize: (columns, rows) => send("resize-window", "-x", `${columns}`, "-y", `${rows}`),
     /** The id of the local bash. */
     pid: async () => Number(await send("display-message", "-p", "#{pane_pid}")),

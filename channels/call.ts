@@ -1,0 +1,130 @@
+import { Overflow, type ReadOptions } from "../lib/caller/caller.ts";
+import type { Exit, RunOptions } from "../lib/host/host.ts";
+import { Failure } from "../lib/ui/failure.ts";
+import type { Budget } from "./budget.ts";
+import { Job } from "./job.ts";
+import type { Message, Payload } from "./messages.ts";
+import { Outbox, textLines } from "./outbox.ts";
+
+export interface CallOptions {
+  /** The command's name, then its arguments. */
+  argv: readonly string[];
+  /** call.sh's letters: stdin, stdout or stderr is a terminal (`i`, `o`, `e`), colour is wanted (`c`), stdin follows (`s`). */
+  flags: string;
+  /** The most that the server spools in one piece. */
+  spool: number;
+  budget: Budget;
+  /** Sends a line to the caller's pipe, or with a suffix to one of its jobs' pipes. */
+  write(line: string, suffix?: string): void;
+}
+
+/** One process on the server that has called us. */
+export class Call {
+  readonly argv: readonly string[];
+  readonly flags: string;
+  onInterrupt: (() => void) | undefined;
+  readonly #options: CallOptions;
+  readonly #outbox: Outbox;
+  readonly #controller = new AbortController();
+  readonly #jobs = new Map<number, Job>();
+  #lastJob = 0;
+
+  constructor(options: CallOptions) {
+    this.#options = options;
+    this.argv = options.argv;
+    this.flags = options.flags;
+    this.#outbox = new Outbox(options.write);
+    if (this.flags.includes("s")) this.#addJob(0, "whole", options.spool);
+  }
+
+  get signal(): AbortSignal {
+    return this.#controller.signal;
+  }
+
+  print(stream: "out" | "err", text: string): Promise<void> {
+    return this.#outbox.send(textLines(`!${stream}`, text));
+  }
+
+  /** Whether Ctrl-C is passed to `onInterrupt` instead of ending the caller. */
+  catchInterrupts(handler: (() => void) | undefined): void {
+    this.onInterrupt = handler;
+    this.#outbox.post(`!catch ${handler ? 1 : 0}`);
+  }
+
+  async readStdin(options: ReadOptions & { through?: string }): Promise<void> {
+    const early = this.#jobs.has(0);
+    if (early && options.through) throw new Failure("the prompt changed while it started", { hint: "run it again" });
+    const reading = early ? this.#follow(0, options) : this.#start(options.through ?? "", options, "stdin");
+    const { status, errors } = await reading;
+    if (status !== 0) throw new Failure(`cannot read stdin: ${errors.trim().replace(/^cat: (-: )?/, "")}`);
+  }
+
+  run(script: string, options: RunOptions): Promise<Exit> {
+    return this.#start(script, options, options.stdin?.length ? "input" : "none");
+  }
+
+  exit(status: number): Promise<void> {
+    return this.#outbox.send([`!exit ${status}`]);
+  }
+
+  ping(): void {
+    this.#outbox.ping();
+  }
+
+  abort(reason: Failure): void {
+    this.#outbox.close(reason);
+    this.#controller.abort(reason);
+    for (const job of this.#jobs.values()) job.fail(reason);
+  }
+
+  receive({ verb, words }: Message): Payload | void {
+    if (verb === "ack") return this.#outbox.acknowledge();
+    if (verb === "interrupt") return this.onInterrupt?.();
+    const job = this.#jobs.get(Number(words[0]));
+    if (verb === "data") return job?.data();
+    if (verb === "end") return job?.end(/^\d{1,3}$/.test(words[1] ?? "") ? Number(words[1]) : 255);
+    if (verb === "over") return job?.fail(new Overflow(Number(words[1]) || 0));
+    if (verb === "spoilt") return job?.spoil();
+  }
+
+  async #start(script: string, options: RunOptions, source: "stdin" | "input" | "none"): Promise<Exit> {
+    this.signal.throwIfAborted();
+    options.signal?.throwIfAborted();
+    const number = ++this.#lastJob;
+    const limit = Math.min(Math.max(0, Math.floor(options.limit)), Number.MAX_SAFE_INTEGER);
+    const wanted = options.flow ?? "whole";
+    const flow = wanted === "whole" && limit > 2 * this.#options.spool ? "bulk" : wanted;
+    this.#addJob(number, flow, limit);
+    this.#outbox.send(function* () {
+      for (const line of textLines(`!input ${number}`, options.stdin ?? "")) {
+        if (options.signal?.aborted) return;
+        yield line;
+      }
+      if (options.signal?.aborted) return;
+      yield* textLines("!script", script);
+      // A router's sh may count in 32 bits.
+      yield `!run ${number} ${source} ${flow} ${Math.min(limit, 2 ** 31 - 2)}`;
+    }()).catch(() => {});
+    return await this.#follow(number, options);
+  }
+
+  #addJob(number: number, flow: "whole" | "bulk" | "live", limit: number): void {
+    const { budget, write } = this.#options;
+    this.#jobs.set(number, new Job({ flow, limit, budget, more: () => write("!more", `.${number}`) }));
+  }
+
+  async #follow(number: number, options: RunOptions): Promise<Exit> {
+    const job = this.#jobs.get(number)!;
+    const abort = () => job.fail(options.signal!.reason);
+    options.signal?.addEventListener("abort", abort);
+    try {
+      return await job.read(options);
+    } catch (error) {
+      this.#outbox.post(`!stop ${number}`);
+      throw error;
+    } finally {
+      options.signal?.removeEventListener("abort", abort);
+      this.#jobs.delete(number);
+    }
+  }
+}

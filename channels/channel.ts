@@ -1,0 +1,26 @@
+import type { FrameReader } from "../lib/host/frames.ts";
+
+/** What a channel needs to reach a session whose bootstrap has greeted. */
+export interface Route {
+  /** The master's socket. */
+  readonly controlPath: string;
+  /** A private directory on this machine. */
+  readonly localDirectory: string;
+  /** The private directory on the server, as the server named it. */
+  readonly directory: string;
+  readonly nonce: string;
+  /** Aborted when the session ends. */
+  readonly signal: AbortSignal;
+  /** Runs a request that the server may refuse, so that the master's complaint is kept from the user. */
+  quietly<T>(complaint: RegExp, request: () => Promise<T>): Promise<T>;
+}
+
+/** A byte stream to link.sh on the server. Every channel ends in one, and the same relay runs over it. */
+export interface Link {
+  readonly reader: FrameReader;
+  write(data: Uint8Array): Promise<void>;
+  close(): void;
+}
+
+/** Resolves once link.sh has greeted. Rejects with a Failure that says why this channel cannot work here. */
+export type Channel = (route: Route) => Promise<Link>;

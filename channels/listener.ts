@@ -1,0 +1,57 @@
+import { Failure } from "../lib/ui/failure.ts";
+import type { Link, Route } from "./channel.ts";
+import { addForward, cancelForward, linkOver } from "./mux.ts";
+
+export interface Rendezvous {
+  /** Where the server listens. */
+  remote: string;
+  /** Has the server connect, given what ssh said of the forward. */
+  invite(allocated: string): Promise<void>;
+  /** Whether a connection is the one that we wait for. */
+  admit(link: Link): Promise<boolean>;
+  /** The reason, if none comes. */
+  silence: string;
+}
+
+const PATIENCE_MS = 10_000;
+/** Strangers may connect to a port and say nothing. The oldest of them makes room. */
+const MAX_WAITING = 64;
+
+/** Forwards `remote` to this machine until one connection has been admitted. After that nothing listens on either side. */
+export async function meet(route: Route, { remote, invite, admit, silence }: Rendezvous): Promise<Link> {
+  const path = `${route.localDirectory}/link`;
+  const listener = Deno.listen({ transport: "unix", path });
+  const waiting = new Set<Link>();
+  const met = Promise.withResolvers<Link>();
+  met.promise.catch(() => {});
+
+  async function consider(connection: Deno.Conn): Promise<void> {
+    const link = linkOver(connection.readable, connection.writable, () => connection.close());
+    const [oldest] = waiting;
+    if (waiting.size >= MAX_WAITING && waiting.delete(oldest!)) oldest!.close();
+    waiting.add(link);
+    const admitted = await admit(link).catch(() => false);
+    if (waiting.delete(link) && admitted) met.resolve(link);
+    else link.close();
+  }
+  (async () => {
+    for await (const connection of listener) consider(connection);
+  })().catch(met.reject);
+
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  try {
+    const allocated = await addForward(route, remote, path);
+    try {
+      await invite(allocated);
+      timer = setTimeout(() => met.reject(new Failure(silence)), PATIENCE_MS);
+      return await met.promise;
+    } finally {
+      cancelForward(route, remote, path).catch(() => {});
+    }
+  } finally {
+    clearTimeout(timer);
+    listener.close();
+    for (const link of waiting) link.close();
+    waiting.clear();
+  }
+}

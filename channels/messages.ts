@@ -1,0 +1,46 @@
+// The upward half of the protocol: lines, some of which announce a payload that ends at a boundary.
+import type { FrameReader } from "../lib/host/frames.ts";
+
+export interface Message {
+  readonly id: string;
+  readonly verb: string;
+  readonly words: readonly string[];
+}
+
+/** Takes a message's payload as it arrives. `whole` is false if the relay could not read all of it. */
+export interface Payload {
+  push(chunk: Uint8Array): void;
+  end(whole: boolean): void;
+}
+
+const LINE_LIMIT = 512;
+const NEWLINE = Uint8Array.of(0x0a);
+const MESSAGE = /^(?:\+(\d+) )?(\d{1,10}x{0,9}) ([a-z]+)((?: [\w-]*)*)$/;
+
+/** One line, of which only the start is kept if it is long. Undefined at the end of the stream. */
+export async function readLine(reader: FrameReader): Promise<string | undefined> {
+  let line = "";
+  const found = await reader.until(NEWLINE, (chunk) => {
+    line += String.fromCharCode(...chunk.subarray(0, LINE_LIMIT - line.length));
+  });
+  return found ? line : undefined;
+}
+
+/** Hands each message to `receive` until the stream ends. Whatever is not a message is skipped. */
+export async function readMessages(
+  reader: FrameReader,
+  boundary: string,
+  receive: (message: Message) => Payload | void,
+): Promise<void> {
+  for (let line; (line = await readLine(reader)) !== undefined;) {
+    const [, count, id, verb, rest] = line.match(MESSAGE) ?? [];
+    if (!id) continue;
+    const payload = receive({ id, verb: verb!, words: rest!.split(" ").filter(Boolean) });
+    let whole = true;
+    if (count) {
+      await reader.until(new TextEncoder().encode(`${boundary}${count}:`), (chunk) => payload?.push(chunk));
+      whole = await readLine(reader) === "whole";
+    }
+    payload?.end(whole);
+  }
+}

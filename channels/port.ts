@@ -1,0 +1,43 @@
+import { assign, pack } from "../lib/sh/pack.ts";
+import { escape } from "../lib/sh/quote.ts";
+import { Failure } from "../lib/ui/failure.ts";
+import bridge from "../shell/channel/bridge.sh" with { type: "text" };
+import type { Channel } from "./channel.ts";
+import { readLine } from "./messages.ts";
+import { meet } from "./listener.ts";
+import { greets, openSession } from "./mux.ts";
+
+const encoder = new TextEncoder();
+
+/** A forwarded loopback port. Anyone on the server can connect to it or take it over, so each side proves itself. */
+export function port(program: "nc" | "bashtcp"): Channel {
+  return (route) => {
+    const [serverSecret, clientSecret] = [crypto.randomUUID(), crypto.randomUUID()];
+    return meet(route, {
+      remote: "127.0.0.1:0",
+      async invite(allocated) {
+        const session = await openSession(route);
+        try {
+          const script = assign({
+            _ps_channel: program,
+            _ps_port: allocated,
+            _ps_ours: serverSecret,
+            _ps_theirs: clientSecret,
+          }) + pack(bridge);
+          await session.write(encoder.encode(`${escape(script)}\n`));
+          const answer = await readLine(session.reader);
+          if (answer !== "ok") throw new Failure(`the server has no ${program === "nc" ? "nc" : "bash"}`);
+        } finally {
+          session.close();
+        }
+      },
+      async admit(link) {
+        // One guess for each connection, against 122 random bits.
+        if (await readLine(link.reader) !== serverSecret) return false;
+        await link.write(encoder.encode(`${clientSecret}\n`));
+        return greets(link, route);
+      },
+      silence: `${program === "nc" ? "nc" : "bash's /dev/tcp"} on the server did not reach the forwarded port`,
+    });
+  };
+}

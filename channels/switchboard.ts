@@ -1,0 +1,118 @@
+import { Buffer } from "node:buffer";
+import { Failure } from "../lib/ui/failure.ts";
+import { report } from "../lib/ui/report.ts";
+import { Budget } from "./budget.ts";
+import { Call } from "./call.ts";
+import type { Link } from "./channel.ts";
+import { type Message, type Payload, readMessages } from "./messages.ts";
+import { textLines } from "./outbox.ts";
+
+export interface SwitchboardOptions {
+  boundary: string;
+  /** The host's `max_input_bytes`. */
+  spool: number;
+  /** Serves a call and gives its exit status. */
+  serve(call: Call): Promise<number>;
+}
+
+export const MAX_CALLS = 512;
+/** All input that a session's calls hold at once: this much, or four inputs of the largest size. */
+const MAX_MEMORY = 128 << 20;
+const MAX_ARGUMENT_BYTES = 4 << 20;
+const MAX_ARGUMENTS = 100_000;
+/** An honest relay never leaves more unread than the windows of all calls. */
+const MAX_UNSENT = 16 << 20;
+const PING_MS = 1000;
+
+/** Turns one link into many calls. Nothing that the server sends can make it throw, wait or grow without bound. */
+export class Switchboard {
+  readonly #calls = new Map<string, Call>();
+  readonly #pool: { free: number };
+  /** Counted apart from the map, which a server could empty while the calls still work. */
+  #running = 0;
+  #pings: ReturnType<typeof setInterval> | undefined;
+  #batch = "";
+  #unsent = 0;
+
+  constructor(private readonly link: Link, private readonly options: SwitchboardOptions) {
+    this.#pool = { free: Math.max(MAX_MEMORY, 4 * options.spool) };
+  }
+
+  /** Resolves when the link has ended. All its calls have then been aborted. */
+  async run(): Promise<void> {
+    try {
+      await readMessages(this.link.reader, this.options.boundary, (message) => this.#receive(message));
+    } finally {
+      this.link.close();
+      for (const call of this.#calls.values()) call.abort(new Failure("the session has ended", { status: 129 }));
+    }
+  }
+
+  /** Lines of one turn of the event loop leave in one write, since a second small one may wait a round trip. */
+  write(line: string): void {
+    if (this.#unsent > MAX_UNSENT) return this.link.close();
+    if (!this.#batch) setImmediate(() => this.#flush());
+    this.#batch += `${line}\n`;
+    this.#unsent += line.length + 1;
+  }
+
+  #flush(): void {
+    const data = new TextEncoder().encode(this.#batch);
+    this.#batch = "";
+    this.link.write(data).then(() => this.#unsent -= data.length, () => this.link.close());
+  }
+
+  #receive(message: Message): Payload | void {
+    const { id, verb, words } = message;
+    if (verb === "call") return this.#answer(id, words[0] ?? "");
+    if (verb !== "gone") return this.#calls.get(id)?.receive(message);
+    this.#calls.get(id)?.abort(new Failure("interrupted", { status: 130 }));
+    this.#calls.delete(id);
+    this.write(`${id} !drop`);
+  }
+
+  #answer(id: string, flags: string): Payload | void {
+    if (this.#calls.has(id)) return;
+    if (this.#running >= MAX_CALLS) {
+      return this.#refuse(
+        id,
+        new Failure(`this session has ${MAX_CALLS} calls running`, { hint: "run fewer at a time" }),
+      );
+    }
+    const pieces: Uint8Array[] = [];
+    let size = 0;
+    return {
+      push: (chunk) => void ((size += chunk.length + 100) <= MAX_ARGUMENT_BYTES && pieces.push(new Uint8Array(chunk))),
+      end: (whole) => {
+        const argv = Buffer.concat(pieces).toString().split("\0", MAX_ARGUMENTS + 2).slice(0, -1);
+        const budget = new Budget(this.#pool);
+        if (size > MAX_ARGUMENT_BYTES || argv.length > MAX_ARGUMENTS) {
+          this.#refuse(id, new Failure("the arguments are over 4 MB or 100,000 words", { hint: "pipe the text in" }));
+        } else if (!whole || !argv.length) this.#refuse(id, new Failure("the call did not arrive whole"));
+        else if (!budget.take(2 * size + 50 * argv.length)) this.#refuse(id, budget.exhausted());
+        else this.#serve(id, argv, flags, budget);
+      },
+    };
+  }
+
+  #refuse(id: string, failure: Failure): void {
+    for (const line of [...textLines("!err", report(failure)), "!exit 1"]) this.write(`${id} ${line}`);
+  }
+
+  async #serve(id: string, argv: readonly string[], flags: string, budget: Budget): Promise<void> {
+    const write = (line: string, suffix = "") => this.write(`${id}${suffix} ${line}`);
+    const call = new Call({ argv, flags, budget, write, spool: this.options.spool });
+    this.#calls.set(id, call);
+    if (this.#running++ === 0) this.#pings = setInterval(() => this.#calls.forEach((each) => each.ping()), PING_MS);
+    try {
+      await call.exit(await this.options.serve(call).catch(() => 1));
+    } catch {
+      // The caller went away first.
+    } finally {
+      call.abort(new Failure("the call has ended"));
+      if (this.#calls.get(id) === call) this.#calls.delete(id);
+      budget.releaseAll();
+      if (--this.#running === 0) clearInterval(this.#pings);
+    }
+  }
+}

@@ -1,0 +1,106 @@
+import type { Config } from "../config/config.ts";
+import { matchesGlob } from "../config/glob.ts";
+import type { HostSettings } from "../config/host_settings.ts";
+import { promptNames } from "../prompt/names.ts";
+import type { CommandLine } from "../ssh/grammar.ts";
+import { resolveSsh } from "../ssh/resolve.ts";
+import { partsOf, settleHost } from "../ssh/settle.ts";
+import { buildBootstrap } from "./bootstrap.ts";
+import { directoryName, randomWord } from "./tag.ts";
+import { namesAny, wantsPrompts } from "./wants_prompts.ts";
+
+/** How to run ssh: with these arguments alone, or as a session. */
+export type Plan = { plain: readonly string[] } | SessionPlan;
+
+export interface SessionPlan {
+  readonly config: Config;
+  readonly settings: HostSettings;
+  readonly hostName: string;
+  /** The commands to define on the server. */
+  readonly names: readonly string[];
+  readonly nonce: string;
+  /** Whether ssh will ask for a terminal. */
+  readonly terminal: boolean;
+  /** A login shell, and not a command. */
+  readonly login: boolean;
+  /** Whether the user is known to be after a prompt, and should hear if there are none. */
+  readonly expectsPrompts: boolean;
+  /** The socket of the user's own master. */
+  readonly sharedPath: string | undefined;
+  readonly sshArgs: readonly string[];
+  readonly bootstrap: string;
+}
+
+export async function planLogin(line: CommandLine, config: Config, resolve = resolveSsh): Promise<Plan> {
+  const typed = line.command.length ? line.command.join(" ") : undefined;
+  const prompts = promptNames();
+  const arrange = (address: string, options: readonly string[]) => [...line.before, address, ...line.after, ...options];
+  const plainly = (sshArgs: readonly string[]) => ({
+    plain: [...sshArgs, ...typed === undefined ? [] : ["--", ...line.command]],
+  });
+  if (typed !== undefined && config.ssh.length === 0 && !wantsPrompts(typed, prompts)) {
+    return plainly(arrange(line.destination, []));
+  }
+
+  const { settings, sshArgs, ssh } = await settleHost(config, line.destination, { arrange, resolve });
+  if (!ssh || !settings.enabled || !startsShell(ssh)) return plainly(sshArgs);
+  const configured = ssh.get("remotecommand");
+  // With both, ssh has an error to report.
+  if (typed !== undefined && configured !== undefined) return plainly(sshArgs);
+  const command = typed ?? configured;
+  const login = command === undefined;
+  const terminal = asksForTerminal(ssh, line, login);
+  if (login ? !terminal : !wantsPrompts(command, prompts)) return plainly(sshArgs);
+
+  const allowed = prompts.filter((name) => settings.prompts.some((pattern) => matchesGlob(pattern, name)));
+  const names = [...new Set(["promptssh", ...allowed])];
+  const nonce = randomWord(10);
+  // A short command must not take over the panes of a session that goes on.
+  const account = [ssh.get("hostname")!, ssh.get("port")!, ssh.get("user")!, ssh.get("proxyjump") ?? "", `${terminal}`];
+  const bootstrap = buildBootstrap({
+    nonce,
+    directory: await directoryName(account),
+    names,
+    command,
+    shell: settings.shell === "auto" ? undefined : settings.shell,
+    motd: settings.motd,
+  });
+  if (bootstrap === undefined) return plainly(sshArgs);
+
+  const overrides = [
+    ...configured === undefined ? [] : ["-o", "RemoteCommand=none"],
+    ...login && ssh.get("requesttty") === "auto" ? ["-t"] : [],
+  ];
+  return {
+    config,
+    settings,
+    hostName: partsOf(line.destination).host,
+    names,
+    nonce,
+    terminal,
+    login,
+    expectsPrompts: login || namesAny(command, names),
+    sharedPath: await usableMaster(ssh, sshArgs),
+    sshArgs: [...overrides, ...sshArgs],
+    bootstrap,
+  };
+}
+
+function startsShell(ssh: ReadonlyMap<string, string>): boolean {
+  return (ssh.get("sessiontype") ?? "default") === "default" && ssh.get("forkafterauthentication") !== "yes";
+}
+
+function asksForTerminal(ssh: ReadonlyMap<string, string>, line: CommandLine, login: boolean): boolean {
+  const request = ssh.get("requesttty");
+  if (request === "force") return true;
+  const hasTerminal = Deno.stdin.isTerminal() && !line.flags.has("n") && ssh.get("stdinnull") !== "yes";
+  return hasTerminal && (request === "auto" ? login : request === "true" || request === "yes");
+}
+
+/** The user's control path, if a master listens there or this ssh will become one. */
+async function usableMaster(ssh: ReadonlyMap<string, string>, sshArgs: readonly string[]): Promise<string | undefined> {
+  const path = ssh.get("controlpath");
+  if (path === undefined || !/^(false|no)$/.test(ssh.get("controlmaster")!)) return path;
+  const args = ["-O", "check", ...sshArgs];
+  return (await new Deno.Command("ssh", { args, stdin: "null" }).output()).success ? path : undefined;
+}

@@ -1,0 +1,90 @@
+import type { Route } from "../../channels/channel.ts";
+import { within } from "../caller/streams.ts";
+import { Guard } from "../ssh/guard.ts";
+import { spawnSsh, supervise } from "../ssh/supervise.ts";
+import { notice } from "../ui/report.ts";
+import { makeLocalDirectory } from "./local_directory.ts";
+import { Output } from "./output.ts";
+import type { SessionPlan } from "./plan.ts";
+
+const REJECTION =
+  /invalid|unknown|unrecogni|not recogni|not found|not allowed|restricted|syntax|error|too long|bad command|request failed/i;
+
+/** What the part of a session that serves prompts may use. */
+export interface Session {
+  readonly plan: SessionPlan;
+  readonly route: Route;
+  /** Shows our own text among ssh's. */
+  say(text: string): void;
+}
+
+/** Makes this machine's side ready. If this fails, ssh has not been started. */
+export async function prepareSession(): Promise<Guard> {
+  const guard = new Guard(makeLocalDirectory());
+  await guard.ready;
+  return guard;
+}
+
+/** Runs the user's ssh as the master, and serves prompts over it from the greeting until it ends. */
+export async function runSession(plan: SessionPlan, guard: Guard, serve = servePrompts): Promise<Deno.CommandStatus> {
+  const output = new Output(plan.nonce);
+  const over = new AbortController();
+  const controlPath = plan.sharedPath ?? `${guard.directory}/master`;
+  const child = startSsh(plan, guard.directory, controlPath);
+  const ended = supervise(child, guard);
+  output.passStderr(child.stderr);
+  if (plan.terminal) output.passStdout(`${guard.directory}/output`);
+
+  function say(text: string): void {
+    // ssh has the terminal in raw mode.
+    output.printError(new TextEncoder().encode(plan.terminal ? text.replaceAll("\n", "\r\n") : text));
+  }
+  const served = output.greeted.then((directory) => {
+    if (!directory) {
+      return plan.expectsPrompts ? say(notice(`no prompts: no directory on ${plan.hostName} is writable`)) : undefined;
+    }
+    const quietly = output.quietly.bind(output);
+    const route = {
+      controlPath,
+      directory,
+      localDirectory: guard.directory,
+      nonce: plan.nonce,
+      signal: over.signal,
+      quietly,
+    };
+    return serve({ plan, route, say });
+  }).catch((error) => say(notice(`no prompts: ${error.message}`)));
+
+  const status = await ended;
+  over.abort();
+  await output.drain();
+  // Calls that were cut off get a moment to go on record.
+  await Promise.all([guard.dismiss(status.signal === "SIGKILL"), output.hasGreeted && within(200, served)]);
+  if (plan.login && !output.hasGreeted && wasRejected(status, output.sample)) {
+    const advice = "use promptssh --plain, or set enabled = false for it under [[ssh]] in config.toml";
+    await output.printError(new TextEncoder().encode(notice(`${plan.hostName} did not run our start-up: ${advice}`)));
+  }
+  return status;
+}
+
+function startSsh(plan: SessionPlan, directory: string, controlPath: string): Deno.ChildProcess {
+  const own = plan.sharedPath === undefined;
+  const args = [
+    // The first `-o` wins, and the last `-S`.
+    ...own ? ["-o", "ControlMaster=auto", "-o", "ControlPersist=no"] : [],
+    ...plan.sshArgs,
+    ...own ? ["-S", controlPath] : [],
+    plan.bootstrap,
+  ];
+  if (!plan.terminal) return spawnSsh("ssh", { args, stderr: "piped" });
+  return spawnSsh("/bin/sh", { args: ["-c", 'exec ssh "$@" >"$0"', `${directory}/output`, ...args], stderr: "piped" });
+}
+
+async function servePrompts(session: Session): Promise<void> {
+  await (await import("./serve.ts")).serve(session);
+}
+
+function wasRejected({ code, signal }: Deno.CommandStatus, shown: string): boolean {
+  if (code === 255 || signal) return /(exec|PTY allocation) request failed/.test(shown);
+  return code === 126 || code === 127 || REJECTION.test(shown) || (code !== 0 && !shown.replace(/.*closed\.\s*$/, ""));
+}

@@ -1,0 +1,26 @@
+import { minify } from "./minify.ts";
+import { quote } from "./quote.ts";
+
+const shortNames = new Map<string, string>();
+
+/**
+ * Minifies scripts that run together. Their `_ps_` names are shortened, the same way for the life of this process; a name
+ * that a later session must know starts with `_PS_` and stays. No string in them may hold `&&`, `|` or `;;` between spaces.
+ */
+export function pack(...scripts: readonly string[]): string {
+  return minify(scripts.join("\n").replaceAll(/ \\\n\s*/g, " "))
+    .replaceAll(/\s(&&|\|\|?|;;)\s/g, "$1")
+    .replaceAll(/_ps_[a-z_]+/g, shortName);
+}
+
+/** Lines that set variables for a packed script. The values stay as they are. */
+export function assign(values: Readonly<Record<string, string | number>>): string {
+  return Object.entries(values).map(([name, value]) =>
+    `${shortName(name)}=${/^\w*$/.test(`${value}`) ? value : quote(`${value}`)}\n`
+  ).join("");
+}
+
+function shortName(name: string): string {
+  if (!shortNames.has(name)) shortNames.set(name, `_P${shortNames.size.toString(36)}`);
+  return shortNames.get(name)!;
+}

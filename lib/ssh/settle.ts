@@ -1,0 +1,54 @@
+import type { Config } from "../config/config.ts";
+import type { HostSettings } from "../config/host_settings.ts";
+import { hostSettings } from "../config/hosts.ts";
+import { resolveSsh } from "./resolve.ts";
+
+/** A destination, after config.toml and ssh's config have both had their say. */
+export interface Settled {
+  readonly settings: HostSettings;
+  /** ssh's options and the destination. */
+  readonly sshArgs: readonly string[];
+  /** What `ssh -G` says of them. Undefined if it rejects them. */
+  readonly ssh: ReadonlyMap<string, string> | undefined;
+}
+
+export interface SettleOptions {
+  /** Places the address and the options from config.toml among ssh's arguments. */
+  arrange(address: string, options: readonly string[]): string[];
+  resolve?: typeof resolveSsh;
+}
+
+export async function settleHost(
+  config: Config,
+  destination: string,
+  { arrange, resolve = resolveSsh }: SettleOptions,
+): Promise<Settled> {
+  const typed = partsOf(destination);
+  const names = [typed.host];
+  const { target } = hostSettings(config, { names, user: typed.user });
+  const aim = partsOf(target ?? destination);
+  names.push(aim.host);
+  // A user that was typed replaces the target's.
+  const address = target && typed.user
+    ? target.replace(/^(ssh:\/\/)?(?:.*@)?/s, (_, uri = "") => `${uri}${typed.user}@`)
+    : target;
+
+  async function attempt(options: readonly string[]): Promise<Settled> {
+    const sshArgs = arrange(address ?? destination, options.flatMap((option) => ["-o", option]));
+    const ssh = await resolve(sshArgs);
+    const identity = { names: [...names, ssh?.get("hostname") ?? aim.host], user: ssh?.get("user") };
+    return { sshArgs, ssh, settings: hostSettings(config, identity) };
+  }
+
+  // An entry may match only the resolved name or user, and bring options of its own.
+  const guess = hostSettings(config, { names, user: typed.user }).ssh_options;
+  const first = await attempt(guess);
+  const { ssh_options } = first.settings;
+  return !first.ssh || ssh_options.join("\n") === guess.join("\n") ? first : attempt(ssh_options);
+}
+
+export function partsOf(address: string): { user: string | undefined; host: string } {
+  const [, user, host] = address.match(/^(?:ssh:\/\/)?(?:(.*)@)?(.*?)\/?$/s)!;
+  const bare = address.startsWith("ssh://") ? host!.replace(/:\d+$/, "") : host!;
+  return { user, host: bare.replace(/^\[(.*)\]$/, "$1") };
+}

@@ -1,0 +1,32 @@
+# shellcheck shell=sh disable=SC2154
+# The remote command. It makes the private directory, fills it and becomes main.sh, so that `ps` shows no long line.
+# Arguments, all escaped: the directory's name, the user's command, finder.sh, then pairs of file name and content.
+
+_ps_name=$1$$
+_ps_command=$(printf %b "$2")
+_PS_CALL=$(printf %b "$3")
+shift 3
+
+_ps_fill() {
+  while [ $# != 0 ]; do
+    printf %b "$2" >"$_ps_dir/$1" || return
+    shift 2
+  done
+  mkfifo "$_ps_dir/requests" "$_ps_dir/life"
+} 2>/dev/null
+
+for _ps_dir in "$XDG_RUNTIME_DIR" "$TMPDIR" /tmp /dev/shm "$HOME"; do
+  case $_ps_dir in /*) ;; *) continue ;; esac
+  _ps_dir=${_ps_dir%/}/$_ps_name
+  mkdir -m 700 "$_ps_dir" 2>/dev/null || continue
+  if _ps_fill "$@"; then
+    export _PS_CALL _PS_DIR="$_ps_dir" _PS_USER="$LOGNAME"
+    exec sh "$_ps_dir/main" "$_ps_command"
+  fi
+  rm -rf "$_ps_dir"
+done
+
+_ps_greet
+unset SHLVL
+[ "$_ps_command" ] && exec "$SHELL" -c "$_ps_command"
+exec "$SHELL" -l

@@ -1,0 +1,42 @@
+# shellcheck shell=sh disable=SC1090,SC1091,SC2016,SC2207,SC3000-SC3061
+# The ENV file of a login in bash or the sh and ksh families. It reads the profiles itself, since one may replace ENV.
+
+_ps_start=${_PS_START-}
+ENV=${_PS_OLD-}
+[ "$ENV" ] || unset ENV
+unset _PS_OLD _PS_START
+
+if [ "${0##*/}" = bash ]; then
+  # Leave the POSIX mode that made bash read this file.
+  set +o posix
+  shopt -u inherit_errexit 2>/dev/null
+  [ "$HISTFILE" = ~/.sh_history ] && HISTFILE=~/.bash_history
+  [ "$MAILCHECK" = 600 ] && MAILCHECK=60
+  BASH_ARGV0=-bash
+  # Before the profiles, which may exec tmux. Their own definitions replace ours.
+  _ps_define bash
+  [ -r /etc/profile ] && . /etc/profile
+  _ps_path
+  if [ -r ~/.bash_profile ]; then
+    . ~/.bash_profile
+  elif [ -r ~/.bash_login ]; then
+    . ~/.bash_login
+  elif [ -r ~/.profile ]; then
+    . ~/.profile
+  fi
+else
+  [ "$_ps_start" ] && [ -r /etc/profile ] && . /etc/profile
+  _ps_path
+  [ "$_ps_start" ] && [ -r ~/.profile ] && . ~/.profile
+  case ${KSH_VERSION-} in
+    *MIRBSD*) _ps_file=~/.mkshrc ;;
+    Version*) _ps_file=~/.kshrc ;;
+    *) _ps_file= ;;
+  esac
+  eval "_ps_file=\"${ENV:-$_ps_file}\""
+  [ -r "$_ps_file" ] && . "$_ps_file"
+  _ps_define sh
+  # With no scripts in PATH, subshells come here too. The finder names this file only while the session lives.
+  [ "$_PS_BIN" ] || export _PS_OLD="${ENV-}" ENV='$(/bin/sh -c "$_PS_CALL" +env)'
+fi
+_ps_path
