@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { allowsPipeline, plainPipeline } from "./allow.ts";
 
 const RULES = ["systemctl status *", "uptime", "grep *", "tail -n * /var/log/*", "echo 'a b'"];

@@ -1,0 +1,41 @@
+import type { Caller } from "../caller/caller.ts";
+import type { Approver, Verdict } from "./approval.ts";
+import { describeQuestion } from "./wording.ts";
+
+const TRIES = 5;
+/** A question reaches the terminal in one variable of a process's environment, which has a limit. */
+const PAGE = /[^]{1,20000}(?:\n|$)|[^]{1,20000}/gu;
+
+/** One typed line: `y`, `a`, or `n` and a reason. */
+export function parseVerdict(line: string): Verdict | undefined {
+  const typed = line.trim();
+  if (/^y(es)?$/i.test(typed)) return { answer: "yes" };
+  if (/^a(lways)?$/i.test(typed)) return { answer: "always" };
+  const no = /^no?(?:[\s,:;.]+(.*))?$/is.exec(typed);
+  return no ? { answer: "no", reason: no[1] || undefined } : undefined;
+}
+
+/** Asks on the caller's terminal, whatever its stdin and stderr are. */
+export function terminalApprover(caller: Caller, host: string): Approver {
+  const { stderr, color } = caller.terminal;
+  return {
+    unattended: "the user can run this at a terminal, add an `allow` rule, or pass --mode auto",
+    async ask(question, signal) {
+      const text = describeQuestion(host, question, color);
+      // Where stderr is redirected, the user would be asked about something that they cannot see.
+      const pages: string[] = stderr ? [] : text.match(PAGE)!;
+      if (stderr) await caller.printError(text);
+      while (pages.length > 1) {
+        if (await caller.ask(`${pages.shift()}(Enter shows more) `, { signal }) === undefined) return undefined;
+      }
+      const prompt = `Allow? [y]es, ${question.always ? `[a]lways for ${question.always}, ` : ""}[n]o [reason]: `;
+      for (let tries = 0; tries < TRIES; tries++) {
+        const line = await caller.ask((pages.pop() ?? "") + prompt, { signal });
+        if (line === undefined) return undefined;
+        const verdict = parseVerdict(line);
+        if (verdict) return verdict;
+      }
+      return { answer: "no" };
+    },
+  };
+}

@@ -1,0 +1,49 @@
+import type { Config } from "../config/config.ts";
+import { makePrivateDirectory, stateDirectory } from "../config/paths.ts";
+import { Masker } from "../privacy/masker.ts";
+
+/** The lines that were typed at the agent's prompt, newest first. */
+export interface History {
+  readonly lines: readonly string[];
+  add(line: string): void;
+}
+
+const MOST_LINES = 500;
+const LONGEST_SAVED = 4000;
+
+/** A line that holds a secret, or starts with a space, is remembered only until the agent ends. */
+export function savedHistory(config: Config): History {
+  const file = `${stateDirectory()}/agent_history.v1.json`;
+  let lines = load(file);
+  return {
+    get lines() {
+      return lines;
+    },
+    add(line) {
+      lines = withLine(lines, line);
+      if (line.startsWith(" ") || line.length > LONGEST_SAVED) return;
+      if (new Masker({ patterns: config.privacy.patterns }).mask(line) === line) save(file, withLine(load(file), line));
+    },
+  };
+}
+
+function withLine(lines: readonly string[], line: string): string[] {
+  return [line, ...lines.filter((other) => other !== line)].slice(0, MOST_LINES);
+}
+
+// A history that cannot be read or written must not keep anyone from working.
+function load(file: string): string[] {
+  try {
+    return JSON.parse(Deno.readTextFileSync(file)).filter((line: unknown) => typeof line === "string");
+  } catch {
+    return [];
+  }
+}
+
+function save(file: string, lines: readonly string[]): void {
+  try {
+    makePrivateDirectory(stateDirectory());
+    Deno.writeTextFileSync(`${file}.${Deno.pid}`, JSON.stringify(lines), { mode: 0o600 });
+    Deno.renameSync(`${file}.${Deno.pid}`, file);
+  } catch { /* see above */ }
+}

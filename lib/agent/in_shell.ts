@@ -1,0 +1,53 @@
+// `promptssh agent`, typed on a server. All that it is given comes from that server, so nothing here or below it can
+// open another host or this machine: it has the one Host, and no Travel.
+import type { Caller } from "../caller/caller.ts";
+import type { Host } from "../host/host.ts";
+import { checkChoice, withRun } from "../model/gateway.ts";
+import { allowsPrompt, Refusal, type Scope } from "../policy/scope.ts";
+import { openToolbox } from "../tools/toolbox.ts";
+import { Conversation } from "./conversation.ts";
+import { loweredNotice } from "./mode.ts";
+import { type AgentOptions, agentOptions, FLAGS_HELP, readTask } from "./options.ts";
+import { converse } from "./repl.ts";
+import { reportingErrors, runTask } from "./task.ts";
+import { callerLines } from "./terminal.ts";
+import { jsonView, textView } from "./view.ts";
+import { type Terms, termsFor } from "./workplace.ts";
+
+const HELP = `Usage: promptssh agent [TASK…]
+
+An agent that works in this shell's directory, on this server only, and asks on this terminal.
+With a task it does that and exits. Without one it holds a conversation.
+
+${FLAGS_HELP}
+`;
+
+export async function runShellAgent(caller: Caller, host: Host, scope: Scope): Promise<number | void> {
+  const options = agentOptions(caller.args);
+  if (options.help) return await caller.print(HELP);
+  return await reportingErrors(caller, options.json, async () => {
+    const terms = await admit(scope, options);
+    const task = await readTask(caller, options.words, options.json, scope.settings.max_input_bytes);
+    const toolbox = await openToolbox(host, { caller, signal: caller.signal });
+    const view = options.json ? jsonView(caller) : textView(caller);
+    const agent = { caller, options, view, conversation: new Conversation({ ...terms, toolbox }) };
+    const lowered = loweredNotice(terms, options.mode);
+    if (lowered) await view.notice(lowered);
+    if (task !== undefined) return await runTask(agent, task);
+    return await converse({ ...agent, terminal: { readLine: callerLines(caller), print: caller.print } });
+  });
+}
+
+/** On the record, so that a server which asks for what it may not have shows in the log. */
+function admit(scope: Scope, options: AgentOptions): Promise<Terms> {
+  return withRun(scope, { kind: "agent", name: "agent", detail: "started in a shell" }, async () => {
+    if (!allowsPrompt(scope, "agent")) {
+      throw new Refusal(`the agent is not allowed on ${scope.hostName}`, {
+        hint: 'on your own machine, add "agent" to `prompts` under [[ssh]] in config.toml',
+      });
+    }
+    const terms = termsFor(scope, options.mode);
+    await checkChoice(scope, { flags: { model: options.model } });
+    return terms;
+  });
+}

@@ -1,0 +1,34 @@
+import { AGENT_MODES, type AgentMode } from "../config/host_settings.ts";
+import { Refusal, type Scope } from "../policy/scope.ts";
+import { usageFailure } from "../ui/failure.ts";
+
+export type Mode = Exclude<AgentMode, "off">;
+
+export function parseMode(word: string | undefined): Mode | undefined {
+  if (word === undefined || word === "read-only" || word === "ask" || word === "auto") return word;
+  throw usageFailure(`there is no mode '${word}'`, "the modes are read-only, ask and auto");
+}
+
+/** The mode in force on a host. A flag can always lower it, and raise it only where the host sets none. */
+export function modeFor(
+  { settings, hostName, trusted }: Pick<Scope, "settings" | "hostName" | "trusted">,
+  flag?: Mode,
+): Mode {
+  if (settings.agent === "off") {
+    throw new Refusal(`the agent is turned off for ${hostName}`, { hint: "see `agent` under [[ssh]] in config.toml" });
+  }
+  const usual = settings.agent ?? "ask";
+  // A flag that was typed on a server may have been typed by the server.
+  const highest = settings.agent ?? (trusted ? "auto" : "ask");
+  if (!flag) return usual;
+  return AGENT_MODES.indexOf(flag) > AGENT_MODES.indexOf(highest) ? highest : flag;
+}
+
+/** Says so if the flag asked for more than it got. */
+export function loweredNotice(
+  { scope, mode }: { scope: Scope; mode: Mode },
+  flag: Mode | undefined,
+): string | undefined {
+  if (!flag || flag === mode) return undefined;
+  return `the mode on ${scope.hostName} stays ${mode}: only \`agent\` under [[ssh]] in config.toml can raise it to ${flag}`;
+}

@@ -1,0 +1,111 @@
+// One task: ask the model, do what it calls for, and again until it answers.
+import type { Caller } from "../caller/caller.ts";
+import { callModel, withRun } from "../model/gateway.ts";
+import { type Answer, type Content, type Message, TooLarge, type ToolCall, type Usage } from "../model/types.ts";
+import { type ActionResult, perform } from "./action.ts";
+import { terminalApprover } from "./ask_user.ts";
+import type { Conversation } from "./conversation.ts";
+import type { AgentOptions } from "./options.ts";
+import type { View } from "./view.ts";
+import { offeredTools } from "./workplace.ts";
+
+export interface Agent {
+  readonly caller: Caller;
+  readonly options: AgentOptions;
+  readonly conversation: Conversation;
+  readonly view: View;
+}
+
+export interface TurnResult {
+  /** Undefined if the step limit came first. */
+  answer?: string;
+  steps: number;
+  /** How many calls were denied or refused. */
+  refused: number;
+  usage: Usage;
+}
+
+const TRIMMED = "the conversation was trimmed to fit the model: it no longer sees the oldest results and messages";
+const STOPPED = "The user stopped this call. It may have done part of its work.";
+const SKIPPED = "Not run: the user stopped an earlier call.";
+const AFTER_REFUSAL = "an earlier call in the same step was not allowed; call this again if it still applies";
+
+export async function takeTurn(agent: Agent, text: string, signal: AbortSignal): Promise<TurnResult> {
+  const { conversation, view, options } = agent;
+  const task: Message = { role: "user", content: text };
+  const result: TurnResult = { steps: 0, refused: 0, usage: { inputTokens: 0, outputTokens: 0 } };
+  conversation.add(task);
+  while (result.steps < options.maxSteps) {
+    const answer = await view.thinking(askModel(agent, task, signal));
+    result.steps++;
+    result.usage.inputTokens += answer.usage.inputTokens;
+    result.usage.outputTokens += answer.usage.outputTokens;
+    conversation.add(answer.message);
+    const final = answer.toolCalls.length === 0;
+    await view.said(answer.text, final);
+    if (final) return { ...result, answer: answer.text };
+    result.refused += await runCalls(agent, answer.toolCalls, signal);
+  }
+  return result;
+}
+
+async function askModel({ conversation, view, options }: Agent, task: Message, signal: AbortSignal): Promise<Answer> {
+  const { scope, masker } = conversation.place;
+  const tools = offeredTools(conversation.place).map(({ name, description, parameters }) => (
+    { name, description, parameters }
+  ));
+  if (conversation.fit(task)) await view.notice(TRIMMED);
+  return await withRun(scope, { kind: "agent", name: "agent", masker, signal }, async (run) => {
+    for (let told = false;; told = true) {
+      try {
+        return await callModel(run, {
+          messages: conversation.messages(),
+          choice: { flags: { model: options.model }, pin: conversation.pin },
+          tools,
+          signal,
+          onText: view.text,
+          onNotice: view.notice,
+        });
+      } catch (error) {
+        if (!(error instanceof TooLarge && conversation.shrink(task))) throw error;
+        if (!told) await view.notice(TRIMMED);
+      }
+    }
+  });
+}
+
+/** Gives the number refused. Every call gets a result, even after Ctrl-C: providers accept no conversation without. */
+async function runCalls(agent: Agent, calls: readonly ToolCall[], signal: AbortSignal): Promise<number> {
+  const { caller, conversation, view } = agent;
+  const { place } = conversation;
+  const approver = terminalApprover(caller, place.scope.hostName);
+  const waiting = [...calls];
+  const settle = (content: Content) => conversation.add({ role: "tool", toolCallId: waiting.shift()!.id, content });
+  let refused = 0;
+  try {
+    for (const call of calls) {
+      await view.called(place, call);
+      // A restart that was planned after an edit must not run once the edit is denied.
+      const request = refused > 0 && call.name === "bash" ? { ...call, problem: AFTER_REFUSAL } : call;
+      const result = await perform(place, request, {
+        kind: "tool",
+        approver,
+        signal,
+        onStart: view.started,
+        onOutput: view.output,
+      });
+      if (result.refused) refused++;
+      settle(contentOf(result));
+      await view.finished(result);
+    }
+  } finally {
+    if (waiting.length > 0) settle(STOPPED);
+    while (waiting.length > 0) settle(SKIPPED);
+  }
+  return refused;
+}
+
+function contentOf({ text, image }: ActionResult): Content {
+  if (!image) return text;
+  return [{ type: "text", text }, { type: "image", url: `data:${image.mimeType};base64,${image.data}` }];
+}

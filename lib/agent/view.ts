@@ -1,0 +1,111 @@
+// What the user sees of the agent's work: text for people, or events for programs.
+import type { Caller } from "../caller/caller.ts";
+import type { ToolCall } from "../model/types.ts";
+import { stripControls } from "../ui/controls.ts";
+import { AnswerPrinter } from "../ui/markdown.ts";
+import { notice } from "../ui/report.ts";
+import { Spinner } from "../ui/spinner.ts";
+import { type ActionOptions, type ActionResult, detailOf } from "./action.ts";
+import { describeCall, oneLine, paint } from "./wording.ts";
+import type { Workplace } from "./workplace.ts";
+
+export interface View {
+  /** Shows that the model is at work, until its first word. */
+  thinking<T>(work: Promise<T>): Promise<T>;
+  /** The model's words as they arrive. */
+  text(piece: string): Promise<void>;
+  /** All its words in one step. `final` is the answer, after which it calls no tool. */
+  said(text: string, final: boolean): Promise<void>;
+  called(place: Workplace, call: ToolCall): Promise<void>;
+  started: NonNullable<ActionOptions["onStart"]>;
+  output(text: string): Promise<void>;
+  finished(result: ActionResult): Promise<void>;
+  notice(message: string): Promise<void>;
+  /** Ends a line that was left open, so that an error can follow. */
+  settle(): Promise<void>;
+}
+
+/** The model's words go to stdout, or only its answer where that is no terminal. All else goes to stderr. */
+export function textView(caller: Caller): View {
+  const { stdout } = caller.terminal;
+  const color = caller.terminal.color && caller.terminal.stderr;
+  let printer = new AnswerPrinter(caller);
+  let spinner: Spinner | undefined;
+  let midLine = false;
+  let current = { host: "", heading: "", shown: false, command: false };
+
+  async function output(text: string): Promise<void> {
+    const clean = stripControls(text);
+    if (!clean) return;
+    midLine = !clean.endsWith("\n");
+    await caller.printError(clean);
+  }
+  async function settle(): Promise<void> {
+    await printer.end();
+    printer = new AnswerPrinter(caller);
+    if (midLine) await output("\n");
+  }
+  async function line(text: string): Promise<void> {
+    await settle();
+    if (text) await caller.printError(text);
+  }
+
+  return {
+    settle,
+    output,
+    thinking: (work) => (spinner = new Spinner(caller)).during(work),
+    async text(piece) {
+      await spinner?.stop();
+      if (stdout) await printer.print(piece);
+    },
+    async said(text, final) {
+      if (!stdout) await (final ? printer.print(text) : output(text));
+      await settle();
+    },
+    called({ scope, toolbox }, call) {
+      const detail = call.problem ? "" : detailOf(call.arguments, toolbox.directory);
+      current = { host: scope.hostName, heading: oneLine(`● ${call.name} ${detail}`), shown: false, command: false };
+      return settle();
+    },
+    async started({ call, change, asked }) {
+      current = { ...current, shown: true, command: call.access === "run" };
+      if (!asked) await line(describeCall(current.host, call, change, color));
+    },
+    async finished(result) {
+      const seen = current.shown || (result.decision === "denied");
+      if (!seen) await line(`${paint(1, current.heading, color)}\n`);
+      const lines = stripControls(result.text).trimEnd().split("\n");
+      // A command's output has gone by already, and its result ends with how it ended.
+      const summary = current.command && !result.thrown ? lines.slice(-1) : result.failed ? lines.slice(0, 5) : [];
+      await line(summary.map((text) => `${paint(result.failed ? 31 : 2, `  ${text}`, color)}\n`).join(""));
+    },
+    notice: (message) => spinner?.paused(() => line(notice(message))) ?? line(notice(message)),
+  };
+}
+
+/** One JSON object. C1 and bidirectional controls are escaped too, in case stdout is a terminal. */
+export function jsonLine(event: { type: string } & Record<string, unknown>): string {
+  const escape = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return `${JSON.stringify(event).replace(/[\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g, escape)}\n`;
+}
+
+export function jsonView(caller: Caller): View {
+  const emit = (type: string, fields: Record<string, unknown>) => caller.print(jsonLine({ type, ...fields }));
+  const nothing = () => Promise.resolve();
+  let current: { id: string; tool: string } | undefined;
+  return {
+    thinking: (work) => work,
+    text: nothing,
+    settle: nothing,
+    started: nothing,
+    said: (text) => text ? emit("text", { text }) : nothing(),
+    called({ scope }, { id, name, arguments: args }) {
+      current = { id, tool: name };
+      return emit("tool_call", { ...current, host: scope.hostName, arguments: args });
+    },
+    output: (text) => emit("tool_output", { ...current, text }),
+    finished: ({ text, failed, status, decision }) =>
+      emit("tool_result", { ...current, ok: !failed, decision, status, text }),
+    notice: (message) => emit("notice", { message }),
+  };
+}

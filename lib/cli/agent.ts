@@ -1,0 +1,67 @@
+import { Conversation } from "../agent/conversation.ts";
+import { savedHistory } from "../agent/history.ts";
+import { loweredNotice } from "../agent/mode.ts";
+import { type AgentOptions, agentOptions, FLAGS_HELP, readTask } from "../agent/options.ts";
+import { Places } from "../agent/places.ts";
+import { converse } from "../agent/repl.ts";
+import { reportingErrors, runTask } from "../agent/task.ts";
+import { callerLines } from "../agent/terminal.ts";
+import { travelAmong } from "../agent/travel.ts";
+import type { Agent } from "../agent/turn.ts";
+import { jsonView, textView } from "../agent/view.ts";
+import type { Caller } from "../caller/caller.ts";
+import { loadConfig } from "../config/config.ts";
+import { checkChoice } from "../model/gateway.ts";
+import { LOCAL } from "../policy/scope.ts";
+import { resolveTarget, splitDestination } from "../ssh/target.ts";
+import { usageFailure } from "../ui/failure.ts";
+
+const HELP = `Usage: promptssh agent [HOST[:PATH]] [TASK…]
+
+An agent whose model and keys stay here, and whose tools work on HOST (local, or none: this machine).
+With a task it does that and exits. Without one it holds a conversation, in which /help lists the commands.
+
+${FLAGS_HELP}
+`;
+
+export async function main(caller: Caller): Promise<number | void> {
+  const options = agentOptions(caller.args);
+  if (options.help) return await caller.print(HELP);
+  return await reportingErrors(caller, options.json, () => start(caller, options));
+}
+
+async function start(caller: Caller, options: AgentOptions): Promise<number> {
+  const [destination = LOCAL, ...words] = options.words;
+  if (/^[^:]*\s/.test(destination)) {
+    throw usageFailure(
+      "the host must come before the task",
+      "write promptssh agent HOST TASK, with local for this machine",
+    );
+  }
+  const { name, path } = splitDestination(destination);
+  const places = new Places(loadConfig(), options.mode, caller);
+  const target = name === LOCAL ? undefined : await resolveTarget(places.config, destination);
+  const terms = places.terms(target);
+  const task = await readTask(caller, words, options.json, terms.scope.settings.max_input_bytes);
+  await checkChoice(terms.scope, { flags: { model: options.model } });
+
+  const place = target ? await places.open(target, caller.signal) : await places.openLocal(path, caller.signal);
+  const view = options.json ? jsonView(caller) : textView(caller);
+  const agent = { caller, options, view, conversation: new Conversation(place) };
+  try {
+    const lowered = loweredNotice(terms, options.mode);
+    if (lowered) await view.notice(lowered);
+    return task === undefined ? await interact(agent, places) : await runTask(agent, task);
+  } finally {
+    await agent.conversation.place.link?.close();
+  }
+}
+
+async function interact(agent: Agent, places: Places): Promise<number> {
+  const { caller } = agent;
+  const editing = caller.terminal.stdin && caller.terminal.stdout && Deno.env.get("TERM") !== "dumb";
+  const readLine = editing ? (await import("../agent/line_editor.ts")).lineEditor() : callerLines(caller);
+  const terminal = { readLine, print: caller.print };
+  const session = { ...agent, terminal, travel: travelAmong(places, agent, terminal) };
+  return await converse(session, editing ? savedHistory(places.config) : undefined);
+}

@@ -1,0 +1,80 @@
+// One tool call from a client, from its arguments to its masked result.
+import { type ActionRequest, explain, perform } from "../agent/action.ts";
+import type { Verdict } from "../agent/approval.ts";
+import { oneLine } from "../agent/wording.ts";
+import type { Masker } from "../privacy/masker.ts";
+import { Failure, messageOf } from "../ui/failure.ts";
+import type { Chosen, Hosts } from "./hosts.ts";
+import { type Form, formFor } from "./question.ts";
+
+export interface Reply {
+  text: string;
+  image?: { mimeType: string; data: string };
+  failed?: boolean;
+}
+
+export interface CallContext {
+  signal: AbortSignal;
+  /** Undefined where the client cannot ask. */
+  elicit?(form: Form): Promise<Verdict | undefined>;
+  onOutput(text: string): void;
+}
+
+const UNATTENDED = "this MCP client cannot show a question (it has no elicitation), so the user can start " +
+  "`promptssh mcp HOST --mode auto` and rely on the client's own approvals, or add an `allow` rule";
+
+export async function callTool(
+  hosts: Hosts,
+  name: string,
+  args: Record<string, unknown>,
+  context: CallContext,
+): Promise<Reply> {
+  let chosen = hosts.current;
+  try {
+    if (name === "ssh_hosts") return reply(chosen, hosts.list());
+    if (name === "ssh_connect") {
+      const { host, path } = args;
+      if (typeof host !== "string" || (path != null && typeof path !== "string")) {
+        throw new Failure("ssh_connect takes a host, and optionally a path, as strings");
+      }
+      chosen = await hosts.connect(host, path || undefined, context.signal);
+    }
+    if (name === "ssh_connect" || name === "ssh_status") return reply(chosen, hosts.status());
+    if (!chosen) throw new Failure("not connected to a host", { hint: "call ssh_hosts, then ssh_connect" });
+    return await act(chosen, name, args, context);
+  } catch (error) {
+    context.signal.throwIfAborted();
+    return { ...reply(chosen, explain(error)), failed: true };
+  }
+}
+
+async function act(chosen: Chosen, name: string, args: Record<string, unknown>, context: CallContext): Promise<Reply> {
+  const { signal, elicit, onOutput } = context;
+  const place = await chosen.open(signal);
+  const { text, image, failed } = await perform(place, restored(place.masker, name, args), {
+    kind: "mcp",
+    mask: true,
+    signal,
+    onOutput,
+    approver: { unattended: UNATTENDED, ask: async (question) => await elicit?.(formFor(place, question, args)) },
+  });
+  return { text: heading(chosen) + text, image, failed };
+}
+
+function restored(masker: Masker, name: string, args: Record<string, unknown>): ActionRequest {
+  try {
+    return { name, arguments: masker.restoreValue(args), holdsSecret: masker.holdsSecret(JSON.stringify(args)) };
+  } catch (error) {
+    return { name, arguments: {}, problem: messageOf(error) };
+  }
+}
+
+function reply(chosen: Chosen | undefined, text: string): Reply {
+  return { text: heading(chosen) + (chosen?.terms.masker.mask(text) ?? text) };
+}
+
+function heading(chosen: Chosen | undefined): string {
+  if (!chosen) return "[no host]\n";
+  const { scope, masker } = chosen.terms;
+  return `[${scope.hostName}${chosen.place ? `:${oneLine(masker.mask(chosen.place.toolbox.directory))}` : ""}]\n`;
+}
