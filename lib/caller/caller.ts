@@ -6,7 +6,7 @@ export interface Caller {
   /** Aborted by Ctrl-C, by a reader that went away, or by the end of the session. Its reason is a Failure. */
   readonly signal: AbortSignal;
   /** Reads stdin to its end, once. Nothing is taken from stdin before this is called. */
-  readStdin(options: ReadOptions): Promise<void>;
+  readStdin(options: StdinOptions): Promise<void>;
   /** Resolves when there is room for more, so a slow reader slows only this call. */
   print(text: string): Promise<void>;
   printError(text: string): Promise<void>;
@@ -40,6 +40,11 @@ export interface ReadOptions {
    * `bulk` flows in large chunks under a bounded spool. `live` passes on each piece as it appears.
    */
   flow?: "whole" | "bulk" | "live";
+}
+
+export interface StdinOptions extends ReadOptions {
+  /** sh that runs where the caller is and reads stdin. `onData` gets its output, and its failure rejects the read. */
+  through?: string;
 }
 
 /** A source gave more than its `limit`. Whoever set the limit words the message for the user. */

@@ -1,6 +1,6 @@
 import { Failure } from "../ui/failure.ts";
 import { askScript } from "./ask.ts";
-import type { AskOptions, Caller } from "./caller.ts";
+import type { AskOptions, Caller, ReadOptions } from "./caller.ts";
 import { drain, unlessAborted, writeAll } from "./streams.ts";
 
 const encoder = new TextEncoder();
@@ -42,7 +42,11 @@ export function localCaller(args: readonly string[]): Caller {
       stderr: Deno.stderr.isTerminal(),
       color: !Deno.env.get("NO_COLOR") && Deno.env.get("TERM") !== "dumb",
     },
-    readStdin: (options) => unlessAborted(drain(Deno.stdin.readable, options), signal),
+    readStdin: (options) =>
+      unlessAborted(
+        options.through ? readThrough(options.through, options, signal) : drain(Deno.stdin.readable, options),
+        signal,
+      ),
     print: printer(Deno.stdout),
     printError: printer(Deno.stderr),
     ask: (question, options = {}) =>
@@ -53,6 +57,19 @@ export function localCaller(args: readonly string[]): Caller {
       return () => void (onInterrupt = previous);
     },
   };
+}
+
+async function readThrough(script: string, options: ReadOptions, signal: AbortSignal): Promise<void> {
+  const child = new Deno.Command("/bin/sh", {
+    args: ["-c", 'eval "$PROMPTSSH_SCRIPT"'],
+    env: { PROMPTSSH_SCRIPT: script },
+    stdin: "inherit",
+    stdout: "piped",
+    stderr: "piped",
+    signal,
+  }).spawn();
+  const [errors] = await Promise.all([new Response(child.stderr).text(), drain(child.stdout, options)]);
+  if (!(await child.status).success) throw new Failure(`cannot read stdin: ${errors.trim()}`);
 }
 
 // A child does the reading, because a read of /dev/tty in this process could not be cancelled.

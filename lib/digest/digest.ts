@@ -1,9 +1,19 @@
-import type { Caller } from "../caller/caller.ts";
+import { Buffer } from "node:buffer";
+import { setImmediate } from "node:timers/promises";
+import { type Caller, Overflow } from "../caller/caller.ts";
 import type { Host } from "../host/host.ts";
-import { quote } from "../sh/quote.ts";
-import { Failure } from "../ui/failure.ts";
+import { stripControls } from "../ui/controls.ts";
+import { Failure, usageFailure } from "../ui/failure.ts";
+import { formatCount, plural } from "../ui/units.ts";
+import { Condenser, SLICE, type Survey } from "./condenser.ts";
+import { unpacking } from "./gunzip.ts";
+import { startProgress } from "./progress.ts";
+import { render } from "./render.ts";
+import { MOST_BYTES, readLog } from "./source.ts";
 
 export const DEFAULT_BUDGET = 65_536;
+const SMALLEST_BUDGET = 2048;
+const LARGEST_BUDGET = 8 * 1024 ** 2;
 
 export interface DigestOptions {
   /** Only the last lines, counted before `grep` chooses among them. */
@@ -35,17 +45,77 @@ export async function digest(
   host: Host,
   options: DigestOptions = {},
 ): Promise<Digest> {
-  const chunks: Uint8Array<ArrayBuffer>[] = [];
-  const read = {
-    limit: options.budget ?? DEFAULT_BUDGET,
-    onData: (chunk: Uint8Array) => void chunks.push(chunk.slice()),
-  };
-  if (path === undefined) await caller.readStdin(read);
-  else {
-    const exit = await host.run(`cat <${quote(path)}`, { ...read, signal: caller.signal });
-    if (exit.status) throw new Failure(`cannot read ${path}: ${exit.errors.trim()}`);
+  const { tail, grep, budget = DEFAULT_BUDGET } = options;
+  if (tail !== undefined && !(Number.isSafeInteger(tail) && tail > 0)) {
+    throw usageFailure(`tail must be a number of lines, 1 or more, and not ${tail}`);
   }
-  const blob = new Blob(chunks);
-  const text = await blob.text();
-  return { text, summary: undefined, bytes: blob.size, lines: text.split("\n").length - 1 };
+  if (budget > LARGEST_BUDGET) {
+    throw new Failure(`a digest's budget may be at most ${formatCount(LARGEST_BUDGET)} bytes`);
+  }
+  const name = path ?? "stdin";
+  const survey = await surveyLog(path, caller, host, options);
+  const { bytes, lines } = survey;
+  const scope = [tail && `only the last ${formatCount(tail)}`, grep && `only those that match ${grep.slice(0, 200)}`]
+    .filter(Boolean).join(", and of them ");
+  const whole = bytes <= budget ? new TextDecoder().decode(survey.ending) : undefined;
+  const note = scope && `[Lines of a log: ${scope}]\n`;
+  if (whole !== undefined && Buffer.byteLength(note + whole) <= budget) {
+    const summary = scope ? `${name}: ${plural(lines, "line")} (${scope}), passed whole` : undefined;
+    return { text: whole && note + whole, summary, bytes, lines };
+  }
+  if (budget < SMALLEST_BUDGET) {
+    throw new Failure(
+      `${name} does not fit in ${plural(budget, "byte")}, and a digest needs ${formatCount(SMALLEST_BUDGET)}`,
+      {
+        hint: "raise the helper's budget, or max_input_bytes under [[ssh]] in config.toml",
+      },
+    );
+  }
+  const { text, coverage } = render(survey, budget, scope);
+  return { text, summary: `digest of ${name}: ${coverage}`, bytes, lines };
+}
+
+async function surveyLog(
+  path: string | undefined,
+  caller: Caller,
+  host: Host,
+  options: DigestOptions,
+): Promise<Survey> {
+  const { tail, grep, budget = DEFAULT_BUDGET, signal = caller.signal } = options;
+  const name = path ?? "stdin";
+  const condenser = new Condenser(budget);
+  const progress = startProgress(
+    caller,
+    stripControls(name.split("/").at(-1)!).replace(/\s/g, " ").slice(0, 30),
+    options.onProgress,
+  );
+  let total: number | undefined;
+  let sinceYield = 0;
+
+  async function write(chunk: Uint8Array): Promise<void> {
+    if (condenser.bytes + chunk.length > MOST_BYTES) throw new Overflow(MOST_BYTES);
+    for (let at = 0; at < chunk.length; at += SLICE) {
+      signal.throwIfAborted();
+      condenser.push(chunk.subarray(at, at + SLICE));
+      if ((sinceYield += Math.min(SLICE, chunk.length - at)) < SLICE) continue;
+      sinceYield = 0;
+      progress.update(condenser.bytes, condenser.lines, total);
+      // In a session, this loop also carries the user's keystrokes and other calls.
+      await setImmediate();
+    }
+  }
+
+  const sink = unpacking({ write, end: () => Promise.resolve() }, name);
+  try {
+    await readLog(path, caller, host, { tail, grep, signal, onSize: (size) => total = size, onData: sink.write });
+    await sink.end();
+    return condenser.finish();
+  } catch (error) {
+    if (!(error instanceof Overflow) || error.limit < MOST_BYTES) throw error;
+    throw new Failure(`${name} is over 2 GB, the most that a digest reads`, {
+      hint: "choose a part of it, as with analyze-logs --tail N or --grep PATTERN",
+    });
+  } finally {
+    await progress.clear();
+  }
 }

@@ -11,7 +11,7 @@ const PLACES: readonly RegExp[] = [
   /:([^\s:"']{1,100})(?=@(?:tcp|unix)\()/g,
   /jdbc:oracle:\w{1,10}:\w{1,40}\/([^\s@]{1,100})(?=@)/g,
   // Webhooks, whose address is their password.
-  /(?:hooks\.slack\.com\/\w{1,12}|discord(?:app)?\.com\/api\/webhooks|office\.com\/webhookb2)\/([\w/@-]{20,})/g,
+  /(?:hooks\.slack\.com\/\w{1,12}|discord(?:app)?\.com\/api\/webhooks|office\.com\/webhookb2)\/([\w/@-]{20,8000})/g,
   /authorization\\?["']?\]?[ \t]{0,8}(?:=>|[:=, ])[ \t]{0,8}\[?\\?["']?(?:bearer|basic|token|negotiate|ntlm|apikey|bot|key|ssws|splunk) ([^\s"'\\,;\]]+)/gi,
   /\bIDENTIFIED (?:WITH \w{1,40} )?BY '((?:[^'\r\n]|''){1,300})(?=')/gi,
   // What MySQL logs at its first start.
@@ -20,16 +20,19 @@ const PLACES: readonly RegExp[] = [
   /^[\w.*/-]{1,100}:(?:\d{4,5}|\*):[A-Za-z_*][\w.*-]{0,63}:[A-Za-z_*][\w.*@-]{0,63}:(\S+)$/gm,
   // .netrc
   /\blogin[ \t]{1,8}\S{1,100}\s{1,20}password[ \t]{1,8}(?!for\b)(\S+)/g,
-  // ipsec.secrets, HAProxy's users and statistics, and Redis's ACLs.
+  // ipsec.secrets, HAProxy's users and statistics, Squid's peers and Redis's ACLs.
   /: (?:PSK|EAP|XAUTH) "([^"\r\n]+)/g,
-  /(?:\binsecure-password |\bstats auth [^\s:]{1,60}:|\buser \S{1,60} on (?:[^\s>]{1,60} ){0,4}>)(\S+)/g,
+  /(?:\binsecure-password |\b(?:stats auth |login=)[^\s:]{1,60}:|\buser \S{1,60} on (?:[^\s>]{1,60} ){0,4}>)(\S+)/g,
+  // Routers' configurations, and PPP's chap-secrets.
+  /\b(?:snmp-server community|neighbor \S{1,40} password(?: \d)?|(?:enable|username \S{1,40}) (?:password|secret) \d) (\S+)/g,
+  /^[\w"@.-]{1,60}[ \t]{1,20}(?:l2tpd|pptpd|\*)[ \t]{1,20}(\S{4,100})(?=[ \t]{1,20}\*$)/gm,
   // Postfix's sasl_passwd.
   /^\[[\w.-]{1,100}\](?::\w{1,10})?[ \t]{1,40}[^\s:]{1,100}:(\S+)$/gm,
   // The default that a shell gives to a variable.
   /\$\{\w{0,40}(?:PASSWORD|PASS|SECRET|TOKEN|API_KEY):?[-=]([^\s{}]+)(?=\})/g,
 ];
 
-const BEARER = /\b[Bb]earer ([\w.~+/=-]{16,})/g;
+const BEARER = /\b[Bb]earer ([\w.~+/=-]{16,8000})/g;
 const COOKIES = /\b[Cc]ookie"?: "?([^\r\n"']+)/g;
 
 /** Commands that take a password after a flag that means something else elsewhere. */
@@ -44,6 +47,7 @@ const FLAGS: Record<string, RegExp> = {
   "openssl": / (?:-k |-pass(?:in|out|word)? (?<quote>["']?)pass:)/,
   "htpasswd": / -[a-zA-Z]{0,4}b[a-zA-Z]{0,4} (?:\S{1,200} ){1,2}(?=\S{1,200}$)/,
   "snmpwalk|snmpget": / -[cAX] /,
+  "ssh-keygen": / -[NP] /,
   "rabbitmqctl": / (?:add_user|change_password) \S{1,100} /,
 };
 const COMMAND = new RegExp(`\\b(?:${Object.keys(FLAGS).map((names) => `(${names})`).join("|")})(?= )`, "g");
@@ -66,7 +70,7 @@ export function findByContext(text: string, found: Found): void {
   }
   for (const { 0: all, 1: cookies, index } of text.matchAll(COOKIES)) {
     const start = index + all.length - cookies!.length;
-    for (const { 1: value, index } of cookies!.matchAll(/=([^;\s]{16,})/g)) {
+    for (const { 1: value, index } of cookies!.matchAll(/=([^;\s]{16,8000})/g)) {
       if (looksGenerated(value!)) report(start + index + 1, start + index + 1 + value!.length);
     }
   }

@@ -1,16 +1,16 @@
 import { findByContext } from "./contexts.ts";
 import { findKeyBlocks } from "./key_blocks.ts";
-import { findKubernetesSecrets } from "./kubernetes.ts";
+import { findInCollections } from "./collections.ts";
 import { findSettings } from "./settings.ts";
-import { mergeSpans, type Span } from "./span.ts";
+import { collectInto, mergeSpans, type Span } from "./span.ts";
 import { findTokens } from "./tokens.ts";
 
-const FINDERS = [findKeyBlocks, findTokens, findByContext, findSettings, findKubernetesSecrets];
+const FINDERS = [findKeyBlocks, findTokens, findByContext, findSettings, findInCollections];
 
 /** Where the secrets in a text are, in order. `patterns` are the user's own, with the flags `d` and `g`. */
 export function findSecrets(text: string, patterns: readonly RegExp[] = []): Span[] {
   const spans: Span[] = [];
-  const found = (start: number, end: number) => void (end > start && spans.push([start, end]));
+  const found = collectInto(spans);
   for (const find of FINDERS) find(text, found);
   for (const pattern of patterns) {
     for (const { indices } of text.matchAll(pattern)) found(...indices!.slice(1).find(Boolean) ?? indices![0]!);

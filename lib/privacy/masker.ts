@@ -2,7 +2,7 @@ import { findSecrets } from "./find.ts";
 import { KnownSecrets } from "./known.ts";
 import { LOOKALIKE, PLACEHOLDER, Sequence } from "./placeholder.ts";
 import { createRestorer, type Restorer } from "./restorer.ts";
-import { endOf, mergeSpans, type Span } from "./span.ts";
+import { collectInto, endOf, mergeSpans, type Span } from "./span.ts";
 
 export type { Restorer };
 
@@ -127,7 +127,7 @@ export class Masker {
 
   #replace(text: string, recognised: readonly Span[]): string {
     const spans = [...recognised];
-    const found = (start: number, end: number) => void spans.push([start, end]);
+    const found = collectInto(spans);
     let from = 0;
     for (const [start, end] of recognised) {
       this.#known.find(text, from, start, found);

@@ -2,23 +2,24 @@
 export type Secrecy = "sure" | "maybe" | "no";
 
 /** Every name that `secrecyOf` accepts holds one of these. */
-export const STEM = /pass|pw|secret|token|key|cred|auth|salt|psk|community|cookie|sess|sig|pepper|mnemonic|pin\b/;
+export const STEM =
+  /pass|pw|secret|token|key|cred|auth|salt|psk|community|cookie|sess|sig|pepper|mnemonic|encrypt\b|clear-text|pin\b/;
 
 const oneOf = (words: string) => new RegExp(`^(?:${words.trim().split(/\s+/).join("|")})$`);
 
 const SURE = oneOf(String.raw`
-  \w*passw(?:or)?ds? \w*passphrase passcode \w*secret \w*pwd pw (?:root|bind|admin|db|user)pw psk mnemonic
+  \w*passw(?:or)?ds? \w*passphrase passcode \w*secret \w*pwd pw (?:root|bind|admin|db|user)pw psk mnemonic authtok
   (?:require|db|smtp|mail|admin|root|user|ssh|ftp|sql|mysql|pg|store|key|bind|auth|proxy|ldap)?pass masterauth
   (?:api|secret|private|preshared|access|account|license|master)key (?:auth|api|access)token r[ow]community6?`);
 const MAYBE = oneOf(String.raw`
   \w*tokens? (?:app|auth|encryption|signing|session|shared|priv)?keys? secrets credentials? creds auth authorization
-  salt pepper community cookie \w*sess(?:ion)?id session sig signature pin`);
+  \w*salt pepper community cookie \w*sess(?:ion)?id session sig signature pin encrypt`);
 
 /** Before `key` or `token`, these make it a credential. */
 const CREDENTIAL = oneOf(`api secret private access account license master auth encryption signing shared preshared
   refresh bearer bot`);
 /** Before a secret's name, these make it something else: `proxy_pass`, `public_key`, `PermitEmptyPasswords`. */
-const OTHER_BEFORE = oneOf(`public pub host primary foreign partition sort cache routing idempotency object row gpg
+const OTHER_BEFORE = oneOf(`public pub host primary foreign partition sort cache idempotency object row gpg
   page next continuation max min num no use has is enable disable allow permit ask show skip empty first`);
 const NGINX_PASS = oneOf("proxy fastcgi uwsgi scgi grpc memcached");
 /** After a secret's name, these make it a setting about the secret: `password_file`, `PASS_MAX_DAYS`. */
@@ -32,6 +33,7 @@ const FORM = oneOf("hash base b64 hex data value string plain prod production st
 
 /** Judges a setting, flag or parameter by its name, in any case style. */
 export function secrecyOf(name: string): Secrecy {
+  if (name === "clear-text") return "sure";
   const words = name.replace(/([a-z])([A-Z])/g, "$1 $2").toLowerCase().match(/[a-z]+(?:64)?/g) ?? [];
   while (words.length > 1 && FORM.test(words.at(-1)!)) words.pop();
   const at = words.findLastIndex((word) => SURE.test(word) || MAYBE.test(word));

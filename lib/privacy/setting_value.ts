@@ -23,6 +23,12 @@ const STARTS_LINE = new RegExp(
 );
 const ENDS_STATEMENT = /[ \t]{0,80}(?:[;#\r\n]|$)/y;
 
+const GOES_ON = /\\?["'](?: [a-z]|:)/y;
+
+/** The next setting, an escaped line break, or the end of the string or element that a value stands in. */
+const AFTER_VALUE = /[&;,][A-Za-z_]{2,30}=|\\[nr"]|["'](?:[,;:)}\]>/]|$)|<\//;
+
+const COLLECTION = /\{ ?\\?"/y;
 const WORD = /[^\s\0]*/y;
 const PARAMETER = /[^\s\0&"'<>\\]*/y;
 const CLAUSE = /[^\r\n\0;"']*/y;
@@ -52,11 +58,13 @@ export function valueOf(setting: Setting): Span | undefined {
     // A call such as define('DB_PASSWORD', '…') sets it. A list of names, or a sentence, only mentions it.
     const mentioned = joint.kind === "comma"
       ? !isFlag && !/\( ?["']$/.test(text.slice(Math.max(0, start - 3), start))
-      : joint.kind === "space" && `"'`.includes(text[end]!);
+      : joint.kind === "space" &&
+        (`"'`.includes(text[end]!) || (name === "secret" && endOf(GOES_ON, text, quoted[1]) > 0));
     if (mentioned) setting.secrecy = "maybe";
     setting.read = quoted[1];
     return quoted;
   }
+  if (endOf(COLLECTION, text, joint.end) > 0) return;
   if (joint.kind === "space") return directive(setting, isFlag);
   return joint.kind === "pair" || (!isFlag && startsLine(setting)) ? wholeLine(setting) : inline(setting);
 }
@@ -81,15 +89,15 @@ function directive(setting: Setting, isFlag: boolean): Span | undefined {
   const word = text.slice(at, setting.read = endOf(WORD, text, at));
   const alone = isFlag || (
     (endOf(ENDS_STATEMENT, text, setting.read) >= 0 || name.endsWith("community")) && startsLine(setting) &&
-    !(PLAIN_WORD.test(name) && /[#;*/]\s*$/.test(text.slice(Math.max(0, start - 8), start)))
+    !(PLAIN_WORD.test(name) && /[#;*/][ \t]*$/.test(text.slice(Math.max(0, start - 8), start)))
   );
   if (!alone) {
     // In a sentence, what follows `key` or `session` is far more often an id than a secret.
     const credible = setting.secrecy === "sure" || (word.length >= 20 && /token$/i.test(name));
-    if (!credible || /=[^=]/.test(word)) return;
-    setting.secrecy = "maybe";
+    if (word.length < 8 || !credible || /=[^=]/.test(word)) return;
+    if (!/[a-z]\d+[a-z]/i.test(word.slice(0, 80))) setting.secrecy = "maybe";
   }
-  return [at, at + lengthWithoutClosers(word)];
+  return [at, at + lengthOfValue(word)];
 }
 
 /** A setting on a line of its own, whose value may hold spaces. */
@@ -141,18 +149,17 @@ function inline(setting: Setting): Span | undefined {
   if (before === ";") return [at, setting.read = endOf(CLAUSE, text, at)];
   const word = text.slice(at, setting.read = endOf(WORD, text, at));
   if (word.length < 8 && setting.secrecy === "maybe" || isNextSetting(setting, word)) return;
-  // The next setting, an escaped line break, or the end of the string or element that this one stands in.
-  const stop = word.search(/[&;,][A-Za-z_]{2,30}=|\\[nr"]|["'](?:[,;:)}\]>/]|$)|<\//);
-  const length = lengthWithoutClosers(stop < 0 ? word : word.slice(0, stop));
   // `bad password: try again` is a sentence.
   const isSentence = kind === "colon" && text[end] === ":" && /^[A-Za-z][a-z]*[.:]?$/.test(word) &&
     endOf(ENDS_STATEMENT, text, setting.read) < 0;
-  return isSentence ? undefined : [at, at + length];
+  return isSentence ? undefined : [at, at + lengthOfValue(word)];
 }
 
 /** Without the punctuation of the surrounding text. A closing bracket that the word itself opened is part of it. */
-function lengthWithoutClosers(word: string): number {
-  let end = word.length;
-  while (end > 0 && end > word.length - 4 && `,;)]}"'`.includes(word[end - 1]!)) end--;
-  return end < word.length && ")]}".includes(word[end]!) && /[({[]/.test(word) ? end + 1 : end;
+function lengthOfValue(word: string): number {
+  const stop = word.search(AFTER_VALUE);
+  const whole = stop < 0 ? word.length : stop;
+  let end = whole;
+  while (end > 0 && end > whole - 4 && `,;)]}"'`.includes(word[end - 1]!)) end--;
+  return end < whole && ")]}".includes(word[end]!) && /[({[]/.test(word.slice(0, end)) ? end + 1 : end;
 }

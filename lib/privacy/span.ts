@@ -1,7 +1,23 @@
+import { Failure } from "../ui/failure.ts";
+
 /** Told of each stretch of text that holds a secret. */
 export type Found = (start: number, end: number) => void;
 
 export type Span = [start: number, end: number];
+
+/** No model takes this many placeholders, and the bound keeps time and memory small. */
+export const MOST_SECRETS = 100_000;
+
+/** Adds to `spans`, and refuses a text that has too many. */
+export function collectInto(spans: Span[]): Found {
+  return (start, end) => {
+    if (end > start && spans.push([start, end]) > MOST_SECRETS) {
+      throw new Failure(`the input has more than ${MOST_SECRETS} secrets to mask, so nothing was sent`, {
+        hint: "send a part of it; for a log, use analyze-logs",
+      });
+    }
+  };
+}
 
 /** In order, with those that overlap or touch joined. */
 export function mergeSpans(spans: Span[]): Span[] {
@@ -24,4 +40,9 @@ export function matchAt(pattern: RegExp, text: string, index: number): RegExpExe
 export function endOf(pattern: RegExp, text: string, index: number): number {
   pattern.lastIndex = index;
   return pattern.test(text) ? pattern.lastIndex : -1;
+}
+
+/** The source of a pattern for any of these. `x{9,}` becomes `x{9}x*`, which V8 runs without a stack that could overflow. */
+export function anyOf(patterns: readonly RegExp[]): string {
+  return patterns.map(({ source }) => source.replace(/(\[[^\]]+\]|\\w)\{(\d+),\}/g, "$1{$2}$1*")).join("|");
 }

@@ -1,4 +1,4 @@
-import type { Found } from "./span.ts";
+import { anyOf, type Found } from "./span.ts";
 
 /** Credentials that are told by their own shape, wherever they stand. Each starts a word. */
 const VENDORS: Record<string, RegExp> = {
@@ -42,13 +42,13 @@ const VENDORS: Record<string, RegExp> = {
 const JWT = /eyJ\w{8}[\w-]{0,4000}\.[\w-]*\.[\w-]*(?:\.[\w-]+\.[\w-]+)?/;
 
 const TOKEN = new RegExp(
-  `(?:\\b|(?<=\\\\n|%3D|%20))(?:${Object.values(VENDORS).map(({ source }) => source).join("|")}|(?<!-)${JWT.source})`,
+  `(?:\\b|(?<=\\\\n|%3D|%20))(?:${anyOf(Object.values(VENDORS))}|(?<!-)${JWT.source})`,
   "g",
 );
 
 /** The first group that takes part is the secret. The name of a hash's scheme stays, since a weak one is a finding. */
 const HASH = new RegExp(
-  [
+  anyOf([
     /\$(?:[1567]|2[abxy]?|g?y|apr1|sha1|md5|argon2(?:id|i|d)|scrypt|pbkdf2(?:-sha\d+)?|[PHS])\$([\w./+=$,-]{20,})/,
     /\{(?:S?SHA\d{0,3}|S?MD5|CRYPT|PBKDF2[\w-]{0,10})\}([\w./+=$]{12,})/,
     /SCRAM-SHA-\d{1,3}\$([\w+/=$:]{40,})/,
@@ -56,7 +56,7 @@ const HASH = new RegExp(
     /grub\.pbkdf2\.sha512\.([0-9A-F.]{40,})/,
     /\bmd5([0-9a-f]{32})\b/,
     /\*([0-9A-F]{40})\b/,
-  ].map(({ source }) => source).join("|"),
+  ]),
   "g",
 );
 

@@ -1,4 +1,4 @@
-import { endOf, type Span } from "./span.ts";
+import { anyOf, endOf, type Span } from "./span.ts";
 
 const KEYWORD = new RegExp(
   "^(?:yes|no|on|off|true|false|null|nil|none|undefined|empty|unset|required|optional|enabled?|disabled?|auto|default|" +
@@ -9,25 +9,25 @@ const KEYWORD = new RegExp(
 
 /** A variable, a template, a command's output or a redaction: it says where the secret is, and is not the secret. */
 const REFERENCE = new RegExp(
-  "^(?:" + [
+  "^(?:" + anyOf([
     /\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+\d?|[a-z]+(?:[A-Z][a-z]+)+|\d)(?:\*?$|\/[a-z]|::)/,
     /[\\~$]{0,2}\$\{!?[\w.]+(?::?[-=]?\}|:?[?+]|:-\$|[#%[])|\$\{(?:env|file|vault)[:.]/,
-    /\$\(|\$?\{\{|\{%|<%|<\?|#\{|%\(\w+\)|%\{|%\w+%$|%[a-z]$|@\w+@$|\{\w*\}$|<[A-Za-z_ -]+>$|`.*`$/,
+    /\$\(|\$?\{\{|\{%|<%|<\?|#\{|%\(\w+\)|%\{|%\w+%$|%[a-z]$|@\w+@$|\{\w*\}$|<[A-Za-z_ -]+>$|`(?:[a-z]+|.* .*)`$/,
     /\[(?:[A-Z ]+|redacted|hidden|filtered|success=.*)\]?$|\(\w+\)$|![A-Za-z_]+(?: |$)/,
     /\$?[A-Za-z_][A-Za-z_.:>-]*(?:\((?:["'$)]|[A-Za-z_.]+[,)(])|\[["'])/,
     /(?:process\.env|os\.environ|var|local|self|this|config|settings|data|module)\.[\w.]+$/,
     /(?:env|file|vault|arn):[\w/:.-]+$/,
-  ].map((part) => part.source).join("|") + ")",
+  ]) + ")",
 );
 
 const PATH = new RegExp(
-  [
+  anyOf([
     /^(?:~|\.\.?|\$\w+|\$\{\w+\}|%[a-z])\/[\w./%@-]*$/,
     /^\/(?:etc|var|usr|run|home|root|opt|srv|tmp|mnt|dev|proc|bin|lib|Users)(?:\/|$)/,
     /^(?:\/[a-z0-9_.-]+){2,}\/?$/,
     /^[\w./-]+\.(?:pem|key|crt|pub|p12|pfx|jks|gpg|asc|json|ya?ml|txt|conf|cnf|so|db|keytab)$/,
     /^[A-Z]:\\|^[a-z][a-z0-9+]*:\/\/|^unix:/,
-  ].map((part) => part.source).join("|"),
+  ]),
 );
 
 const ADDRESS = /^\d{1,3}(?:\.\d{1,3}){3}(?:[:/]\d+)?$|^(?:[a-z0-9-]+[.@])+[a-z]{2,}(?::\d+)?$|^[a-z_-]+:\d+$/;

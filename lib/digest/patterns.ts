@@ -1,0 +1,122 @@
+import { type Shape, VARIABLE } from "./shape.ts";
+
+/** The token at a place where a pattern takes any word. */
+export const WILDCARD = 0;
+
+export interface Pattern {
+  readonly tokens: Int32Array;
+  readonly severity: number;
+  count: number;
+  /** Its first entry, as it is shown. */
+  example: Uint8Array;
+  firstLine: number;
+  lastLine: number;
+  /** The start of its last entry, for the time in it. */
+  lastText: string;
+  /** Where its last entry starts among the bytes in hand, or -1 once `lastText` is up to date. */
+  lastAt: number;
+}
+
+/** How many patterns are kept, by severity, so that no flood of one kind can crowd out a worse one. */
+const QUOTAS = [6000, 1500, 2000, 500];
+const MOST_IN_GROUP = 128;
+/** This many patterns that differ only at the same places show those places to be variables. */
+const SIBLINGS = 8;
+/** Differing words that stand together are more likely another message than a variable. */
+const SIBLINGS_OF_PHRASE = 40;
+
+/**
+ * Groups entries as Drain does (He et al., 2017): first by their number of words, then by how many words agree. Drain
+ * joins two lines as soon as they are alike, which would hide a rare line in a common one. Here a word becomes a
+ * wildcard only once several values have been seen in its place.
+ */
+export class Patterns {
+  readonly #groups = new Map<number, Pattern[]>();
+  readonly #room = [...QUOTAS];
+
+  all(): Pattern[] {
+    return [...this.#groups.values()].flat();
+  }
+
+  /** The entry's pattern, with a count of 0 if it is new. Undefined if it is new and there is no room. */
+  place(shape: Shape): Pattern | undefined {
+    const key = (Math.imul(shape.anchors, 97) + shape.length << 2 | shape.severity) & 0x3fffffff;
+    const group = this.#groups.get(key) ?? [];
+    for (let index = 0; index < group.length; index++) {
+      const pattern = group[index]!;
+      if (!matches(pattern.tokens, shape)) continue;
+      // Common patterns drift to the front.
+      if (index > 0) [group[index], group[index >> 1]] = [group[index >> 1]!, pattern];
+      return pattern;
+    }
+    const full = group.length >= MOST_IN_GROUP || this.#room[shape.severity] === 0;
+    const siblings = siblingsOf(shape, group, full);
+    if (siblings) return this.#join(key, siblings, shape);
+    if (full) return undefined;
+    this.#room[shape.severity]!--;
+    const pattern = newPattern(shape);
+    this.#groups.set(key, [...group, pattern]);
+    return pattern;
+  }
+
+  #join(key: number, siblings: Pattern[], shape: Shape): Pattern {
+    const [kept, ...others] = siblings.sort((a, b) => a.firstLine - b.firstLine) as [Pattern, ...Pattern[]];
+    for (const { tokens } of [shape, ...others]) {
+      kept.tokens.forEach((token, place) => token === tokens[place] || (kept.tokens[place] = WILDCARD));
+    }
+    for (const { count } of others) kept.count += count;
+    this.#room[shape.severity]! += others.length;
+    this.#groups.set(key, this.#groups.get(key)!.filter((pattern) => !others.includes(pattern)));
+    return kept;
+  }
+}
+
+function newPattern({ tokens, length, severity }: Shape): Pattern {
+  const example = new Uint8Array();
+  return {
+    tokens: tokens.slice(0, length),
+    severity,
+    count: 0,
+    example,
+    firstLine: 0,
+    lastLine: 0,
+    lastText: "",
+    lastAt: -1,
+  };
+}
+
+function matches(template: Int32Array, { tokens, length }: Shape): boolean {
+  if (template.length !== length) return false;
+  for (let place = length - 1; place >= 0; place--) {
+    if (template[place] !== tokens[place] && template[place] !== WILDCARD) return false;
+  }
+  return true;
+}
+
+/** The patterns that this entry shows to be one. With no room for another, a single close one will do. */
+function siblingsOf({ tokens, length }: Shape, group: readonly Pattern[], full: boolean): Pattern[] | undefined {
+  let words = 0;
+  for (let place = 0; place < length; place++) if (tokens[place] !== VARIABLE) words++;
+  const allowed = Math.max(1, words >> 1);
+  let byPlaces: Map<number, Pattern[]> | undefined;
+  let nearest: Pattern | undefined;
+  let fewest = Math.max(1, words >> 2) + 1;
+  for (const pattern of group) {
+    const template = pattern.tokens;
+    if (template.length !== length) continue;
+    let places = 0, differences = 0, previous = -2, isPhrase = false;
+    for (let place = length - 1; place >= 0 && differences <= allowed; place--) {
+      if (template[place] === tokens[place] || template[place] === WILDCARD) continue;
+      places = (Math.imul(places, 131) + place + 1) & 0x3fffffff;
+      differences++;
+      isPhrase ||= previous === place + 1;
+      previous = place;
+    }
+    if (differences > allowed) continue;
+    if (differences < fewest) [nearest, fewest] = [pattern, differences];
+    const siblings = (byPlaces ??= new Map()).get(places) ?? [];
+    byPlaces.set(places, siblings);
+    if (siblings.push(pattern) >= (isPhrase ? SIBLINGS_OF_PHRASE : SIBLINGS)) return siblings;
+  }
+  return full && nearest ? [nearest] : undefined;
+}
