@@ -50,7 +50,7 @@ Deno.test("any other shell syntax is not allowed, even by a rule that allows eve
 
 Deno.test("real shells read a plain command as the same words", async () => {
   const unit = fc.constantFrom(..."ab1é=%,-./:@+   '''\"\"\"$`\\!*?[~#;&<>(){}\n\t");
-  const lines = fc.sample(fc.string({ unit, maxLength: 9 }), { seed: 6, numRuns: 30_000 })
+  const lines = (await fc.sample(fc.string({ unit, maxLength: 9 }), { seed: 6, numRuns: 30_000 }))
     .map((text) => `show ${text}`).filter((line) => plainPipeline(line));
   assert.ok(lines.length > 1000);
   const script = `show() { printf '<%s>' show "$@"; echo; }\n${lines.join("\n")}\n`;

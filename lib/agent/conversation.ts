@@ -83,7 +83,8 @@ export class Conversation {
   fit(task: Message): boolean {
     const { settings: { max_input_bytes: limit }, hostName } = this.#place.scope;
     const budget = Math.min(this.#budget, limit);
-    const trimmed = sizeOf(this.#messages) > budget && this.#trim(task, budget * 0.75);
+    let trimmed = false;
+    while (sizeOf(this.#messages) > budget && this.#trim(task, budget * 0.75)) trimmed = true;
     if (sizeOf(this.#messages) <= limit) return trimmed;
     throw new Refusal(`even trimmed, the conversation is over the limit of ${limit} bytes for ${hostName}`, {
       hint: "raise max_input_bytes under [[ssh]] in config.toml",
@@ -100,8 +101,8 @@ export class Conversation {
 
   #trim(task: Message, budget: number): boolean {
     const shorter = trim(this.#messages, task, budget);
-    if (sizeOf(shorter) >= sizeOf(this.#messages)) return false;
-    this.#messages = shorter;
+    if (shorter === this.#messages) return false;
+    this.#messages = [...shorter];
     return true;
   }
 }

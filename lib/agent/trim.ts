@@ -22,31 +22,36 @@ export function sizeOf(messages: readonly Message[]): number {
 }
 
 /**
- * Shortens a conversation towards `budget` bytes. Old results go first, then the oldest steps, then the latest
- * results. The `task` stays, and a call never parts from its result. Messages are replaced whole and never cut, since
- * half a secret would not be masked.
+ * Takes one step towards `goal` bytes, and gives the conversation itself if there is none to take. Old results go
+ * first; after them the oldest messages or the latest results, whichever take more room. The `task` stays, and a call
+ * never parts from its result. Messages are replaced whole and never cut, since half a secret would not be masked.
  */
-export function trim(conversation: readonly Message[], task: Message, budget: number): Message[] {
-  const messages = [...conversation];
-  let size = sizeOf(messages);
+export function trim(messages: readonly Message[], task: Message, goal: number): readonly Message[] {
+  const size = sizeOf(messages);
   const latest = Math.max(messages.findLastIndex(({ role }) => role === "assistant"), messages.indexOf(task));
+  const [old, recent] = [messages.slice(0, latest), messages.slice(latest)];
+  const dropOld = () => [...drop(old, task, size - goal), ...recent];
+  const blankRecent = () => [...old, ...blank(recent, LARGE_RESULT, size - goal)];
+  const steps = [
+    () => [...blank(old, OLD_RESULT, size - goal), ...recent],
+    ...sizeOf(old) > sizeOf(recent) ? [dropOld, blankRecent] : [blankRecent, dropOld],
+  ];
+  return steps.values().map((step) => step()).find((shorter) => sizeOf(shorter) < size) ?? messages;
+}
 
-  function blank(from: number, to: number, content: string): void {
-    for (let index = from; index < to && size > budget; index++) {
-      const message = messages[index]!;
-      if (message.role !== "tool" || sizeOf([message]) <= OLD_RESULT.length) continue;
-      size -= sizeOf([message]) - content.length;
-      messages[index] = { ...message, content };
-    }
-  }
+function blank(messages: readonly Message[], content: string, excess: number): Message[] {
+  return messages.map((message) => {
+    const gain = sizeOf([message]) - content.length;
+    if (excess <= 0 || message.role !== "tool" || gain <= 0) return message;
+    excess -= gain;
+    return { ...message, content };
+  });
+}
 
-  blank(0, latest, OLD_RESULT);
+function drop(messages: readonly Message[], task: Message, excess: number): Message[] {
   let cut = 0;
-  for (; cut < latest && (size > budget || messages[cut]!.role === "tool"); cut++) {
-    if (messages[cut] !== task) size -= sizeOf([messages[cut]!]);
+  for (excess += sizeOf([DROPPED]); cut < messages.length && (excess > 0 || messages[cut]!.role === "tool"); cut++) {
+    if (messages[cut] !== task) excess -= sizeOf([messages[cut]!]);
   }
-  blank(latest, messages.length, LARGE_RESULT);
-  const dropped = messages.splice(0, cut);
-  const kept = dropped.includes(task) ? [task] : [];
-  return [...dropped.length > kept.length ? [DROPPED] : [], ...kept, ...messages];
+  return [DROPPED, ...messages.filter((message, index) => index >= cut || message === task)];
 }

@@ -31,20 +31,28 @@ Deno.test("old turns go next, and the model is told", () => {
   assert.equal(trimmed.at(-1).content.length, 500);
 });
 
-Deno.test("the task stays, every call keeps its result, and the rest fits", () => {
+Deno.test("one result that is too large does not cost the earlier conversation", () => {
+  const [first, task] = [user("never restart the database ".repeat(9)), user("task")];
+  const trimmed = trim([first, task, ...step(1, 50_000)], task, 25_000);
+  assert.equal(trimmed[0], first);
+  assert.match(trimmed.at(-1).content, /does not fit/);
+});
+
+Deno.test("the task stays, every call keeps its result, and the rest fits", async () => {
   const steps = fc.array(fc.array(fc.nat(3000), { minLength: 1, maxLength: 3 }), { maxLength: 5 });
-  fc.assert(
+  await fc.assert(
     fc.property(steps, steps, fc.nat(9000), (earlier, later, budget) => {
       const task = user("task");
       const expand = (name, list) => list.flatMap((sizes, at) => step(name + at, ...sizes));
-      const trimmed = trim([user("first"), ...expand("a", earlier), task, ...expand("b", later)], task, budget);
+      let trimmed = [user("first"), ...expand("a", earlier), task, ...expand("b", later)];
+      for (let last; last !== trimmed && sizeOf(trimmed) > budget;) trimmed = trim(last = trimmed, task, budget);
       assert.ok(trimmed.includes(task));
       assert.equal(trimmed[0].role, "user");
       assert.deepEqual(
         trimmed.flatMap(({ toolCallId }) => toolCallId ?? []),
         trimmed.flatMap(({ toolCalls = [] }) => toolCalls.map(({ id }) => id)),
       );
-      assert.ok(sizeOf(trimmed) <= Math.max(budget + 70, 600));
+      assert.ok(sizeOf(trimmed) <= Math.max(budget, 600));
     }),
     { seed: 6 },
   );

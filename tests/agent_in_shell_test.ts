@@ -1,0 +1,90 @@
+import assert from "node:assert/strict";
+import { call, CTRL_C, dialogue, play, QUESTION, results } from "./agent_helpers.ts";
+import { makeClient } from "./lab/client.ts";
+import { exists, until } from "./lab/process.ts";
+import { startProvider } from "./lab/provider.ts";
+import { ISOLATED, PASSWORD, startServer } from "./lab/server.ts";
+
+const SHELL = /server\$$/;
+
+Deno.test("the agent in a session's shell", async (t) => {
+  const files = { ".bash_profile": "PS1='server$ '", "app/note": "on the server\n" };
+  await using server = await startServer({ files, sudo: "password" });
+  await using provider = startProvider();
+  await using client = makeClient({
+    servers: { web1: server, trusted: server, barred: server },
+    files: { note: "on the laptop\n" },
+    config:
+      `${provider.config}[[ssh]]\nhost = "trusted"\nagent = "auto"\n[[ssh]]\nhost = "barred"\nprompts = ["explain"]`,
+  });
+  const app = `${server.home}/app`;
+  const terminal = await client.terminal(["web1"]);
+  const say = dialogue(terminal);
+  await terminal.waitFor(SHELL);
+  await say("cd app; export COLOUR=teal", SHELL);
+
+  await t.step("works in that shell's directory, asks on its terminal, and gets no auto from a flag", async () => {
+    play(provider, call("read", { path: "note" }), call("bash", { command: "echo $COLOUR >made" }), "It is fine.");
+    assert.match(await say('promptssh agent --mode auto "why?"; echo "[exit $?]"', QUESTION), /stays ask[^]*\$ echo/);
+    assert.match(await say("y", SHELL), /It is fine\.\n\[exit 0\]/);
+    assert.match(results(provider)[0], /on the server/);
+    assert.equal(Deno.readTextFileSync(`${app}/made`), "teal\n");
+  });
+
+  await t.step("shows its question when stdout and stderr are redirected", async () => {
+    play(provider, call("write", { path: "note", content: "changed\n" }), "Left alone.");
+    assert.match(await say("promptssh agent change it >answer 2>/dev/null", QUESTION), /\+changed/);
+    await say("n", SHELL);
+    assert.equal(Deno.readTextFileSync(`${app}/answer`), "Left alone.\n");
+  });
+
+  await t.step("takes a host's name for a word of the task", async () => {
+    play(provider, call("read", { path: "note" }), "Read.");
+    await say("promptssh agent local read the note", SHELL);
+    assert.match(provider.requests[1].text, /Host: web1[^]*local read the note[^]*on the server/);
+  });
+
+  await t.step("holds a conversation that cannot leave the server, and Ctrl-C stops only a step", async () => {
+    await say("promptssh agent");
+    for (const words of ["", " off", " local", " disconnect", " trusted", " hosts"]) {
+      assert.match(await say(`/ssh${words}`), /works only there[^]*\nweb1:/);
+    }
+    assert.match(await say("!cat note"), /on the server/);
+    await say("!echo $$ >pid; echo started; sleep 600", /\nstarted$/);
+    assert.match(await say(CTRL_C), /stopped/);
+    await until(async () => (await server.exec(`ps -o stat= -p $(cat ${app}/pid) | grep -v Z`)).status !== 0);
+    await say(CTRL_C);
+    play(provider, call("bash", { command: "touch never" }), "Still here.");
+    await say("go", QUESTION);
+    await say(CTRL_C);
+    assert.match(await say("hello"), /Still here/);
+    await say({ key: "C-d" }, SHELL);
+    assert.deepEqual([server.logins(), exists(`${app}/never`)], [1, false]);
+    assert.ok(!exists(`${client.home}/.local/state/promptssh/agent_history.v1.json`));
+  });
+
+  await t.step({
+    name: "lets sudo ask for itself",
+    ignore: !ISOLATED,
+    async fn() {
+      play(provider, call("bash", { command: "id -un", sudo: true }), "Done.");
+      await say("promptssh agent who", QUESTION);
+      await say("y", /password for admin:$/);
+      await say(PASSWORD, SHELL);
+      assert.match(results(provider)[0], /^root\n/);
+    },
+  });
+
+  await t.step("gets auto from the host's setting, and counts as a prompt", async () => {
+    await say("exit", /\[exit \d+\]\nlocal\$$/);
+    play(provider, call("bash", { command: "touch unasked" }), "Done.");
+    assert.equal((await client.run(["trusted", "promptssh agent go"])).stdout, "Done.\n");
+    assert.ok(exists(`${server.home}/unasked`));
+    play(provider, "Never.");
+    const { status, stderr } = await client.run(["barred", "promptssh agent go"]);
+    assert.match(stderr, /agent is not allowed on barred/);
+    assert.deepEqual([status, provider.requests.length], [1, 0]);
+    assert.match((await client.run(["log", "--host", "barred"])).stdout, /refused/);
+    await server.waitUntilClean();
+  });
+});
