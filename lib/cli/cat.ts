@@ -1,18 +1,14 @@
 import type { Caller } from "../caller/caller.ts";
 import { findPartial, sourceOf } from "../prompt/source.ts";
 import { stripControls } from "../ui/controls.ts";
-import { usageFailure } from "../ui/failure.ts";
-import { parseOptions } from "./options.ts";
+import { readUsage, type Usage } from "./usage.ts";
 
-const HELP = `Usage: promptssh cat NAME
-
-Prints a prompt's file, built-in or yours.
-`;
+const USAGE: Usage = { line: "cat NAME", about: "Prints a prompt's file, built-in or yours.", words: [1, 1] };
 
 export async function main(caller: Caller): Promise<void> {
-  const { values, positionals: [name] } = parseOptions("cat", caller.args, {}, 1);
-  if (values.help) return await caller.print(HELP);
-  if (name === undefined) throw usageFailure("cat needs a prompt", "promptssh list shows the prompts");
+  const given = await readUsage(caller, USAGE);
+  if (!given) return;
+  const name = given.words[0]!;
   const { text } = (name.startsWith("_") ? findPartial(name.slice(1)) : undefined) ?? sourceOf(name);
   await caller.print(caller.terminal.stdout ? stripControls(text) : text);
 }

@@ -9,17 +9,18 @@ import { findPartial, type Source, sourceOf } from "../prompt/source.ts";
 import { Failure } from "../ui/failure.ts";
 import { report } from "../ui/report.ts";
 import { plural } from "../ui/units.ts";
-import { parseOptions } from "./options.ts";
+import { readUsage, type Usage } from "./usage.ts";
 
-const HELP = `Usage: promptssh check [PROMPT | FILE | DIRECTORY]…
-
-Finds the errors in config.toml and in the prompts, all of them by default, and gives each as FILE:LINE.
-It runs no command and calls no model. Warnings leave the exit status 0.
-`;
+const USAGE: Usage = {
+  line: "check [PROMPT | FILE | DIRECTORY]…",
+  about: "Finds the errors in config.toml and in the prompts, all of them by default, and gives each as FILE:LINE.\n" +
+    "It runs no command and calls no model. Warnings leave the exit status 0.",
+  words: [0, Infinity],
+};
 
 export async function main(caller: Caller): Promise<number | void> {
-  const { values, positionals } = parseOptions("check", caller.args, {}, Infinity);
-  if (values.help) return await caller.print(HELP);
+  const given = await readUsage(caller, USAGE);
+  if (!given) return;
   // A fault in a partial is met once for every prompt that includes it.
   const [errors, warnings] = [new Set<string>(), new Set<string>()];
   let config: Config | undefined;
@@ -29,12 +30,12 @@ export async function main(caller: Caller): Promise<number | void> {
     errors.add(report(error));
   }
 
-  const words = positionals.length
-    ? positionals.flatMap((word) => word.includes("/") && isDirectory(word) || word === "." ? pathsIn(word) : word)
+  const words = given.words.length
+    ? given.words.flatMap((word) => word.includes("/") && isDirectory(word) || word === "." ? pathsIn(word) : word)
     : [...new Set([...promptNames(), ...promptFiles().keys()])];
   for (const word of words) {
     try {
-      const found = await lint(positionals.length ? sourceNamed(word) : ownSource(word), config);
+      const found = await lint(given.words.length ? sourceNamed(word) : ownSource(word), config);
       for (const error of found.errors) errors.add(report(error));
       for (const { message, hint } of found.warnings) {
         warnings.add(report(new Failure(`warning: ${message}`, { hint })));

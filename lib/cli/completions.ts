@@ -9,16 +9,17 @@ import { promptNames } from "../prompt/names.ts";
 import { listHosts } from "../ssh/host_list.ts";
 import { usageFailure } from "../ui/failure.ts";
 import { COMMANDS } from "./commands.ts";
-import { parseOptions } from "./options.ts";
+import { readUsage, type Usage } from "./usage.ts";
 
-const HELP = `Usage: promptssh completions bash | zsh | fish
+const USAGE: Usage = {
+  line: "completions SHELL",
+  about: `Prints completions for promptssh and for the prompts that are enabled.
 
-Prints completions for promptssh and for the prompts that are enabled.
-
-  bash   in ~/.bashrc:                   eval "$(promptssh completions bash)"
-  zsh    in ~/.zshrc, after compinit:    eval "$(promptssh completions zsh)"
-  fish   in ~/.config/fish/config.fish:  promptssh completions fish | source
-`;
+  bash  in ~/.bashrc:                   eval "$(promptssh completions bash)"
+  zsh   in ~/.zshrc, after compinit:    eval "$(promptssh completions zsh)"
+  fish  in ~/.config/fish/config.fish:  promptssh completions fish | source`,
+  words: [1, 1],
+};
 
 const SCRIPTS = new Map([["bash", bash], ["zsh", zsh], ["fish", fish]]);
 
@@ -32,9 +33,9 @@ export async function main(caller: Caller): Promise<void> {
       candidates.filter((each) => each.startsWith(words.at(-1) ?? "")).map((each) => `${each}\n`).join(""),
     );
   }
-  const { values, positionals: [shell = ""] } = parseOptions("completions", caller.args, {}, 1);
-  if (values.help) return await caller.print(HELP);
-  const script = SCRIPTS.get(shell);
+  const given = await readUsage(caller, USAGE);
+  if (!given) return;
+  const script = SCRIPTS.get(given.words[0]!);
   if (!script) throw usageFailure("completions needs a shell: bash, zsh or fish");
   await caller.print(script.replaceAll("COMMANDS", ["promptssh", ...promptNames().filter(isEnabled)].join(" ")));
 }

@@ -1,16 +1,15 @@
 import type { Caller } from "../caller/caller.ts";
 import { disable } from "../manage/local_commands.ts";
-import { usageFailure } from "../ui/failure.ts";
-import { parseOptions } from "./options.ts";
+import { readUsage, type Usage } from "./usage.ts";
 
-const HELP = `Usage: promptssh disable NAME…
-
-Removes the command that promptssh enable made. The prompt itself stays.
-`;
+const USAGE: Usage = {
+  line: "disable NAME…",
+  about: "Removes the command that promptssh enable made. The prompt itself stays.",
+  words: [1, Infinity],
+};
 
 export async function main(caller: Caller): Promise<void> {
-  const { values, positionals: names } = parseOptions("disable", caller.args, {}, Infinity);
-  if (values.help) return await caller.print(HELP);
-  if (!names.length) throw usageFailure("disable needs a prompt", "promptssh disable NAME");
-  for (const name of names) await caller.print(`${disable(name)}\n`);
+  const given = await readUsage(caller, USAGE);
+  if (!given) return;
+  for (const name of given.words) await caller.print(`${disable(name)}\n`);
 }

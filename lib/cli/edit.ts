@@ -2,20 +2,20 @@ import type { Caller } from "../caller/caller.ts";
 import { checkFile, createPrompt, ownPath } from "../manage/own_prompts.ts";
 import { promptFiles } from "../prompt/names.ts";
 import { isPath, sourceOf } from "../prompt/source.ts";
-import { usageFailure } from "../ui/failure.ts";
 import { editFile } from "./editor.ts";
-import { parseOptions } from "./options.ts";
+import { readUsage, type Usage } from "./usage.ts";
 
-const HELP = `Usage: promptssh edit NAME
-
-Opens a prompt in $VISUAL or $EDITOR, and checks it afterwards. Open sessions use it from its next call.
-A built-in prompt is copied first; delete the copy to get the original back.
-`;
+const USAGE: Usage = {
+  line: "edit NAME",
+  about: "Opens a prompt in $VISUAL or $EDITOR, and checks it afterwards. Open sessions use it from its next call.\n" +
+    "A built-in prompt is copied first; delete the copy to get the original back.",
+  words: [1, 1],
+};
 
 export async function main(caller: Caller): Promise<number | void> {
-  const { values, positionals: [name] } = parseOptions("edit", caller.args, {}, 1);
-  if (values.help) return await caller.print(HELP);
-  if (name === undefined) throw usageFailure("edit needs a prompt", "promptssh list shows the prompts");
+  const given = await readUsage(caller, USAGE);
+  if (!given) return;
+  const name = given.words[0]!;
   const edit = (path: string) => editFile(caller, path, () => checkFile(path));
   const own = isPath(name) ? name : promptFiles().get(name);
   if (own) return await edit(own);

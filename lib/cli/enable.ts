@@ -1,21 +1,19 @@
 import type { Caller } from "../caller/caller.ts";
 import { enable } from "../manage/local_commands.ts";
 import { namedSource } from "../prompt/source.ts";
-import { usageFailure } from "../ui/failure.ts";
-import { parseOptions } from "./options.ts";
+import { readUsage, type Usage } from "./usage.ts";
 
-const HELP = `Usage: promptssh enable NAME… [--force]
-
-Makes a prompt a command on this machine, by a script in $XDG_BIN_HOME or ~/.local/bin.
-On servers every prompt is a command without this.
-
-  --force   even if a command of that name is elsewhere on PATH
-`;
+const USAGE: Usage = {
+  line: "enable NAME… [--force]",
+  about: "Makes a prompt a command on this machine, by a script in $XDG_BIN_HOME or ~/.local/bin.\n" +
+    "On servers every prompt is a command without this.",
+  flags: [{ name: "force", type: "boolean", description: "Even if a command of that name is elsewhere on PATH" }],
+  words: [1, Infinity],
+};
 
 export async function main(caller: Caller): Promise<void> {
-  const { values, positionals: names } = parseOptions("enable", caller.args, { force: { type: "boolean" } }, Infinity);
-  if (values.help) return await caller.print(HELP);
-  if (!names.length) throw usageFailure("enable needs a prompt", "promptssh list shows the prompts");
-  for (const name of names) namedSource(name);
-  for (const name of names) await caller.print(`${enable(name, values.force)}\n`);
+  const given = await readUsage(caller, USAGE);
+  if (!given) return;
+  for (const name of given.words) namedSource(name);
+  for (const name of given.words) await caller.print(`${enable(name, given.flags.force === true)}\n`);
 }

@@ -6,42 +6,38 @@ import { findPromptcmd, importConfig, importDirectory, importPrompts, isDirector
 import { Importer } from "../manage/importer.ts";
 import { decodeText, MAX_FILE_BYTES, type Source, sourceOf } from "../prompt/source.ts";
 import { Failure, usageFailure } from "../ui/failure.ts";
-import { parseOptions } from "./options.ts";
+import { readUsage, type Usage } from "./usage.ts";
 
-const HELP = `Usage: promptssh import [SOURCE…] [--name NAME] [--enable] [--force] [--dry]
+const USAGE: Usage = {
+  line: "import [SOURCE…] [OPTIONS]",
+  about: `Shows what each prompt would run and read, and copies it to your prompts. A SOURCE is one of:
 
-Shows what each prompt would run and read, and copies it to your prompts. A SOURCE is one of:
-
-  FILE.prompt       a prompt, with the partials beside it that it uses; - is stdin
-  DIRECTORY         its prompts, those in its prompts/, and its config.toml
-  promptcmd         promptcmd's setup on this machine (the default)
-  ssh-remote.json   pi-local2ssh's hosts, which are added to config.toml
-
-  --name NAME   the name for a single prompt
-  --enable      also make each prompt a command on this machine
-  --force       replace files without asking; the old ones are kept as .bak
-  --dry         only show
-`;
-
-const OPTIONS = {
-  name: { type: "string" },
-  enable: { type: "boolean", short: "e" },
-  force: { type: "boolean", short: "f" },
-  dry: { type: "boolean" },
-} as const;
+  FILE.prompt      a prompt, with the partials beside it that it uses; - is stdin
+  DIRECTORY        its prompts, those in its prompts/, and its config.toml
+  promptcmd        promptcmd's setup on this machine (the default)
+  ssh-remote.json  pi-local2ssh's hosts, which are added to config.toml`,
+  flags: [
+    { name: "name", type: "string", description: "The name for a single prompt" },
+    { name: "enable", short: "e", type: "boolean", description: "Also make each prompt a command on this machine" },
+    { name: "force", short: "f", type: "boolean", description: "Replace files without asking, and keep them as .bak" },
+    { name: "dry", type: "boolean", description: "Only show" },
+  ],
+  words: [0, Infinity],
+};
 
 export async function main(caller: Caller): Promise<number | void> {
-  const { values, positionals } = parseOptions("import", caller.args, OPTIONS, Infinity);
-  if (values.help) return await caller.print(HELP);
-  const { name, force = false, dry = false } = values;
-  if (name !== undefined && (positionals.length !== 1 || isDirectory(positionals[0]!))) {
+  const given = await readUsage(caller, USAGE);
+  if (!given) return;
+  const { flags, words } = given;
+  const name = flags.name as string | undefined;
+  if (name !== undefined && (words.length !== 1 || isDirectory(words[0]!))) {
     throw usageFailure("--name needs one prompt file");
   }
-  if (name === undefined && positionals.includes("-")) throw usageFailure("a prompt from stdin needs --name");
-  const importer = new Importer(caller, { force, dry });
-  const enables = values.enable ?? enablesByDefault();
+  if (name === undefined && words.includes("-")) throw usageFailure("a prompt from stdin needs --name");
+  const importer = new Importer(caller, { force: flags.force === true, dry: flags.dry === true });
+  const enables = flags.enable as boolean | undefined ?? enablesByDefault();
 
-  for (const word of positionals.length ? positionals : ["promptcmd"]) {
+  for (const word of words.length ? words : ["promptcmd"]) {
     await importer.attempt(async () => {
       if (isDirectory(word)) return importDirectory(importer, word.replace(/(?<=.)\/+$/, ""), enables);
       if (word === "promptcmd") return importDirectory(importer, findPromptcmd(), enables);

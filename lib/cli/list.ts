@@ -2,15 +2,12 @@ import type { Caller } from "../caller/caller.ts";
 import { parseConfig } from "../config/config.ts";
 import { localScope } from "../policy/scope.ts";
 import { listPrompts } from "../prompt/list.ts";
-import { parseOptions } from "./options.ts";
+import { readUsage, type Usage } from "./usage.ts";
 
-const HELP = `Usage: promptssh list
-
-Lists the built-in prompts and yours.
-`;
+const USAGE: Usage = { line: "list", about: "Lists the built-in prompts and yours.", words: [0, 0] };
 
 export async function main(caller: Caller): Promise<void> {
-  if (parseOptions("list", caller.args, {}).values.help) return await caller.print(HELP);
+  if (!await readUsage(caller, USAGE)) return;
   // No setting limits this machine's prompts, so a fault in config.toml need not hide them.
   await caller.print(listPrompts(localScope(parseConfig(""))));
 }

@@ -50,7 +50,7 @@ export function requestOf(job: Job, prompt: Prompt, { turns, historyAt }: Turns,
     json: prompt.format === "json" ? { schema: prompt.outputSchema } : undefined,
     signal: job.signal,
     onNotice: job.tell,
-    check: async (text) => void await shapeAnswer(prompt, text, job.intake.holdsFence),
+    check: async (text) => void await shapeAnswer(prompt, text, job.intake.fences),
   };
 }
 
@@ -80,7 +80,7 @@ function nested(job: Job, queue: Queue, chain: readonly Prompt[], { args, option
       return `[the answer of ${name}]`;
     }
     const { text } = await job.spinner.during(callModel(job.run, request));
-    return (await shapeAnswer(prompt, text, job.intake.holdsFence)).replace(/\n$/, "");
+    return (await shapeAnswer(prompt, text, job.intake.fences)).replace(/\n$/, "");
   });
 }
 

@@ -1,7 +1,7 @@
 import type { KeyPath } from "../config/line_of.ts";
 import { isTable, Mistake } from "../config/rules.ts";
 import { usageFailure } from "../ui/failure.ts";
-import { isJsonSchema, parseKey, type Schema } from "./picoschema.ts";
+import { fromPicoschema, isJsonSchema, type Named, parseKey, type Schema } from "./picoschema.ts";
 
 /** An input of a prompt, or one of the flags that every prompt takes. */
 export interface Field {
@@ -22,10 +22,13 @@ export interface Field {
 
 const SCHEMA = ["input", "schema"];
 
-/** `written` is the schema as the file has it, which alone says what is positional. */
-export function fieldsOf(written: unknown, schema: Schema, defaults: Record<string, unknown>): Field[] {
+/** From `input.schema` as the file has it, in either notation. */
+export function fieldsOf(written: unknown, defaults: Record<string, unknown>, named: Named): Field[] {
+  // Inputs are always an object, so `type: string` here can only be an input named "type".
+  const isJson = isJsonSchema(written) && (written.type ?? "object") === "object";
+  const schema = isJson ? written : fromPicoschema(written, SCHEMA, named);
   const keys = new Map<string, { positional: boolean; path: KeyPath }>();
-  for (const text of isTable(written) && !isJsonSchema(written) ? Object.keys(written) : []) {
+  for (const text of isTable(written) && !isJson ? Object.keys(written) : []) {
     if (text === "(*)") continue;
     const path = [...SCHEMA, text];
     const { name, positional } = parseKey(text, path);

@@ -7,6 +7,8 @@ import { FileError } from "./place.ts";
 /** A prompt file in its two parts. */
 export interface Sections {
   readonly frontMatter: Record<string, unknown>;
+  /** Other tools' keys, such as `tool.key`, by their namespace. */
+  readonly extensions: Record<string, Record<string, unknown>>;
   /** The line of the file that holds this key, or else its nearest parent. */
   lineOf(path: KeyPath): number;
   readonly template: string;
@@ -21,7 +23,13 @@ export function splitPromptFile(text: string, file: string): Sections {
   const start = lines[0]!.startsWith("#!") ? 1 : 0;
   // Blank lines and comments, such as a licence, may stand before the front matter.
   const first = lines.findIndex((line, index) => index >= start && !/^\s*(#.*)?$/.test(line));
-  const plain = { frontMatter: {}, lineOf: () => 1, template: lines.slice(start).join("\n"), templateLine: start + 1 };
+  const plain = {
+    frontMatter: {},
+    extensions: {},
+    lineOf: () => 1,
+    template: lines.slice(start).join("\n"),
+    templateLine: start + 1,
+  };
   if (first < 0 || !RULE.test(lines[first]!.trimStart())) return plain;
 
   const last = lines.findIndex((line, index) => index > first && RULE.test(line));
@@ -40,7 +48,7 @@ export function splitPromptFile(text: string, file: string): Sections {
   };
 }
 
-function parseYaml(yaml: string, file: string, linesBefore: number): Pick<Sections, "frontMatter" | "lineOf"> {
+function parseYaml(yaml: string, file: string, linesBefore: number): Omit<Sections, "template" | "templateLine"> {
   const lineCounter = new LineCounter();
   const document = parseDocument(yaml, { lineCounter, prettyErrors: false, merge: true, logLevel: "error" });
   const lineAt = (offset: number) => linesBefore + lineCounter.linePos(offset).line;
@@ -74,5 +82,14 @@ function parseYaml(yaml: string, file: string, linesBefore: number): Pick<Sectio
     }
     return lineAt(offset);
   }
-  return { frontMatter, lineOf };
+  return { ...splitExtensions(frontMatter), lineOf };
+}
+
+function splitExtensions(all: Record<string, unknown>): Pick<Sections, "frontMatter" | "extensions"> {
+  const namespaces = Map.groupBy(Object.entries(all), ([key]) => key.slice(0, Math.max(key.lastIndexOf("."), 0)));
+  const extensions = [...namespaces].filter(([namespace]) => namespace).map(([namespace, entries]) => [
+    namespace,
+    Object.fromEntries(entries.map(([key, value]) => [key.slice(namespace.length + 1), value])),
+  ]);
+  return { frontMatter: Object.fromEntries(namespaces.get("") ?? []), extensions: Object.fromEntries(extensions) };
 }

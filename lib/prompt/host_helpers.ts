@@ -156,10 +156,10 @@ async function digest(job: Job, call: HelperCall): Promise<string> {
   const { digest, DEFAULT_BUDGET } = await import("../digest/digest.ts");
   const budget = Math.min(count(call, "budget") ?? DEFAULT_BUDGET, intake.room);
   const read = job.run.read(path === undefined ? "stdin" : "file", path);
-  const caller = path === undefined ? intake.streamingCaller() : job.caller;
+  const input = path === undefined ? await intake.takeStdin() : undefined;
   const { text, summary, bytes } = await job.spinner.paused(async () => {
     if (typed) await job.tell(READING_TERMINAL);
-    return await digest(path, caller, job.host, { tail, grep, budget, signal: job.signal });
+    return await digest(path, job.caller, job.host, { tail, grep, budget, input, signal: job.signal });
   });
   read.bytes = bytes;
   intake.spend(Buffer.byteLength(text));

@@ -3,11 +3,12 @@ import { type Caller, Overflow } from "../caller/caller.ts";
 import type { Run } from "../model/gateway.ts";
 import { Refusal } from "../policy/scope.ts";
 import { Failure } from "../ui/failure.ts";
+import { countFences } from "./output.ts";
 
 /** All that one call takes in, through every helper and nested prompt, held to the host's `max_input_bytes`. */
 export class Intake {
-  /** Whether any of the input has a line that opens a Markdown code block. */
-  holdsFence = false;
+  /** How many code fences the file that is to be replaced has of its own. */
+  fences = 0;
   #used = 0;
   #stdin?: Promise<Uint8Array>;
   #streamed = false;
@@ -41,7 +42,7 @@ export class Intake {
   decode(bytes: Uint8Array, what: string): string {
     try {
       const text = new TextDecoder("utf-8", { fatal: this.exact, ignoreBOM: true }).decode(bytes);
-      this.holdsFence ||= this.exact && /^[ \t]*(```|~~~)/m.test(text);
+      if (this.exact) this.fences = Math.max(this.fences, countFences(text));
       return text;
     } catch {
       throw new Failure(`${what} is not UTF-8, so the answer could not keep its bytes`, {
@@ -72,12 +73,10 @@ export class Intake {
     return Buffer.concat(chunks);
   }
 
-  /** The caller, for a helper that streams stdin without keeping it. What was already read is played again. */
-  streamingCaller(): Caller {
-    const earlier = this.#stdin;
-    if (earlier) return { ...this.caller, readStdin: async ({ onData }) => await onData(await earlier) };
+  /** For a helper that streams stdin without keeping it. Gives the bytes if they have been read already. */
+  takeStdin(): Promise<Uint8Array> | undefined {
     if (this.#streamed) throw new Failure("stdin has already been read by digest");
-    this.#streamed = true;
-    return this.caller;
+    this.#streamed = !this.#stdin;
+    return this.#stdin;
   }
 }

@@ -1,10 +1,10 @@
 import { Failure, messageOf } from "../ui/failure.ts";
 import type { Prompt } from "./prompt_file.ts";
 
-/** A whole answer in the prompt's format, or a Failure. `holdsFence` says that the input had fences of its own. */
-export async function shapeAnswer(prompt: Prompt, answer: string, holdsFence: boolean): Promise<string> {
+/** A whole answer in the prompt's format, or a Failure. `fences` is how many the input had of its own. */
+export async function shapeAnswer(prompt: Prompt, answer: string, fences: number): Promise<string> {
   if (prompt.format === "text") return answer;
-  const text = prompt.replaces ? fileOf(answer, holdsFence) : codeBlocks(answer)[0] ?? answer;
+  const text = prompt.replaces ? fileOf(answer, fences) : codeBlocks(answer)[0] ?? answer;
   if (!/\S/.test(text)) throw new Failure("the model's answer is empty");
   if (prompt.format === "code") return text;
   let value: unknown;
@@ -42,16 +42,25 @@ export function codeBlocks(answer: string): string[] {
 }
 
 /** The answer stands for a whole file, so nothing may be dropped on a guess. */
-function fileOf(answer: string, holdsFence: boolean): string {
+function fileOf(answer: string, fences: number): string {
   const blocks = codeBlocks(answer);
-  if (!holdsFence) {
+  if (fences === 0) {
     if (blocks.length < 2) return blocks[0] ?? answer;
     throw new Failure(`the model answered with ${blocks.length} code blocks in place of one file`, {
       hint: "try again",
     });
   }
+  const added = countFences(answer) - fences;
   const lines = answer.trim().split(/(?<=\n)/);
   const [first, last] = [fenceOf(lines[0]), fenceOf(lines.at(-1))];
   const wrapped = lines.length > 1 && first && last?.mark === first.mark && !last.label;
-  return wrapped ? lines.slice(1, -1).join("") : answer;
+  if (wrapped && added !== 0) return lines.slice(1, -1).join("");
+  if (added <= 0) return answer;
+  throw new Failure("the file's own code fences cannot be told from those of the model's answer", {
+    hint: "try again",
+  });
+}
+
+export function countFences(text: string): number {
+  return text.match(/^[ \t]*(```|~~~)/gm)?.length ?? 0;
 }

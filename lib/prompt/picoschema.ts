@@ -23,14 +23,14 @@ export interface Key {
   description?: string;
 }
 
-type Named = Readonly<Record<string, Schema>>;
+export type Named = Readonly<Record<string, Schema>>;
 
 const SCALARS = ["string", "boolean", "integer", "number", "null", "any"];
 const JSON_TYPES = [...SCALARS, "object", "array"];
 
 /** `named` are schemas that may be used as types. */
 export function toJsonSchema(value: unknown, path: KeyPath, named: Named = {}): Schema {
-  if (!isJsonSchema(value)) return convert(value, path, named);
+  if (!isJsonSchema(value)) return fromPicoschema(value, path, named);
   return "type" in value ? value : { ...value, type: "object" };
 }
 
@@ -62,7 +62,7 @@ function described(schema: Schema, description: string | undefined): Schema {
   return description === undefined ? schema : { ...schema, description };
 }
 
-function convert(value: unknown, path: KeyPath, named: Named): Schema {
+export function fromPicoschema(value: unknown, path: KeyPath, named: Named): Schema {
   if (typeof value === "string") return convertScalar(value, path, named);
   if (!isTable(value)) {
     const hint = Array.isArray(value) ? `write choices as ${path.at(-1)}(enum): [a, b]` : undefined;
@@ -74,7 +74,7 @@ function convert(value: unknown, path: KeyPath, named: Named): Schema {
   for (const [text, each] of Object.entries(value)) {
     const here = [...path, text];
     if (text === "(*)") {
-      additionalProperties = convert(each, here, named);
+      additionalProperties = fromPicoschema(each, here, named);
       continue;
     }
     const key = parseKey(text, here);
@@ -106,9 +106,9 @@ function convertField({ kind, name }: Key, value: unknown, path: KeyPath, named:
   switch (kind?.toLowerCase()) {
     case undefined:
     case "object":
-      return convert(value, path, named);
+      return fromPicoschema(value, path, named);
     case "array":
-      return { type: "array", items: convert(value, path, named) };
+      return { type: "array", items: fromPicoschema(value, path, named) };
     case "enum":
       if (Array.isArray(value) && value.length && value.every((each) => Object(each) !== each)) return { enum: value };
       throw new Mistake(path, `${name} needs a list of choices, such as [low, high]`);

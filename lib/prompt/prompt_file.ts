@@ -5,7 +5,7 @@ import { isTable, Mistake, nameOf, oneOf, rule, word } from "../config/rules.ts"
 import { type Field, fieldsOf } from "./fields.ts";
 import { splitPromptFile } from "./front_matter.ts";
 import { checkHelpers } from "./inspect.ts";
-import { type Schema, toJsonSchema } from "./picoschema.ts";
+import { type Named, type Schema, toJsonSchema } from "./picoschema.ts";
 import { FileError } from "./place.ts";
 import type { Source } from "./source.ts";
 import { parseTemplate, type Template } from "./template.ts";
@@ -33,10 +33,10 @@ const LABELS = ["name", "variant", "version", "metadata"];
 
 const mapping = rule<Record<string, unknown>>("lines of key: value", isTable);
 
-/** Throws a FileError. */
-export function parsePrompt(source: Source): Prompt {
+/** Throws a FileError. `named` are schemas that may be used as types. */
+export function parsePrompt(source: Source, named: Named = {}): Prompt {
   const { file } = source;
-  const { frontMatter, lineOf, template: text, templateLine } = splitPromptFile(source.text, file);
+  const { frontMatter, extensions, lineOf, template: text, templateLine } = splitPromptFile(source.text, file);
   const ignored: FileError[] = [];
   /** Each key's path as we spell it, to its path as the file spells it. */
   const spelt = new Map<string, KeyPath>();
@@ -56,7 +56,7 @@ export function parsePrompt(source: Source): Prompt {
         if (key in known) throw new Mistake(here, `${nameOf([...path, key])} is set twice`);
         spelt.set(nameOf([...path, key]), asWritten(here));
         known[key] = each ?? undefined;
-      } else if (!written.includes(".") && !LABELS.includes(written)) {
+      } else if (!LABELS.includes(written)) {
         const guess = nearest(written, keys)!;
         if (
           written.length > 4 && editDistance(written, guess) <= (guess.length > 5 ? 2 : 1) + +isSwap(written, guess)
@@ -70,17 +70,21 @@ export function parsePrompt(source: Source): Prompt {
   }
 
   try {
+    for (const name of ["config", "input", "output"]) {
+      const [key] = Object.keys(extensions[name] ?? {});
+      if (key) throw new Mistake([`${name}.${key}`], `unknown key "${name}.${key}"`, `write ${name}: { ${key}: … }`);
+    }
     const top = section(frontMatter, [], ["description", "model", "config", "input", "output"]);
     const config = section(top.config, ["config"], Object.keys(CALL_RULES));
     const input = section(top.input, ["input"], ["schema", "default"]);
     const output = section(top.output, ["output"], ["format", "schema", "replaces"]);
     const defaults = mapping(input.default ?? {}, ["input", "default"]);
-    const fields = fieldsOf(input.schema, toJsonSchema(input.schema ?? {}, ["input", "schema"]), defaults);
+    const fields = fieldsOf(input.schema ?? {}, defaults, named);
     const template = parseTemplate(text, { file, line: templateLine });
     checkHelpers(template, [...fields.map(({ name }) => name), ...Object.keys(defaults)]);
     const description = String(top.description ?? "").trim();
     const settings = settingsOf(top.model, config);
-    return { source, description, settings, fields, defaults, ...outputOf(output, fields), template, ignored };
+    return { source, description, settings, fields, defaults, ...outputOf(output, fields, named), template, ignored };
   } catch (error) {
     throw error instanceof Mistake ? new FileError(placeAt(error.path), error.message, error.hint) : error;
   }
@@ -105,6 +109,7 @@ function settingsOf(model: unknown, config: Record<string, unknown>): Prompt["se
 function outputOf(
   { format, schema, replaces }: Record<string, unknown>,
   fields: readonly Field[],
+  named: Named,
 ): Pick<Prompt, "format" | "outputSchema" | "replaces"> {
   const implied = schema !== undefined ? "json" : replaces !== undefined ? "code" : "text";
   const chosen = oneOf(FORMATS)(String(format ?? implied).toLowerCase(), ["output", "format"]);
@@ -113,6 +118,6 @@ function outputOf(
   ) {
     throw new Mistake(["output", "replaces"], "output.replaces must name the string input that holds the file's path");
   }
-  const outputSchema = schema === undefined ? undefined : toJsonSchema(schema, ["output", "schema"]);
+  const outputSchema = schema === undefined ? undefined : toJsonSchema(schema, ["output", "schema"], named);
   return { format: chosen, outputSchema, replaces: replaces as string | undefined };
 }

@@ -101,7 +101,7 @@ async function perform(job: Job): Promise<void> {
   // Code and JSON go to programs, which must get all of the answer or none.
   const { text } = await job.spinner.during(callModel(run, request));
   await job.spinner.stop();
-  const shaped = await shapeAnswer(prompt, text, job.intake.holdsFence);
+  const shaped = await shapeAnswer(prompt, text, job.intake.fences);
   if (write) return write(shaped);
   await job.show(shaped.endsWith("\n") ? shaped : `${shaped}\n`);
   const blocks = prompt.replaces ? 1 : codeBlocks(text).length;

@@ -1,0 +1,76 @@
+// deno-lint-ignore-file no-control-regex
+import assert from "node:assert/strict";
+import { until } from "./lab/process.ts";
+import { echo } from "./lab/provider.ts";
+import { startLab } from "./lab/session.ts";
+
+for (const place of ["on a server", "locally"]) {
+  Deno.test(`at a terminal, ${place}`, async (t) => {
+    const prompts = { quiz: `{{ask "First?"}}+{{ask "Second:"}}+{{stdin}}` };
+    await using lab = await startLab({ client: { prompts } });
+    const { provider } = lab;
+    const terminal = await (place === "locally" ? lab.client.terminal() : lab.login());
+    const run = place === "locally" ? "promptssh run " : "";
+
+    await t.step("a spinner turns until the first token, and the answer streams, styled", async () => {
+      const [first, second] = [Promise.withResolvers(), Promise.withResolvers()];
+      provider.script = { chunks: [first.promise, second.promise] };
+      await terminal.type(`${run}ask spin`);
+      await terminal.waitFor(/spin\n[|/\\-]$/);
+      first.resolve("Use **this** \x1b[2Jnow");
+      await terminal.waitFor(/spin\nUse this now$/);
+      second.resolve(":\n```\nls **/a **b**\n```");
+      await terminal.waitFor(/\nls \*\*\/a \*\*b\*\*\n```\n\w+\$$/);
+      assert.match(await terminal.screen({ styles: true }), /\x1b\[1mthis/);
+    });
+
+    await t.step("neither shows in a pipe, and NO_COLOR leaves the text as it is", async () => {
+      provider.script = { text: "**plain**", delay: 400 };
+      assert.equal(await terminal.command(`${run}ask x | cat`), "**plain**\n");
+      assert.equal(await terminal.command(`NO_COLOR=1 ${run}ask x`), "**plain**\n");
+    });
+
+    await t.step("ask uses the terminal, one question at a time, while stdin is a pipe", async () => {
+      provider.script = echo;
+      await terminal.type(`echo piped | ${run}quiz`);
+      for (const [question, answer] of [[/First\?$/, "one"], [/Second:$/, "$(two)"]]) {
+        await terminal.waitFor(question);
+        await terminal.type(answer);
+      }
+      await terminal.waitFor(/one\+\$\(two\)\+piped\n\w+\$$/);
+    });
+
+    await t.step("a prompt that needs input says that it is reading the terminal", async () => {
+      await terminal.type(`${run}pass`);
+      await terminal.waitFor("Ctrl-D");
+      await terminal.type("typed");
+      await terminal.press("C-d");
+      await terminal.waitFor(/typed\ntyped\n\w+\$$/);
+    });
+
+    await t.step("-c follows up without waiting for input", async () => {
+      provider.script = "noted";
+      assert.equal(await terminal.command(`${run}analyze-config -c and now`), "noted\n");
+      assert.match(provider.requests.at(-1).text, /typed[^]*and now/);
+    });
+
+    await t.step("an edit takes effect at the next call", async () => {
+      provider.script = echo;
+      for (const text of ["one", "two"]) {
+        lab.client.writePrompt("quiz", text);
+        assert.equal(await terminal.command(`${run}quiz`), `${text}\n`);
+      }
+    });
+
+    await t.step("Ctrl-C cancels the request and exits 130", async () => {
+      provider.script = { chunks: ["begun"], fault: "stall" };
+      await terminal.type(`${run}ask wait`);
+      await terminal.waitFor(/begun$/);
+      await terminal.press("C-c");
+      await until(() => provider.requests.at(-1).cancelled);
+      await terminal.waitFor(/\w\$$/);
+      await terminal.type("echo status $?");
+      await terminal.waitFor("status 130");
+    });
+  });
+}
