@@ -5,19 +5,19 @@ import starter from "../config/starter.toml" with { type: "text" };
 import { usageFailure } from "../ui/failure.ts";
 import { notice } from "../ui/report.ts";
 import { editFile } from "./editor.ts";
-import { parseOptions } from "./options.ts";
+import { readUsage, type Usage } from "./usage.ts";
 
-const HELP = `Usage: promptssh config [show | edit | path]
-
-  show   print the settings, with keys and headers hidden (the default)
-  edit   open config.toml in $VISUAL or $EDITOR, and check it afterwards
-  path   print where config.toml is
-`;
+export const USAGE: Usage = {
+  line: "config [show | edit | path]",
+  about: "Prints the settings with keys and headers hidden, opens config.toml in your editor, or prints where it is.",
+  words: [0, 1],
+};
 
 export async function main(caller: Caller): Promise<number | void> {
-  const { values, positionals: [action = "show"] } = parseOptions("config", caller.args, {}, 1);
+  const usage = await readUsage(caller, USAGE);
+  if (!usage) return;
+  const [action = "show"] = usage.words;
   const file = configFile();
-  if (values.help) return await caller.print(HELP);
   if (action === "path" || action === "ls") return await caller.print(`${file}\n`);
   if (action === "show") return await show(caller, file);
   if (action !== "edit") throw usageFailure(`config has no action "${action}"`, "use show, edit or path");

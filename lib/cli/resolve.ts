@@ -11,30 +11,37 @@ import { loadPrompt } from "../prompt/library.ts";
 import { findSource, isPath, sourceOf } from "../prompt/source.ts";
 import { resolveTarget } from "../ssh/target.ts";
 import { table } from "../ui/table.ts";
-import { parseOptions } from "./options.ts";
+import { readUsage, type Usage } from "./usage.ts";
 
-const HELP = `Usage: promptssh resolve [NAME] [--host HOST] [--json]
-
-Shows which model NAME stands for, its settings, and where each came from. Keys are never shown.
-NAME is a provider, provider/model, variant, group or prompt. Without it, the default is shown.
-
-  --host HOST   as a call from HOST would find it, with its pin
-  --json        as one JSON object
-`;
+export const USAGE: Usage = {
+  line: "resolve [NAME] [--host HOST] [--json]",
+  about: "Shows which model NAME stands for, its settings, and where each came from. Keys are never shown.\n" +
+    "NAME is a provider, provider/model, variant, group or prompt. Without it, the default is shown.",
+  flags: [
+    {
+      name: "host",
+      type: "string",
+      value: "HOST",
+      description: "As a call from this host would find it, with its pin",
+    },
+    { name: "json", type: "boolean", description: "As one JSON object" },
+  ],
+  words: [0, 1],
+};
 
 export async function main(caller: Caller): Promise<void> {
-  const options = { host: { type: "string" }, json: { type: "boolean" } } as const;
-  const { values, positionals: [name] } = parseOptions("resolve", caller.args, options, 1);
-  if (values.help) return await caller.print(HELP);
+  const usage = await readUsage(caller, USAGE);
+  if (!usage) return;
+  const { flags, words: [name] } = usage;
   const config = loadConfig();
-  const route = await chooseRoute(await scopeOf(config, values.host), choiceOf(config, name));
+  const route = await chooseRoute(await scopeOf(config, flags.host as string | undefined), choiceOf(config, name));
   const members = await Promise.all(route.members.map(async ({ target, weight }) => {
     const named = await withKnownModel(route, target, caller.signal);
     const settings = shownSettings(named).map((each) => ({ ...each, source: worded(each.source) }));
     return { model: nameOf(named), variant: target.variant, weight, settings };
   }));
   const source = worded(route.source);
-  if (values.json) return await caller.print(`${JSON.stringify({ name: route.reference, source, members })}\n`);
+  if (flags.json) return await caller.print(`${JSON.stringify({ name: route.reference, source, members })}\n`);
 
   const blocks = members.map(({ model, variant, weight, settings }) => {
     const facts = [...variant ? [`variant ${variant}`] : [], ...members.length > 1 ? [`weight ${weight}`] : []];

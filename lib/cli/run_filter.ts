@@ -1,16 +1,13 @@
 // The flags by which `log` and `stats` choose among the runs.
 import { matchesGlob } from "../config/glob.ts";
+import type { Field } from "../prompt/fields.ts";
 import { loggedHosts, type RunFilter } from "../store/runs.ts";
 import { usageFailure } from "../ui/failure.ts";
 
-export const FILTER_OPTIONS = {
-  host: { type: "string" },
-  since: { type: "string" },
-  json: { type: "boolean" },
-} as const;
-
-export const FILTER_HELP = `  --host HOST    only this host, as it was typed; * and ? match; local is this machine
-  --since TIME   only the last 30m, 12h or 7d`;
+export const FILTER_FLAGS: readonly Field[] = [
+  { name: "host", type: "string", value: "HOST", description: "Only this host; * and ? match; local is this machine" },
+  { name: "since", type: "string", value: "TIME", description: "Only the last 30m, 12h or 7d" },
+];
 
 const SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400 };
 

@@ -110,8 +110,8 @@ class CallCollector {
   /** Google gives no index, or the same one to every call, and at times no id. */
   add({ index, id, function: piece, extra_content }: NonNullable<Delta["tool_calls"]>[number]): void {
     let call = this.#byIndex.get(index);
-    const isNew = id ? id !== call?.id && piece?.name : index === undefined && piece?.name;
-    if (!call || isNew) {
+    const follows = index === undefined || (call?.arguments.endsWith("}") && /^\{/.test(piece?.arguments ?? ""));
+    if (!call || (piece?.name && ((id && id !== call.id) || follows))) {
       const isTaken = this.all.some((other) => other.id === id);
       this.all.push(call = { id: id && !isTaken ? id : newCallId(), name: "", arguments: "" });
       this.#byIndex.set(index, call);

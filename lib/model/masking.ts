@@ -7,7 +7,7 @@ import { type Reply, textOf, type WireCall, type WireMessage } from "./api.ts";
 import type { AssistantMessage, Message, ToolCall } from "./types.ts";
 
 /** What stands for a secret in anything that is written to disk. */
-export const REDACTED = "[secret]";
+export const REDACTED = "[redacted]";
 
 /** A masker for one conversation with one host, as `[privacy]` sets it up. */
 export function createMasker(config: Config): Masker {

@@ -61,12 +61,12 @@ Deno.test("no secret reaches the store, even with masking off", async () => {
     await using lab = modelLab(echo);
     const scope = lab.scope(`cache_ttl = 60\n${toml}`, { trusted: true });
     await ask(scope, ENV);
-    await withRun(scope, { kind: "tool", name: "bash", detail: `PGPASSWORD=${SECRET} psql` }, (run) => {
+    await withRun(scope, { kind: "tool", name: "bash", detail: `psql postgres://app:${SECRET}@db/shop` }, (run) => {
       run.read("command", `env DB_PASSWORD=${SECRET} app`);
       throw new Error(`bad line: API_TOKEN=${SECRET}`);
     }).catch(() => {});
     assert.doesNotMatch(lab.store.text(), /hunter2|key-of-one/);
-    assert.equal(lab.store.runs()[1].detail, "PGPASSWORD=[secret] psql");
+    assert.equal(lab.store.runs()[1].detail, "psql postgres://app:[redacted]@db/shop");
   }
 });
 
@@ -123,7 +123,7 @@ Deno.test("-c in a later process has the conversation without its secrets, and s
   await using lab = modelLab(echo);
   await ask(lab.scope("", { trusted: true }), ENV);
   const { notices } = await ask(lab.scope("", { trusted: true }), "and?", { continues: true });
-  assert.equal(lab.one.requests[1].body.messages[0].content, "DB_PASSWORD=[secret]\nDEBUG=1\n");
+  assert.equal(lab.one.requests[1].body.messages[0].content, "DB_PASSWORD=[redacted]\nDEBUG=1\n");
   assert.match(notices.join(), /never stored/);
   await ask(lab.scope("", { trusted: true }), "x ".repeat(600_000));
   await fails(ask(lab.scope("", { trusted: true }), "and?", { continues: true }), /too large to keep/);
