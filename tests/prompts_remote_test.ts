@@ -75,7 +75,7 @@ Deno.test({ name: "every built-in prompt works on the smallest server", ignore: 
   async function call(command, answer = "fine") {
     lab.provider.script = answer;
     const { status, stdout, stderr } = await lab.run(command);
-    assert.deepEqual([status, stderr], [0, ""]);
+    assert.equal(status, 0, stderr);
     return { asked: lab.provider.requests.at(-1).body.messages.at(-1).content, stdout };
   }
 

@@ -54,7 +54,9 @@ function inputOf(prompt: Prompt, given: Map<string, unknown>, words: readonly st
   }
   positional.forEach((field, index) => {
     const taken = words.slice(index, index === positional.length - 1 ? undefined : index + 1);
-    if (taken.length) given.set(field.name, convertValue(field, field.list ? taken : taken.join(" ")));
+    if (taken.some((word) => word !== "")) {
+      given.set(field.name, convertValue(field, field.list ? taken : taken.join(" ")));
+    }
   });
   try {
     return { ...prompt.defaults, ...completeValues(prompt.fields, given) };

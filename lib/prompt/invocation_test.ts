@@ -105,8 +105,8 @@ Deno.test("after -c, a prompt that takes no words takes a follow-up question", (
   assert.equal(parse("-c and why", promptOf("---\ninput: { schema: { a: string } }\n---\nx")).followUp, "and why");
 });
 
-Deno.test("any text arrives as it was, as a value or after --", () => {
-  fc.assert(
+Deno.test("any text arrives as it was, as a value or after --", async () => {
+  await fc.assert(
     fc.property(fc.string({ unit: "binary" }), fc.array(fc.string(), { minLength: 1 }), (path, words) => {
       const { input } = parseInvocation(PROMPT, ["--path", path, "--", ...words], false);
       assert.deepEqual([input.path, input.question], [path, words.join(" ")]);

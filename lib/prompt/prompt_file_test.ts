@@ -121,7 +121,7 @@ Deno.test("inputs come from JSON Schema too, and one may be named type", () => {
   assert.deepEqual(fields("{ type: string, name: string }"), [["type", true], ["name", true]]);
 });
 
-Deno.test("a damaged file gives a prompt or a FileError, and nothing else", () => {
+Deno.test("a damaged file gives a prompt or a FileError, and nothing else", async () => {
   const scraps = fc.constantFrom(
     "",
     "{{",
@@ -140,7 +140,7 @@ Deno.test("a damaged file gives a prompt or a FileError, and nothing else", () =
     "  ",
   );
   const edit = fc.tuple(fc.nat(CLEAN.length), fc.nat(12), scraps);
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(edit, { maxLength: 4 }), (edits) => {
       try {
         parse(edits.reduce((text, [at, cut, scrap]) => text.slice(0, at) + scrap + text.slice(at + cut), CLEAN));

@@ -28,6 +28,7 @@ Deno.test("blocks, paths and plain helpers work as in Handlebars", async () => {
       [`{{gt "10" "9"}} {{lt "a" "b"}} {{ne n "5"}} {{or zero n}}`, "true true true true"],
       [`{{concat "a" n (concat "-" zero) missing}}`, "a5-0"],
       ["{{{{raw}}}}{{n}} {{exec 'x'}}{{{{/raw}}}} \\{{n}}{{! gone }}", "{{n}} {{exec 'x'}} {{n}}"],
+      [String.raw`{{concat "a\n\"\\d" 'b\n' "\bc\n"}}`, 'a\n"\\db\\n\\bc\\n'],
       ["{{constructor}}{{list.map}}{{lookup this '__proto__'}}", ""],
     ]
   ) assert.equal(await textOf(template, input), expected, template);

@@ -31,7 +31,7 @@ export interface Path extends Located {
 
 export interface Literal extends Located {
   readonly type: "StringLiteral" | "NumberLiteral" | "BooleanLiteral" | "NullLiteral" | "UndefinedLiteral";
-  readonly original: string | number | boolean | null | undefined;
+  original: string | number | boolean | null | undefined;
 }
 
 export interface Arguments extends Located {
@@ -68,7 +68,9 @@ export type Statement =
 
 export function parseTemplate(text: string, { file, line }: Place): Template {
   try {
-    return { file, line, program: handlebars.parse(text) };
+    const program = handlebars.parse(text);
+    for (const node of nodesOf(program)) for (const each of argumentsOf(node)) readEscapes(each, text);
+    return { file, line, program };
   } catch (error) {
     const message = messageOf(error);
     const reported = (error as { lineNumber?: number }).lineNumber ?? Number(/on line (\d+)/.exec(message)?.[1] ?? 1);
@@ -80,6 +82,15 @@ export function parseTemplate(text: string, { file, line }: Place): Template {
       "to print {{ as it is, write \\{{",
     );
   }
+}
+
+/** promptcmd reads a string in double quotes as JSON. One with any other backslash, such as a pattern, stays as it is. */
+function readEscapes(expression: Expression, template: string): void {
+  if (expression.type !== "StringLiteral" || !String(expression.original).includes("\\")) return;
+  const written = `"${String(expression.original).replaceAll('"', '\\"')}"`;
+  // deno-lint-ignore no-control-regex
+  const isJson = /^"([^"\\\x00-\x1f]|\\["\\nrt]|\\u[\da-fA-F]{4})*"$/.test(written);
+  if (isJson && template.includes(written)) expression.original = JSON.parse(written);
 }
 
 function syntaxFault(message: string): string {
