@@ -74,7 +74,11 @@ Deno.test("an agent with a task", async (t) => {
     const failed = await agent("web1", "--json", "go");
     assert.partialDeepStrictEqual(JSON.parse(failed.stdout.trim().split("\n").at(-1)), { type: "error", status: 1 });
     assert.equal(failed.status, 1);
-    for (const args of [["why is it down?"], ["web1", "--json"], ["web1", "--max-steps=0", "x"], ["web1", " "]]) {
+    for (
+      const args of [["why is it down?"], ["web1", "--json"], ["web1", "--max-steps=0", "x"], ["web1", " "], [
+        "--mode=off",
+      ]]
+    ) {
       assert.equal((await agent(...args)).status, 2, args.join(" "));
     }
   });

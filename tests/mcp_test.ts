@@ -19,6 +19,8 @@ async function open(user, args, { era = "modern", asks = false, env } = {}) {
   const [asked, answers] = [[], []];
   if (asks) {
     client.setRequestHandler("elicitation/create", ({ params }) => {
+      // Some clients accept a form that has no fields without showing it.
+      assert.notDeepEqual(params.requestedSchema.properties, {});
       asked.push(params.message);
       return answers.shift();
     });
@@ -67,6 +69,8 @@ for (const era of Object.keys(ERAS)) {
       const command = `sh -c 'echo ${placeholder}; echo ${placeholder} | wc -c'`;
       assert.match((await call("bash", { command })).text, new RegExp(`${placeholder}\n *17\n`));
       assert.ok(asked.at(-1).includes(`$ ${command}\n  ! holds a secret`));
+      answers.push({ action: "accept", content: { answer: "no" } });
+      assert.match((await call("bash", { command })).text, /denied/);
       const failed = await call("read", { path: placeholder });
       assert.ok(failed.isError && failed.text.startsWith("[web1:"));
       assert.ok((await call("write", { path: "x", content: "PSSH_SECRET_00000000" })).isError);
@@ -75,7 +79,7 @@ for (const era of Object.keys(ERAS)) {
 
     await t.step("runs a command only once it is accepted, and remembers always", async () => {
       const command = "echo password=$(id)x >>runs";
-      answers.push(NO, { action: "cancel" }, { action: "accept", content: { always: true } });
+      answers.push(NO, { action: "cancel" }, { action: "accept", content: { answer: "always" } });
       assert.match((await call("bash", { command })).text, /denied/);
       assert.ok((await call("bash", { command })).isError && !exists(`${app}/runs`));
       assert.ok(asked.at(-1).includes(command));

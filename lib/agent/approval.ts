@@ -105,7 +105,7 @@ function holdsCredentials(file: string): string {
 
 /** Asks first, on what the login user can see, and again if root then sees something that the user was not shown. */
 async function clearAsRoot(place: Workplace, call: ToolCall, options: ClearOptions): Promise<Clearance> {
-  const shown = await call.preview?.(options.signal);
+  const shown = await call.preview(options.signal);
   const named = isCredentialFile(call.path);
   const cautions = [AS_ROOT, ...named ? [holdsCredentials(call.path)] : []];
   const unseen = call.access === "write" && !shown ? ["the change will be shown once root has read the file"] : [];

@@ -7,24 +7,18 @@ import { allowsPrompt, Refusal, type Scope } from "../policy/scope.ts";
 import { openToolbox } from "../tools/toolbox.ts";
 import { Conversation } from "./conversation.ts";
 import { loweredNotice } from "./mode.ts";
-import { type AgentOptions, agentOptions, FLAGS_HELP, readTask } from "./options.ts";
+import { type AgentOptions, readOptions, readTask } from "./options.ts";
 import { converse } from "./repl.ts";
 import { reportingErrors, runTask } from "./task.ts";
 import { callerLines } from "./terminal.ts";
 import { jsonView, textView } from "./view.ts";
 import { type Terms, termsFor } from "./workplace.ts";
 
-const HELP = `Usage: promptssh agent [TASK…]
-
-An agent that works in this shell's directory, on this server only, and asks on this terminal.
-With a task it does that and exits. Without one it holds a conversation.
-
-${FLAGS_HELP}
-`;
+const ABOUT = "An agent that works in this shell's directory, on this server only, and asks on this terminal.";
 
 export async function runShellAgent(caller: Caller, host: Host, scope: Scope): Promise<number | void> {
-  const options = agentOptions(caller.args);
-  if (options.help) return await caller.print(HELP);
+  const options = await readOptions(caller, "agent [OPTIONS] [TASK…]", ABOUT);
+  if (!options) return;
   return await reportingErrors(caller, options.json, async () => {
     const terms = await admit(scope, options);
     const task = await readTask(caller, options.words, options.json, scope.settings.max_input_bytes);

@@ -1,13 +1,15 @@
 import { AGENT_MODES, type AgentMode } from "../config/host_settings.ts";
 import { Refusal, type Scope } from "../policy/scope.ts";
-import { usageFailure } from "../ui/failure.ts";
+import type { Field } from "../prompt/fields.ts";
 
 export type Mode = Exclude<AgentMode, "off">;
 
-export function parseMode(word: string | undefined): Mode | undefined {
-  if (word === undefined || word === "read-only" || word === "ask" || word === "auto") return word;
-  throw usageFailure(`there is no mode '${word}'`, "the modes are read-only, ask and auto");
-}
+export const MODE_FLAG: Field = {
+  name: "mode",
+  type: "string",
+  choices: ["read-only", "ask", "auto"],
+  description: "What runs unasked; never more than the host's `agent` setting allows",
+};
 
 /** The mode in force on a host. A flag can always lower it, and raise it only where the host sets none. */
 export function modeFor(

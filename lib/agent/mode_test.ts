@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { modeFor, parseMode } from "./mode.ts";
+import { modeFor } from "./mode.ts";
 
 const mode = (agent, flag, trusted = true) => modeFor({ settings: { agent }, hostName: "web1", trusted }, flag);
 
@@ -16,8 +16,4 @@ Deno.test("a flag lowers any mode, and raises only one that the host leaves unse
 Deno.test("a server gets auto only from the host's own setting", () => {
   assert.equal(mode(undefined, "auto", false), "ask");
   assert.equal(mode("auto", undefined, false), "auto");
-});
-
-Deno.test("an unknown mode is wrong usage", () => {
-  assert.throws(() => parseMode("off"), { status: 2 });
 });

@@ -1,11 +1,11 @@
 import { Buffer } from "node:buffer";
 import { type Caller, Overflow } from "../caller/caller.ts";
-import { parseOptions } from "../cli/options.ts";
+import { readUsage } from "../cli/usage.ts";
+import type { Field } from "../prompt/fields.ts";
 import { Failure, usageFailure } from "../ui/failure.ts";
-import { type Mode, parseMode } from "./mode.ts";
+import { type Mode, MODE_FLAG } from "./mode.ts";
 
 export interface AgentOptions {
-  readonly help: boolean;
   readonly mode?: Mode;
   readonly model?: string;
   readonly maxSteps: number;
@@ -15,28 +15,30 @@ export interface AgentOptions {
 }
 
 const MAX_STEPS = 50;
-const FLAGS = {
-  "mode": { type: "string" },
-  "model": { type: "string", short: "m" },
-  "max-steps": { type: "string" },
-  "json": { type: "boolean" },
-} as const;
 
-export const FLAGS_HELP =
-  `  --mode MODE        read-only, ask (the default) or auto; never above the host's \`agent\` setting
-  -m, --model NAME   a provider, provider/model, variant or group
-  --max-steps N      how often the model is asked for one task (${MAX_STEPS})
-  --json             with a task: print events, one JSON object a line
+const FLAGS: readonly Field[] = [
+  MODE_FLAG,
+  { name: "model", short: "m", type: "string", description: "A provider, provider/model, variant or group" },
+  { name: "max-steps", type: "integer", description: `The most requests to the model for one task (${MAX_STEPS})` },
+  { name: "json", type: "boolean", description: "With a task, print events: one JSON object a line" },
+];
 
-A lone - in the task stands for stdin.
+const ABOUT_TASKS = `With a task it does that and exits; a lone - in the task stands for stdin.
+Without one it holds a conversation, in which /help lists the commands.
 Exit status of a task: 0 done, 1 an error, 2 wrong usage, 3 the step limit, 4 a call was denied or refused.`;
 
-export function agentOptions(args: readonly string[]): AgentOptions {
-  const { values, positionals } = parseOptions("agent", args, FLAGS, Infinity);
-  const steps = values["max-steps"] ?? String(MAX_STEPS);
-  if (!/^[1-9]\d{0,5}$/.test(steps)) throw usageFailure(`--max-steps takes a number from 1 to 999999, not '${steps}'`);
-  const { help = false, json = false, model } = values;
-  return { help, json, model, mode: parseMode(values.mode), maxSteps: Number(steps), words: positionals };
+/** Undefined once it has answered `--help`. */
+export async function readOptions(caller: Caller, line: string, about: string): Promise<AgentOptions | undefined> {
+  const given = await readUsage(caller, {
+    line,
+    about: `${about}\n${ABOUT_TASKS}`,
+    flags: FLAGS,
+    words: [0, Infinity],
+  });
+  if (!given) return undefined;
+  const { mode, model, json = false, "max-steps": maxSteps = MAX_STEPS } = given.flags;
+  if (Number(maxSteps) < 1) throw usageFailure("--max-steps must be 1 or more");
+  return { mode, model, json, maxSteps, words: given.words } as AgentOptions;
 }
 
 /** The task that the words give, or undefined for a conversation. */

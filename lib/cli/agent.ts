@@ -1,7 +1,7 @@
 import { Conversation } from "../agent/conversation.ts";
 import { savedHistory } from "../agent/history.ts";
 import { loweredNotice } from "../agent/mode.ts";
-import { type AgentOptions, agentOptions, FLAGS_HELP, readTask } from "../agent/options.ts";
+import { type AgentOptions, readOptions, readTask } from "../agent/options.ts";
 import { Places } from "../agent/places.ts";
 import { converse } from "../agent/repl.ts";
 import { reportingErrors, runTask } from "../agent/task.ts";
@@ -16,17 +16,11 @@ import { LOCAL } from "../policy/scope.ts";
 import { resolveTarget, splitDestination } from "../ssh/target.ts";
 import { usageFailure } from "../ui/failure.ts";
 
-const HELP = `Usage: promptssh agent [HOST[:PATH]] [TASK…]
-
-An agent whose model and keys stay here, and whose tools work on HOST (local, or none: this machine).
-With a task it does that and exits. Without one it holds a conversation, in which /help lists the commands.
-
-${FLAGS_HELP}
-`;
+const ABOUT = "An agent whose model and keys stay here, and whose tools work on HOST (local, or none: this machine).";
 
 export async function main(caller: Caller): Promise<number | void> {
-  const options = agentOptions(caller.args);
-  if (options.help) return await caller.print(HELP);
+  const options = await readOptions(caller, "agent [OPTIONS] [HOST[:PATH]] [TASK…]", ABOUT);
+  if (!options) return;
   return await reportingErrors(caller, options.json, () => start(caller, options));
 }
 

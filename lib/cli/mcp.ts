@@ -1,4 +1,4 @@
-import { loweredNotice, parseMode } from "../agent/mode.ts";
+import { loweredNotice, type Mode, MODE_FLAG } from "../agent/mode.ts";
 import { Places } from "../agent/places.ts";
 import type { Caller } from "../caller/caller.ts";
 import { loadConfig } from "../config/config.ts";
@@ -6,20 +6,21 @@ import { Hosts } from "../mcp/hosts.ts";
 import { usageFailure } from "../ui/failure.ts";
 import { notice, report } from "../ui/report.ts";
 import { VERSION } from "./about.ts";
-import { parseOptions } from "./options.ts";
+import { readUsage, type Usage } from "./usage.ts";
 
-const HELP = `Usage: promptssh mcp [HOST[:PATH]]
-
-Serves read, write, edit, bash, ls, grep and find to an MCP client on stdin and stdout. They work on HOST.
-Without one, the client moves among the hosts that config.toml names, with ssh_hosts, ssh_connect and ssh_status.
-
-  --mode MODE   read-only, ask (the default) or auto; never above the host's \`agent\` setting. auto needs a HOST.
-`;
+const USAGE: Usage = {
+  line: "mcp [--mode MODE] [HOST[:PATH]]",
+  about: "Serves read, write, edit, bash, ls, grep and find, on HOST, to an MCP client on stdin and stdout.\n" +
+    "Without a HOST the client moves among the hosts that config.toml names. --mode auto needs one.",
+  flags: [MODE_FLAG],
+  words: [0, 1],
+};
 
 export async function main(caller: Caller): Promise<void> {
-  const { values, positionals: [destination] } = parseOptions("mcp", caller.args, { mode: { type: "string" } }, 1);
-  if (values.help) return await caller.print(HELP);
-  const mode = parseMode(values.mode);
+  const given = await readUsage(caller, USAGE);
+  if (!given) return;
+  const [destination] = given.words;
+  const mode = given.flags.mode as Mode | undefined;
   if (mode === "auto" && destination === undefined) {
     throw usageFailure("--mode auto needs one host", "write promptssh mcp HOST --mode auto");
   }

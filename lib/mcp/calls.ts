@@ -20,7 +20,7 @@ export interface CallContext {
   onOutput(text: string): void;
 }
 
-const UNATTENDED = "this MCP client cannot show a question (it has no elicitation), so the user can start " +
+const UNATTENDED = "the MCP client has no elicitation, or dismissed the question. The user can start " +
   "`promptssh mcp HOST --mode auto` and rely on the client's own approvals, or add an `allow` rule";
 
 export async function callTool(

@@ -25,7 +25,7 @@ interface Call {
 }
 
 export class Exchanges {
-  readonly #waiting = new Map<string, { call: Call; answer(verdict: Verdict): void }>();
+  readonly #waiting = new Map<string, { call: Call; answer(verdict: Verdict | undefined): void }>();
   readonly #running = new Map<Call, Promise<void>>();
 
   start(leg: Leg, canAsk: boolean, work: (context: CallContext) => Promise<Reply>): Promise<Step> {
@@ -41,7 +41,7 @@ export class Exchanges {
   }
 
   /** Undefined if no such call is waiting: an answer is never taken for a question that was not put. */
-  resume(state: string, leg: Leg, verdict: Verdict): Promise<Step> | undefined {
+  resume(state: string, leg: Leg, verdict: Verdict | undefined): Promise<Step> | undefined {
     const waiting = this.#waiting.get(state);
     if (waiting?.call.leg.key !== leg.key) return undefined;
     const step = this.#follow(waiting.call, leg);
@@ -63,15 +63,15 @@ export class Exchanges {
     return call.next.promise;
   }
 
-  async #pause(call: Call, form: Form): Promise<Verdict> {
+  async #pause(call: Call, form: Form): Promise<Verdict | undefined> {
     const { signal } = call.cancel;
     signal.throwIfAborted();
     const state = crypto.randomUUID();
-    const { promise, resolve } = Promise.withResolvers<Verdict>();
-    const giveUp = () => resolve({ answer: "no", reason: "no answer came" });
+    const { promise, resolve } = Promise.withResolvers<Verdict | undefined>();
+    const giveUp = () => resolve(undefined);
     const timer = setTimeout(giveUp, PATIENCE_MS);
     signal.addEventListener("abort", giveUp);
-    const answer = (verdict: Verdict) => void (this.#waiting.delete(state) && resolve(verdict));
+    const answer = (verdict: Verdict | undefined) => void (this.#waiting.delete(state) && resolve(verdict));
     this.#waiting.set(state, { call, answer });
     call.next.resolve({ form, state });
     return await promise.finally(() => {

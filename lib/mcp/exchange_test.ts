@@ -14,10 +14,10 @@ Deno.test("an answer counts once, and only for the call that asked", async () =>
   assert.deepEqual(await resumed, { reply: { text: "yes" } });
 });
 
-Deno.test("a question that is still open when the client goes is a no", async () => {
+Deno.test("a question that is still open when the client goes gets no answer", async () => {
   const exchanges = new Exchanges();
-  let verdict;
+  let verdict = YES;
   await exchanges.start(leg("ls"), true, async ({ elicit }) => verdict = await elicit({}));
   await exchanges.close();
-  assert.equal(verdict.answer, "no");
+  assert.equal(verdict, undefined);
 });

@@ -9,28 +9,34 @@ export interface Form {
   message: string;
   requestedSchema: {
     type: "object";
-    properties: Record<
-      string,
-      { type: "boolean"; title: string; default: boolean } | { type: "string"; title: string }
-    >;
+    properties: { answer: { type: "string"; title: string; description?: string; enum: string[]; default: string } };
   };
 }
 
-/** Accepting the form approves the call. It has no required field, since not every client can show one. */
+/**
+ * The one field is the answer itself. Given full access, Codex accepts a form without fields and never shows it. It
+ * shows a lone tick box as True or False, where False would be taken for a no.
+ */
 export function formFor({ scope, masker }: Terms, question: Question, written: Record<string, unknown>): Form {
   const message = describeQuestion(scope.hostName, withoutSecrets(masker, question, written), false);
-  const always = { type: "boolean", title: `Do not ask again for ${question.always}`, default: false } as const;
+  const answer = {
+    type: "string" as const,
+    title: "Allow?",
+    description: message,
+    enum: question.always ? ["yes", "always", "no"] : ["yes", "no"],
+    default: "yes",
+  };
   return {
-    message: `Allow this on ${scope.hostName}?\n\n${message}`,
-    requestedSchema: { type: "object", properties: question.always ? { always } : {} },
+    message: message,
+    requestedSchema: { type: "object", properties: { answer } },
   };
 }
 
-export function verdictOf(action: string, content: Record<string, unknown> | undefined): Verdict {
-  if (action !== "accept") {
-    return { answer: "no", reason: action === "cancel" ? "the question was dismissed" : undefined };
-  }
-  return { answer: content?.always === true ? "always" : "yes" };
+/** A client that has nobody to show the form to cancels it. */
+export function verdictOf(action: string, content: Record<string, unknown> | undefined): Verdict | undefined {
+  if (action === "cancel") return undefined;
+  const answer = action === "accept" ? content?.answer ?? "yes" : "no";
+  return { answer: answer === "yes" || answer === "always" ? answer : "no" };
 }
 
 /**
