@@ -1,4 +1,4 @@
-import { type Caller, Overflow, type ReadOptions } from "../caller/caller.ts";
+import { type Caller, Overflow, type StdinOptions } from "../caller/caller.ts";
 import { Failure } from "../ui/failure.ts";
 
 const MOST_BYTES = 64 * 1024 * 1024;
@@ -14,8 +14,8 @@ export function shareStdin(caller: Caller): Caller["readStdin"] {
     size += chunk.length;
   }
 
-  return async ({ onData, limit }: ReadOptions) => {
-    await (reading ??= caller.readStdin({ onData: keep, limit: MOST_BYTES })).catch((error) => {
+  return async ({ onData, limit, through }: StdinOptions) => {
+    await (reading ??= caller.readStdin({ onData: keep, limit: MOST_BYTES, through })).catch((error) => {
       if (!(error instanceof Overflow)) throw error;
       throw limit <= MOST_BYTES ? new Overflow(limit) : new Failure("several hosts can share at most 64 MB of stdin");
     });

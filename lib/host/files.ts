@@ -18,7 +18,7 @@ export interface Snapshot {
   readonly content: Uint8Array | undefined;
   /** Whether it could be written, or created. */
   readonly writable: boolean;
-  /** Differs once the file has changed. */
+  /** For a file over 16 KB, it differs once the file has changed. */
   readonly stamp: string;
 }
 

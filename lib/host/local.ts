@@ -23,6 +23,8 @@ async function run(script: string, options: RunOptions): Promise<Exit> {
     stdout: "piped",
     stderr: "piped",
   }).spawn();
+  let running = true;
+  child.status.then(() => running = false);
   const line = `${escape(stdin ? script : `exec </dev/null\n${script}`)}\n`;
   const over = new AbortController();
   const until = { signal: over.signal };
@@ -34,7 +36,7 @@ async function run(script: string, options: RunOptions): Promise<Exit> {
     const [{ code }] = await unlessAborted(Promise.all([child.status, output, errors]), signal);
     return { status: code, errors: await errors };
   } catch (error) {
-    await stopTree(child.pid);
+    if (running) await stopTree(child.pid);
     throw error;
   } finally {
     over.abort();

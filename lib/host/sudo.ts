@@ -14,7 +14,7 @@ const AS_ROOT = minify(stopScript + asRootScript);
 const TRIES = 3;
 /** As long as sudo itself remembers by default. */
 const REMEMBER_MS = 5 * 60_000;
-const STARTED = "promptssh-is-root\n";
+const STARTED = "<promptssh is root>";
 
 // Skips a password that sudo did not want. An empty line comes before the script, which is one line too.
 const RECEIVE = 'while IFS= read -r _ps_line && [ -n "$_ps_line" ]; do :; done; ' +
@@ -39,7 +39,9 @@ export function withSudo(host: Host, asker: Asker): Host {
   async function run(script: string, options: RunOptions): Promise<Exit> {
     const secret = host.ownsTerminal ? "" : await password(options.signal);
     const flags = host.ownsTerminal ? "" : secret ? "-k -S -p ''" : "-n";
-    const body = `${AS_ROOT}\nprintf ${quote(STARTED)} >&2\n${options.stdin ? "" : "exec </dev/null\n"}${script}`;
+    const body = `${AS_ROOT}\nprintf ${quote(STARTED)} >&2\n(eval ${quote(script)})${
+      options.stdin ? "" : " </dev/null"
+    }; exit $?`;
     const lines = `${secret && `${secret}\n`}\n${escape(body)}\n`;
     const stdin = Buffer.concat([Buffer.from(lines), options.stdin ?? new Uint8Array()]);
     const { status, errors } = await host.run(sudoScript(flags, RECEIVE), { ...options, stdin });

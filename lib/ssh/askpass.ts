@@ -1,3 +1,4 @@
+import { accessSync, constants } from "node:fs";
 import askpassScript from "../../shell/askpass.sh" with { type: "text" };
 import type { Caller } from "../caller/caller.ts";
 import { makePrivateDirectory, stateDirectory } from "../config/paths.ts";
@@ -20,8 +21,7 @@ const POLL_MS = 20;
 
 /** The handler gives undefined to decline. It must not reject. */
 export function openAskpass(handler: (question: Question) => Promise<string | undefined>): Askpass {
-  const directory = makeDirectory();
-  Deno.writeTextFileSync(`${directory}/askpass`, askpassScript, { mode: 0o700 });
+  const directory = install();
   const waiting = new Set<string>();
 
   function reply(id: string, answer: string | undefined): void {
@@ -53,13 +53,18 @@ export function openAskpass(handler: (question: Question) => Promise<string | un
   };
 }
 
-// The temporary directory is the second choice because it is the likelier to be mounted noexec.
-function makeDirectory(): string {
+/** Gives a private directory that holds the script. */
+function install(parent?: string): string {
+  const directory = Deno.makeTempDirSync({ dir: parent, prefix: "promptssh-askpass" });
+  Deno.writeTextFileSync(`${directory}/askpass`, askpassScript, { mode: 0o700 });
   try {
-    makePrivateDirectory(stateDirectory());
-    return Deno.makeTempDirSync({ dir: stateDirectory(), prefix: "askpass" });
+    if (!parent) accessSync(`${directory}/askpass`, constants.X_OK);
+    return directory;
   } catch {
-    return Deno.makeTempDirSync({ prefix: "promptssh-askpass" });
+    // The temporary directory is mounted noexec.
+    Deno.removeSync(directory, { recursive: true });
+    makePrivateDirectory(stateDirectory());
+    return install(stateDirectory());
   }
 }
 

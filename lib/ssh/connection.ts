@@ -1,8 +1,8 @@
-import { unlessAborted } from "../caller/streams.ts";
+import { unlessAborted, within } from "../caller/streams.ts";
 import type { Exit, Host, RunOptions } from "../host/host.ts";
 import { WorkerGone } from "../host/worker.ts";
 import { Failure } from "../ui/failure.ts";
-import { type Link, type LinkOptions, openLink, within } from "./link.ts";
+import { type Link, type LinkOptions, openLink } from "./link.ts";
 import type { Target } from "./target.ts";
 
 /** A host behind ssh. After a lost link the next script reconnects; the one that was cut off is never run again. */

@@ -1,4 +1,4 @@
-import { unlessAborted } from "../caller/streams.ts";
+import { unlessAborted, within } from "../caller/streams.ts";
 import { stopTree } from "../host/local.ts";
 import { shellPath } from "../host/paths.ts";
 import { Worker } from "../host/worker.ts";
@@ -122,12 +122,6 @@ function linkTo(child: Deno.ChildProcess, worker: Worker): Link {
       deaf.abort();
     },
   };
-}
-
-export async function within(milliseconds: number, work: Promise<unknown>): Promise<void> {
-  const late = Promise.withResolvers<void>();
-  const timer = setTimeout(late.resolve, milliseconds);
-  await Promise.race([work, late.promise]).finally(() => clearTimeout(timer));
 }
 
 function sharingHint({ name }: Target): string {

@@ -1,8 +1,7 @@
 import type { Config } from "../config/config.ts";
 import type { HostSettings } from "../config/host_settings.ts";
-import { hostSettings } from "../config/hosts.ts";
 import { Failure, usageFailure } from "../ui/failure.ts";
-import { resolveSsh } from "./resolve.ts";
+import { settleHost } from "./settle.ts";
 
 /** A host as the user's two configs describe it. Nothing has been connected to yet. */
 export interface Target {
@@ -32,32 +31,12 @@ export function splitDestination(destination: string): { name: string; path: str
 
 export async function resolveTarget(config: Config, destination: string): Promise<Target> {
   const { name, path } = splitDestination(destination);
-  const typed = partsOf(name);
-  const names = [typed.host];
-  const { target } = hostSettings(config, { names, user: typed.user });
-  if (target) names.push(partsOf(target).host);
-  const address = (target ?? name).replace(/^(?!ssh:)(.*)\[(.*)\]$/, "$1$2");
-  const login = target && typed.user ? ["-l", typed.user] : [];
-
-  async function resolve(options: readonly string[]) {
-    const sshArgs = [...login, ...options.flatMap((option) => ["-o", option]), "--", address];
-    const ssh = await resolveSsh(sshArgs);
-    if (!ssh) {
-      throw new Failure(`ssh rejects its settings for ${name}`, { hint: `ssh -G ${sshArgs.join(" ")} says why` });
-    }
-    const [hostname, user] = [ssh.get("hostname")!, ssh.get("user")!];
-    return { sshArgs, ssh, hostname, user, settings: hostSettings(config, { names: [...names, hostname], user }) };
-  }
-
-  // An entry may match only the resolved name or user, and bring options of its own.
-  const guess = hostSettings(config, { names, user: typed.user }).ssh_options;
-  let resolved = await resolve(guess);
-  const { ssh_options } = resolved.settings;
-  if (ssh_options.join("\n") !== guess.join("\n")) resolved = await resolve(ssh_options);
-  return { name, path: path ?? resolved.settings.path, ...resolved };
-}
-
-function partsOf(address: string): { user: string | undefined; host: string } {
-  const [, user, host] = address.match(/^(?:ssh:\/\/)?(?:(.*)@)?(.*?)(?::\d+)?$/s)!;
-  return { user, host: host!.replace(/^\[(.*)\]$/, "$1") };
+  // ssh itself takes brackets only in a URI.
+  const unbracketed = (address: string) => address.replace(/^(?!ssh:)(.*)\[(.*)\]$/, "$1$2");
+  const { settings, sshArgs, ssh } = await settleHost(config, name, {
+    arrange: (address, options) => [...options, "--", unbracketed(address)],
+  });
+  if (!ssh) throw new Failure(`ssh rejects its settings for ${name}`, { hint: `ssh -G ${sshArgs.join(" ")} says why` });
+  const [hostname, user] = [ssh.get("hostname")!, ssh.get("user")!];
+  return { name, path: path ?? settings.path, settings, user, hostname, sshArgs, ssh };
 }

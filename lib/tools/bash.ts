@@ -3,7 +3,7 @@ import bashScript from "../../shell/tools/bash.sh" with { type: "text" };
 import { Overflow } from "../caller/caller.ts";
 import { capture, causeOf } from "../host/capture.ts";
 import { minify } from "../sh/minify.ts";
-import { quote } from "../sh/quote.ts";
+import { escape, quote } from "../sh/quote.ts";
 import { Failure } from "../ui/failure.ts";
 import type { Context } from "./context.ts";
 import { type Arguments, DEFAULT_TIMEOUT_SECONDS } from "./definitions.ts";
@@ -26,13 +26,14 @@ const NO_DIRECTORY = 70;
 const LINGER_MS = 150;
 
 export function planCommand(context: Context, args: Arguments<"bash">, shell: Shell): Plan {
+  if (args.command.includes("\0")) throw new Failure("a command cannot hold a NUL byte");
   const seconds = args.timeout ?? (args.background ? undefined : DEFAULT_TIMEOUT_SECONDS);
   const mark = `\x1e${crypto.randomUUID()}`;
   const prelude = [
     `cd ${quote(context.path)} || exit ${NO_DIRECTORY}`,
     // Root keeps the PATH that sudo chose.
     context.sudo ? "" : `export PATH=${quote(shell.loginPath)}`,
-    `_ps_command=${quote(args.command)} _ps_shell=${quote(shell.shell)}`,
+    `_ps_command='${escape(args.command)}' _ps_shell=${quote(shell.shell)}`,
     `_ps_mark=${quote(mark)} _ps_seconds=${seconds ? Math.ceil(seconds) : ""}`,
     BASH,
   ].join("\n");

@@ -1,5 +1,5 @@
 import { Buffer } from "node:buffer";
-import { changedFailure, Denied, readFile, removeFile, type Snapshot, writeFile } from "../host/files.ts";
+import { changedFailure, readFile, removeFile, writeFile } from "../host/files.ts";
 import { Failure } from "../ui/failure.ts";
 import type { Context } from "./context.ts";
 import type { Arguments } from "./definitions.ts";
@@ -16,47 +16,43 @@ export interface Step {
   readonly path: string;
   readonly before: Uint8Array | undefined;
   readonly after: Uint8Array | undefined;
+  readonly writable: boolean;
 }
 
-export async function stepForWrite(context: Context, { content }: Arguments<"write">): Promise<Step> {
-  const file = await open(context);
-  return stepTo(file, encodeLike(content, file.content));
-}
-
-export async function stepForEdit(context: Context, { edits }: Arguments<"edit">): Promise<Step> {
-  const file = await open(context);
-  if (!file.content) throw new Failure(`cannot edit ${context.path}: no such file`, { hint: "create it with write" });
-  return stepTo(file, applyEdits(file.content, edits, context.path));
-}
-
-async function open({ host, path, seen, signal }: Context): Promise<Snapshot> {
+/** Reads the file, and works out what it would become. */
+export async function stepFor(context: Context, args: Arguments<"write"> | Arguments<"edit">): Promise<Step> {
+  const { host, path, seen, signal } = context;
   if (path.endsWith("/")) throw new Failure(`cannot write ${path}: it names a directory`);
   const file = await readFile(host, path, { limit: MOST_FILE_BYTES, signal });
-  if (!file.writable) throw new Denied(`cannot write ${path}: permission denied, or a read-only file system`);
-  const sighting = seen.get(file.path);
-  if (sighting && file.content) {
-    const same = "hash" in sighting ? sighting.hash === hashOf(file.content) : sighting.stamp === file.stamp;
-    if (!same) throw changedFailure(path);
+  const before = file.content;
+  if (!before && "edits" in args) {
+    throw new Failure(`cannot edit ${path}: no such file`, { hint: "create it with write" });
   }
-  return file;
-}
-
-function stepTo({ path, content }: Snapshot, after: Uint8Array): Step {
+  const sighting = seen.get(file.path);
+  if (sighting && before && ("hash" in sighting ? sighting.hash !== hashOf(before) : sighting.stamp !== file.stamp)) {
+    throw changedFailure(path);
+  }
+  const after = "edits" in args ? applyEdits(before!, args.edits, path) : encodeLike(args.content, before);
   if (after.length > MOST_FILE_BYTES) {
     throw new Failure(`cannot write ${path}: it would be over ${MOST_FILE_BYTES} bytes`);
   }
-  return { path, before: content, after };
+  return { path: file.path, before, after, writable: file.writable };
+}
+
+export function changeOf({ path, before, after }: Step): Change {
+  return { path, before: before && decode(before), after: after && decode(after) };
 }
 
 /** `onDone` is called if the file was changed. */
 export function planStep(
   { host, seen }: Pick<Context, "host" | "seen">,
-  { path, before, after }: Step,
+  step: Step,
   onDone: () => void,
 ): Plan & { change: Change } {
+  const { path, before, after } = step;
   return {
     files: [path],
-    change: { path, before: before && decode(before), after: after && decode(after) },
+    change: changeOf(step),
     async run({ signal } = {}) {
       if (before && after && Buffer.compare(before, after) === 0) return { text: `${path} already has this content` };
       const options = { expected: before, signal };

@@ -2,7 +2,7 @@ import { Failure } from "../ui/failure.ts";
 import { escapePosix, translate } from "./regex.ts";
 
 export interface Glob {
-  /** An extended regular expression over paths relative to the root. */
+  /** An extended regular expression over paths that start with `./`, which is the root. */
   expression: string;
   /** Patterns that every match's own name fits, in the syntax that find and rg share. */
   names: string[];
@@ -22,7 +22,7 @@ export function compileGlob(glob: string, root: string): Glob {
   });
   const names = choices.map((choice) => choice.split("/").at(-1)!.replace(/\*+/g, "*"));
   return {
-    expression: choices.map((choice) => `${choice.includes("/") ? "^" : "(^|/)"}${toExpression(choice)}$`).join("|"),
+    expression: choices.map((choice) => `${choice.includes("/") ? "^\\./" : "/"}${toExpression(choice)}$`).join("|"),
     names: names.every((name) => /^[\w*.+-]+$/.test(name)) ? [...new Set(names)] : ["*"],
   };
 }

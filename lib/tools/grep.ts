@@ -25,7 +25,7 @@ interface Line {
 export async function planGrep(context: Context, args: Arguments<"grep">): Promise<Plan> {
   const { limit = DEFAULT_LIMITS.grep, context: around = 0 } = args;
   const { posix, rust } = translate(args.pattern, args);
-  const glob = compileGlob(args.glob || "*", context.path);
+  const glob = args.glob ? compileGlob(args.glob, context.path) : { expression: "", names: ["*"] };
   const call = [
     `_ps_posix=${quote(posix)} _ps_rust=${quote(`(?-u)${rust}`)} _ps_glob=${quote(glob.expression)}`,
     `_ps_matches=${limit + 1} _ps_files=${MOST_FILES} _ps_context=${around} _ps_bytes=${MOST_BYTES}`,

@@ -7,21 +7,19 @@ import { shellPath } from "../host/paths.ts";
 import { type Asker, withSudo } from "../host/sudo.ts";
 import { minify } from "../sh/minify.ts";
 import { Failure } from "../ui/failure.ts";
-import { planCommand } from "./bash.ts";
-import { planStep, type Step, stepForEdit, stepForWrite } from "./change.ts";
+import { planCommand, type Shell } from "./bash.ts";
+import { changeOf, planStep, type Step, stepFor } from "./change.ts";
 import type { Context, Sighting } from "./context.ts";
 import { type Arguments, checkArguments, definitionOf } from "./definitions.ts";
 import { planFind } from "./find.ts";
 import { planGrep } from "./grep.ts";
 import { absolutePath, type Places } from "./places.ts";
 import { list, planList, planRead } from "./read.ts";
-import type { Plan, Toolbox, ToolCall, ToolName } from "./types.ts";
+import type { Change, Plan, Toolbox, ToolCall, ToolName } from "./types.ts";
 
 export interface ToolboxOptions {
   /** Who types sudo's password. Without one, sudo works only where it needs none. */
   caller?: Asker;
-  /** A project directory on the user's machine. Paths under it stand for those under the host's first directory. */
-  mapFrom?: string;
   signal?: AbortSignal;
 }
 
@@ -29,61 +27,62 @@ const NOBODY: Asker = { ask: () => Promise.resolve(undefined) };
 const UNDO_STEPS = 20;
 
 /** Costs one round trip. The tools start in the host's own directory. */
-export async function openToolbox(host: Host, { caller, mapFrom, signal }: ToolboxOptions = {}): Promise<Toolbox> {
+export async function openToolbox(host: Host, { caller, signal }: ToolboxOptions = {}): Promise<Toolbox> {
   // A host with the user's terminal has their environment too.
   const script = `${minify(stopScript + systemScript)}\n_ps_describe ${host.ownsTerminal ? "no" : "yes"}`;
   const described = await capture(host, script, { limit: 65_536, signal });
   const [os = "", user = "", home = "", shell = "", directory = "", loginPath] = takeFields(described.output, 6).fields;
   if (loginPath === undefined) throw new Failure(`cannot start the tools on ${host.name}: ${causeOf(described)}`);
 
-  const places: Places = { directory, home, mapping: mapFrom ? { from: mapFrom, to: directory } : undefined };
-  const root = withSudo(
-    caller ? host : { name: host.name, run: host.run.bind(host), ownsTerminal: false },
-    caller ?? NOBODY,
-  );
+  const places: Places = { directory, home };
+  const terminalless = { name: host.name, run: host.run.bind(host), ownsTerminal: false };
+  const root = caller ? withSudo(host, caller) : withSudo(terminalless, NOBODY);
+  const commands: Shell = { shell, loginPath, home, onMove: (to) => void (places.directory = to) };
   const seen = new Map<string, Sighting>();
   const done: { step: Step; sudo: boolean }[] = [];
 
-  async function planChange(context: Context, preparing: Promise<Step>): Promise<Plan> {
-    const step = await preparing;
+  function planChange(context: Context, step: Step): Plan {
+    if (!step.writable) throw new Denied(`cannot write ${context.path}: permission denied, or a read-only file system`);
     return planStep(context, step, () => {
       if (done.push({ step, sudo: context.sudo }) > UNDO_STEPS) done.shift();
     });
   }
 
-  function plannerFor(tool: ToolName, given: unknown) {
-    const planner = <Name extends ToolName>(name: Name, plan: Planner<Name>) => {
-      const args = checkArguments(name, given);
-      return { args, plan: (context: Context) => plan(context, args) };
-    };
-    const onMove = (to: string) => void (places.directory = to);
-    return {
-      read: () => planner("read", planRead),
-      write: () => planner("write", (context, args) => planChange(context, stepForWrite(context, args))),
-      edit: () => planner("edit", (context, args) => planChange(context, stepForEdit(context, args))),
-      bash: () =>
-        planner("bash", (context, args) => planCommand(context, args, { shell, loginPath: loginPath!, home, onMove })),
-      ls: () => planner("ls", planList),
-      grep: () => planner("grep", planGrep),
-      find: () => planner("find", planFind),
-    }[tool]();
-  }
+  const planners: { [Name in ToolName]: (context: Context, args: Arguments<Name>) => Plan | Promise<Plan> } = {
+    read: planRead,
+    write: async (context, args) => planChange(context, await stepFor(context, args)),
+    edit: async (context, args) => planChange(context, await stepFor(context, args)),
+    bash: (context, args) => planCommand(context, args, commands),
+    ls: planList,
+    grep: planGrep,
+    find: planFind,
+  };
 
   function parse(name: string, given: unknown): ToolCall {
     const { name: tool, access } = definitionOf(name);
-    const { args, plan } = plannerFor(tool, given);
+    const args = checkArguments(tool, given);
     const { sudo = false, path: typed, command, background, pattern }: CommonArguments = args;
     const path = absolutePath(typed || ".", places);
-    return {
-      ...{ tool, access, sudo, path, command, background, pattern },
-      async plan(signal) {
-        try {
-          return await plan({ host: sudo ? root : host, sudo, path, seen, signal });
-        } catch (error) {
-          throw error instanceof Denied && !sudo ? new Denied(error.message, { hint: "try sudo: true" }) : error;
-        }
-      },
-    };
+
+    async function plan(signal?: AbortSignal): Promise<Plan> {
+      try {
+        return await planners[tool]({ host: sudo ? root : host, sudo, path, seen, signal }, args as never);
+      } catch (error) {
+        throw error instanceof Denied && !sudo ? new Denied(error.message, { hint: "try sudo: true" }) : error;
+      }
+    }
+
+    async function preview(signal?: AbortSignal): Promise<Change | undefined> {
+      if (!("content" in args || "edits" in args)) return undefined;
+      try {
+        return changeOf(await stepFor({ host, sudo: false, path, seen, signal }, args));
+      } catch (error) {
+        if (error instanceof Denied) return undefined;
+        throw error;
+      }
+    }
+
+    return { tool, access, sudo, path, command, background, pattern, plan, preview };
   }
 
   return {
@@ -109,15 +108,13 @@ export async function openToolbox(host: Host, { caller, mapFrom, signal }: Toolb
     planUndo() {
       const last = done.at(-1);
       if (!last) return undefined;
-      const { step: { path, before, after }, sudo } = last;
+      const { step, sudo } = last;
       // The model still knows the content that is being taken back, so `seen` must not follow.
       const context = { host: sudo ? root : host, seen: new Map() };
-      return { ...planStep(context, { path, before: after, after: before }, () => done.pop()), sudo };
+      return { ...planStep(context, { ...step, before: step.after, after: step.before }, () => done.pop()), sudo };
     },
   };
 }
-
-type Planner<Name extends ToolName> = (context: Context, args: Arguments<Name>) => Plan | Promise<Plan>;
 
 interface CommonArguments {
   sudo?: boolean;

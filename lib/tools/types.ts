@@ -47,6 +47,8 @@ export interface ToolCall {
   readonly background?: boolean;
   /** For `grep` and `find`. */
   readonly pattern?: string;
+  /** For `write` and `edit`: the change as the login user sees it, without sudo. Undefined if that cannot be told. */
+  preview(signal?: AbortSignal): Promise<Change | undefined>;
   /** Looks, and changes nothing. A reading tool does its work here and holds the result back until `run`. */
   plan(signal?: AbortSignal): Promise<Plan>;
 }

@@ -13,3 +13,5 @@ _ps_watch() {
 _ps_home=$1
 (_ps_watch "$2" &) </dev/null >/dev/null 2>&1
 set --
+# sudo passes TERM on to this shell alone, which must live until its children have been found.
+trap : HUP INT TERM

@@ -1,5 +1,5 @@
 # shellcheck shell=sh disable=SC2154
-# The bash tool. It follows stop.sh, and is given _ps_command, _ps_shell, _ps_mark and _ps_seconds (empty for no limit).
+# The bash tool. It follows stop.sh, and is given _ps_command (escaped), _ps_shell, _ps_mark and _ps_seconds (empty for no limit).
 
 export PAGER=cat GIT_PAGER=cat SYSTEMD_PAGER=cat MANPAGER=cat GIT_TERMINAL_PROMPT=0 DEBIAN_FRONTEND=noninteractive
 export EDITOR=false VISUAL=false TERM=dumb
@@ -20,7 +20,8 @@ _ps_in_session() {
 # The program is one line, so that errors give the command's own line numbers.
 # shellcheck disable=SC2016
 _ps_launch() {
-  _ps_program='read -r _ps_mark; _ps_command=$(cat); exec </dev/null 9>&1; eval "$_ps_command" 9>&-;'
+  _ps_program='read -r _ps_mark; IFS= read -r _ps_command; exec </dev/null 9>&1;'
+  _ps_program=$_ps_program' eval "$(printf %b "$_ps_command")" 9>&-;'
   _ps_program=$_ps_program' { _ps_status=$?; set +x; } 2>/dev/null;'
   _ps_program=$_ps_program' [ -z "$_ps_mark" ] || printf "%sdirectory %s\000" "$_ps_mark" "$PWD" >&9; exit $_ps_status'
   printf '%s\n' "$1" "$_ps_command" | _ps_in_session "$_ps_shell" -c "$_ps_program" "$_ps_shell" 2>&1 &

@@ -44,14 +44,14 @@ _ps_readable() {
   [ -f "$_ps_real" ] || _ps_fail 'it is not a regular file'
   [ -r "$_ps_real" ] || exit 71
   set -f
-  set -- $(unset BLOCK_SIZE LS_BLOCK_SIZE; exec ls -lni "$_ps_real")
-  _ps_size=$6
-  _ps_listing="$1 $6 $7 $8 $9"
+  set -- $(unset BLOCK_SIZE LS_BLOCK_SIZE; exec ls -ln "$_ps_real")
+  _ps_size=$5
 }
 
-# Prints what changes whenever the file does.
+# Prints what changes whenever the file does. One so small that it always travels whole is compared by its content.
 _ps_stamp() {
-  cksum 2>/dev/null <"$_ps_real" || echo "$_ps_listing"
+  [ "$_ps_size" -le 16384 ] && echo small && return
+  cksum 2>/dev/null <"$_ps_real" || ls -lni --full-time "$_ps_real" 2>/dev/null || ls -lni "$_ps_real"
 }
 
 # Prints the resolved path, whether it can be written and a stamp, then the content if there is any.

@@ -1,4 +1,4 @@
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2154
 # The read tool. It follows locate.sh.
 
 # Arguments: the path, the largest file to stamp, the largest to send whole, the first line (negative from the end),
@@ -8,12 +8,12 @@ _ps_read() {
   _ps_resolve "$1"
   _ps_readable
   printf '%s\000' "$_ps_real" "$_ps_size"
-  [ "$_ps_size" -gt "$2" ] || _ps_stamp
   # The files in /proc claim to be empty.
   if [ "$_ps_size" -gt 0 ] && [ "$_ps_size" -le "$3" ]; then
     printf '\000whole\000'
     exec head -c $(($3 + $6)) "$_ps_real"
   fi
+  [ "$_ps_size" -gt "$2" ] || _ps_stamp
   printf '\000range\000'
   case $4 in
     1) head -c "$6" "$_ps_real" | head -n "$5" ;;

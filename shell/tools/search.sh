@@ -1,5 +1,6 @@
 # shellcheck shell=sh disable=SC2154,SC2016
 # The find and grep tools. It follows locate.sh. Whichever program walks the tree, the same filters come after it.
+# Paths start with ./ on the way.
 # Names that hold a newline are skipped, since lists here are lines.
 
 export LC_ALL=C
@@ -20,12 +21,20 @@ _ps_everything() {
     fd "$@"
   else
     _ps_walk ! -name . -print
+  fi | sed 's,^\./,,; s,^,./,; s,/$,,'
+}
+
+_ps_fitting() {
+  if [ -n "$_ps_glob" ]; then
+    "$@" | grep -a -E -e "$_ps_glob"
+  else
+    "$@"
   fi
 }
 
-# Keeps the paths that fit _ps_glob: the first $1 in order, or without sort the first $2 to come.
-_ps_choose() {
-  sed 's,^\./,,; s,/$,,' | grep -a -E -e "$_ps_glob" | if command -v sort >/dev/null; then
+# The first $1 in order, or without sort the first $2 to come.
+_ps_first() {
+  if command -v sort >/dev/null; then
     sort | head -n "$1"
   else
     head -n "$2"
@@ -44,9 +53,9 @@ _ps_enter() {
 _ps_find() {
   _ps_enter "$1"
   [ -d "$_ps_real" ] || _ps_fail 'it is not a directory'
-  for _ps_name in $(_ps_everything | _ps_choose "$2" "$3"); do
+  for _ps_name in $(_ps_fitting _ps_everything | _ps_first "$2" "$3"); do
     [ -d "$_ps_name" ] && [ ! -L "$_ps_name" ] && _ps_name=$_ps_name/
-    printf '%s\n' "$_ps_name"
+    printf '%s\n' "${_ps_name#./}"
   done
 }
 
@@ -85,7 +94,7 @@ _ps_grep() {
   _ps_enter "$1"
   shift
   if [ -d "$_ps_real" ]; then
-    set -- $(_ps_matching_files "$@" | _ps_choose $((_ps_matches < _ps_files ? _ps_matches : _ps_files)) "$_ps_files" | sed 's,^,./,')
+    set -- $(_ps_fitting _ps_matching_files "$@" | _ps_first $((_ps_matches < _ps_files ? _ps_matches : _ps_files)) "$_ps_files")
   else
     [ -f "$_ps_real" ] || _ps_fail 'it is not a regular file'
     set -- "$_ps_real"

@@ -9,6 +9,7 @@ _ps_login_path() {
     _ps_timer=$!
     (
       echo "exec sh -c 'echo; echo _ps_path=\"\$PATH\"'" | "${SHELL:-sh}" -l
+      trap '' PIPE
       echo
       echo _ps_path=
       kill "$_ps_timer"

@@ -1,0 +1,81 @@
+// The worker's speed against a real sshd. Each figure is the median of ratios to a baseline taken just before.
+import { randomBytes } from "node:crypto";
+import { openToolbox } from "../../lib/tools/toolbox.ts";
+import { call, connectTo, sh } from "../../tests/hosts/fixture.ts";
+import { makeClient } from "../../tests/lab/client.ts";
+import { startRelay } from "../../tests/lab/relay.ts";
+import { startServer } from "../../tests/lab/server.ts";
+
+export interface Figure {
+  name: string;
+  value: number;
+  unit: string;
+  target: number;
+}
+
+type Step = () => Promise<unknown>;
+
+const ROUND_TRIP_MS = 40;
+const CONFIG = "listen 80;\n" + "# a line of an ordinary configuration file\n".repeat(100);
+const BULK = randomBytes(8 * 1024 * 1024);
+
+export async function measureWorker(): Promise<Figure[]> {
+  await using server = await startServer({ files: { "etc/site.conf": CONFIG, bulk: BULK } });
+  await using relay = await startRelay(server, { roundTrip: ROUND_TRIP_MS });
+  await using client = makeClient({ servers: { near: server, far: relay } });
+  await using far = await connectTo(client, { name: "far" });
+  await using near = await connectTo(client, { name: "near" });
+  await using echo = await openEcho(client.home);
+  const toolbox = await openToolbox(far);
+
+  const path = "etc/site.conf";
+  let port = 80;
+  const tools: [string, number, () => object][] = [
+    ["read", 1.4, () => ({ path })],
+    ["bash", 1.4, () => ({ command: "echo hello" })],
+    ["grep", 1.4, () => ({ pattern: "listen", path: "etc" })],
+    ["edit", 2.5, () => ({ path, edits: [{ oldText: `listen ${port};`, newText: `listen ${++port};` }] })],
+    ["write", 2.5, () => ({ path, content: `${CONFIG}# ${++port}\n` })],
+  ];
+  const figures: Figure[] = [];
+  for (const [tool, target, args] of tools) {
+    const value = await medianRatio(21, () => call(toolbox, tool, args()), echo.once);
+    figures.push({ name: `Warm ${tool}`, value, unit: "round trips", target });
+  }
+
+  const transfers: [string, Step, Step][] = [
+    ["from", () => sh(near, "cat bulk"), () => client.sh("ssh near cat bulk >/dev/null")],
+    ["to", () => sh(near, "cat >copy", { stdin: BULK }), () => client.sh(`ssh near 'cat >copy' <${server.home}/bulk`)],
+  ];
+  for (const [direction, ours, baseline] of transfers) {
+    const value = await medianRatio(7, ours, baseline);
+    figures.push({ name: `8 MB ${direction} the worker, on loopback`, value, unit: "× ssh cat", target: 2 });
+  }
+  return figures;
+}
+
+/** One round trip as ssh gives it: a byte through `cat` on an open session. */
+async function openEcho(home: string) {
+  const child = new Deno.Command(`${home}/bin/ssh`, { args: ["far", "cat"], stdin: "piped", stdout: "piped" }).spawn();
+  const [input, output] = [child.stdin.getWriter(), child.stdout.getReader()];
+  const once = () => Promise.all([input.write(new Uint8Array(1)), output.read()]);
+  await once();
+  return { once, [Symbol.asyncDispose]: () => input.close().then(() => child.status).then(() => {}) };
+}
+
+async function medianRatio(rounds: number, ours: Step, baseline: Step): Promise<number> {
+  const ratios: number[] = [];
+  for (let round = 0; round < rounds; round++) {
+    const base = await timed(baseline);
+    ratios.push(await timed(ours) / base);
+  }
+  return ratios.sort((a, b) => a - b)[rounds >> 1]!;
+}
+
+async function timed(step: Step): Promise<number> {
+  const start = performance.now();
+  await step();
+  return performance.now() - start;
+}
+
+if (import.meta.main) console.table(await measureWorker());

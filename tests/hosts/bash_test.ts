@@ -1,0 +1,131 @@
+import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
+import { localHost } from "../../lib/host/local.ts";
+import { openToolbox } from "../../lib/tools/toolbox.ts";
+import { makeClient } from "../lab/client.ts";
+import { exists, until } from "../lab/process.ts";
+import { startRelay } from "../lab/relay.ts";
+import { startServer } from "../lab/server.ts";
+import { call, connectTo, running, sh } from "./fixture.ts";
+import { startTools, testTools } from "./toolboxes.ts";
+
+const jobOf = ({ text }) => text.match(/^(\S+)\/status/m)[1];
+
+async function commands(t, { host, toolbox }) {
+  const bash = (command, more, options) => call(toolbox, "bash", { command, ...more }, options);
+  const read = async (path) => (await call(toolbox, "read", { path })).text;
+  const nap = `sleep 8${String(Math.random()).slice(2, 7)}`;
+  const napsEnd = () => until(async () => !await running(host, nap));
+  const start = toolbox.directory;
+
+  await t.step("gives both streams, the status and the duration", async () => {
+    const result = await bash(`echo "it's é"; printf '%s' 'a\\nb' >&2\nexit 3`);
+    assert.match(result.text, /^it's é\na\\nb\n\[exit status 3, \d+\.\d\d s\]$/);
+    assert.deepEqual([result.status, result.failed], [3, true]);
+    assert.equal((await bash("if then (")).status, 2);
+    assert.match((await bash("set -x; exec >out; echo hi")).text, /^\++ exec\n\++ echo hi\n\[exit status 0/);
+    assert.equal(await read("out"), "hi\n");
+  });
+
+  await t.step("the directory persists, and one that is gone runs nothing", async () => {
+    assert.match((await bash("mkdir 'a b' && cd 'a b'; echo x >f; false")).text, /now in .*\/a b\]$/);
+    assert.equal(await read("f"), "x\n");
+    await bash("rm -r ../'a b'");
+    await assert.rejects(bash("echo never"), /was not run/);
+    await toolbox.changeDirectory(start);
+  });
+
+  await t.step("nothing waits for stdin, a pager or a terminal", async () => {
+    const { text } = await bash("cat; echo $PAGER; (: </dev/tty) 2>/dev/null || echo no terminal");
+    assert.match(text, /^cat\nno terminal\n/);
+  });
+
+  await t.step("no command line shows the command", async () => {
+    assert.doesNotMatch((await bash("cat /proc/[0-9]*/cmdline | grep -c 'hunte[r]2' # hunter2")).text, /^[1-9]/);
+  });
+
+  await t.step("a timeout kills the whole job and keeps its output", async () => {
+    const result = await bash(`echo so far; trap '' TERM; (${nap} &); ${nap} | cat`, { timeout: 1 });
+    assert.match(result.text, /^so far\n\[timed out after 1 s/);
+    assert.deepEqual([result.status, result.failed], [undefined, true]);
+    await napsEnd();
+  });
+
+  await t.step("output is live, and an abort kills the whole job", async () => {
+    const stop = new AbortController();
+    const options = { signal: stop.signal, onOutput: (text) => stop.abort(text) };
+    await assert.rejects(bash(`(${nap} &); echo going; ${nap}`, {}, options), /going/);
+    await napsEnd();
+  });
+
+  await t.step("a daemon that keeps printing neither blocks the call nor dies with it", async () => {
+    const daemon = "until [ -e go ]; do echo noise; sleep 0.05; done; echo last; echo survived >proof";
+    assert.equal((await bash(`sh -c '${daemon}' & echo started`, { timeout: 20 })).status, 0);
+    assert.match((await bash("sleep 0.3; echo quiet; : >go")).text, /^quiet\n\[exit/);
+    await until(async () => (await sh(host, `cat '${start}/proof'`)).text === "survived\n");
+  });
+
+  await t.step("long output keeps both ends, and endless output is stopped", async () => {
+    const { text } = await bash("i=0; while [ $i -lt 20000 ]; do i=$((i + 1)); echo line $i; done");
+    assert.ok(Buffer.byteLength(text) < 50_000);
+    assert.match(text, /^line 1\n[^]*\d\n\[\d+ of 208894 bytes cut here\]\nline \d+\n[^]*line 20000\n\[exit status 0/);
+    assert.match((await bash("cat /dev/zero")).text, /\[stopped: over 100 MB of output\]$/);
+    await until(async () => !await running(host, "cat /dev/zero"));
+  });
+
+  await t.step("a background job's output and status are read later", async () => {
+    const job = jobOf(await bash("echo one; until [ -e on ]; do sleep 0.05; done; exit 4", { background: true }));
+    await until(async () => await read(`${job}/output`) === "one\n");
+    assert.equal(await read(`${job}/status`), "running\n");
+    await bash(": >on");
+    await until(async () => await read(`${job}/status`) === "exit status 4\n");
+
+    const timed = jobOf(await bash(nap, { background: true, timeout: 1 }));
+    const loud = jobOf(await bash("cat /dev/zero", { background: true }));
+    await until(async () => /timed out/.test(await read(`${timed}/output`)));
+    await until(async () => /too much output/.test((await sh(host, `tail -c 50 ${loud}/output`)).text));
+    await until(async () => /exit.*exit/s.test(await read(`${timed}/status`) + await read(`${loud}/status`)));
+    await bash(`rm -r ${job} ${timed} ${loud}`);
+  });
+}
+
+testTools("bash", commands);
+
+Deno.test("bash on this machine", async (t) => {
+  const [host, directory] = [localHost(), Deno.realPathSync(Deno.makeTempDirSync())];
+  const toolbox = await openToolbox(host);
+  await toolbox.changeDirectory(directory);
+  await commands(t, { host, toolbox }).finally(() => Deno.removeSync(directory, { recursive: true }));
+});
+
+const PROFILES = {
+  bash: { ".bash_profile": "echo hello; PATH=$HOME/tools:$PATH; sleep 1 &" },
+  zsh: { ".zprofile": "printf hello; PATH=$HOME/tools:$PATH" },
+  fish: { ".config/fish/config.fish": "status is-login; and set -x PATH $HOME/tools $PATH" },
+  tcsh: { ".login": "setenv PATH $HOME/tools:$PATH\n" },
+};
+for (const [shell, profile] of Object.entries(PROFILES)) {
+  Deno.test(`commands have the login PATH of ${shell}`, async () => {
+    await using tools = await startTools({ shell, files: { ...profile, "tools/deploy": "#!/bin/sh\necho deployed" } });
+    assert.match(await tools.text("bash", { command: "deploy" }), /^deployed\n/);
+  });
+}
+
+Deno.test("after a lost link, commands finish within their timeouts and jobs can be read", async () => {
+  await using server = await startServer();
+  await using relay = await startRelay(server);
+  await using client = makeClient({ server: relay });
+  await using host = await connectTo(client);
+  const toolbox = await openToolbox(host);
+  const wait = "until [ -e go ]; do echo waiting; sleep 0.05; done";
+  const job = jobOf(await call(toolbox, "bash", { command: wait, background: true }));
+  for (const args of [{ command: `${wait}; : >upgraded` }, { command: "echo hi; sleep 999", timeout: 1 }]) {
+    await assert.rejects(call(toolbox, "bash", args, { onOutput: relay.cut }), /outcome is unknown/);
+  }
+  await call(toolbox, "bash", { command: "sleep 0.3; : >go" });
+  await until(() => exists(`${server.home}/upgraded`));
+  await until(async () => (await call(toolbox, "read", { path: `${job}/status` })).text === "exit status 0\n");
+  await call(toolbox, "bash", { command: `rm -r ${job}` });
+  await host.close();
+  await server.waitUntilClean();
+});

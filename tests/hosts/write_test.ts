@@ -1,0 +1,148 @@
+import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
+import { readFile, writeFile } from "../../lib/host/files.ts";
+import { makeClient } from "../lab/client.ts";
+import { exists, until } from "../lab/process.ts";
+import { startRelay } from "../lab/relay.ts";
+import { ISOLATED, startServer } from "../lab/server.ts";
+import { connectTo, put, sh } from "./fixture.ts";
+import { startTools, testTools } from "./toolboxes.ts";
+
+const change = (oldText, newText) => [{ oldText, newText }];
+
+testTools("write and edit", async (t, { server, host, toolbox, text }) => {
+  const bytes = (path) => Buffer.from(Deno.readFileSync(`${server.home}/${path}`)).toString("latin1");
+  const stat = (path) => Deno.statSync(`${server.home}/${path}`);
+
+  await t.step("write makes parents, and a plan alone changes nothing", async () => {
+    const [path, content] = ["new/it's deep/-f $x", "a\0'b'\\n%s\n\n"];
+    const plan = await toolbox.parse("write", { path, content }).plan();
+    assert.deepEqual(plan.change, { path: `${toolbox.directory}/${path}`, before: undefined, after: content });
+    assert.ok(!exists(`${server.home}/new`));
+    await plan.run();
+    assert.equal(bytes(path), content);
+    for (const next of ["longer than it was before", "short", ""]) {
+      await text("write", { path, content: next });
+      assert.equal(bytes(path), next);
+    }
+  });
+
+  await t.step("mode, links and every other byte are kept", async () => {
+    await put(host, { conf: Buffer.from("# caf\xe9\r\nport 80\r\nroot /a\r\nlast", "latin1") });
+    await sh(host, "chmod 4750 conf; ln conf hard; ln -s conf soft");
+    const before = stat("conf");
+    await text("edit", { path: "soft", edits: change("port 80\nroot /a", "port 443\nname é\nroot /b") });
+    assert.equal(bytes("hard"), "# caf\xe9\r\nport 443\r\nname \xe9\r\nroot /b\r\nlast");
+    assert.deepEqual([stat("conf").ino, stat("conf").mode], [before.ino, before.mode]);
+    assert.ok(Deno.lstatSync(`${server.home}/soft`).isSymlink);
+  });
+
+  await t.step("an ambiguous edit writes nothing", async () => {
+    await put(host, { twice: "a\nb\nb\n" });
+    await assert.rejects(
+      text("edit", { path: "twice", edits: [...change("a", "x"), ...change("b", "y")] }),
+      /more than once/,
+    );
+    assert.equal(bytes("twice"), "a\nb\nb\n");
+  });
+
+  await t.step("a file that changed since it was read is refused, even at the same size", async () => {
+    await put(host, { busy: "one two" });
+    await text("read", { path: "busy" });
+    await put(host, { busy: "one 222" });
+    await assert.rejects(text("edit", { path: "busy", edits: change("one", "1") }), /changed since it was read/);
+    await assert.rejects(text("write", { path: "busy", content: "" }), /changed since it was read/);
+    await text("read", { path: "busy" });
+    await text("edit", { path: "busy", edits: change("one", "1") });
+    await text("edit", { path: "busy", edits: change("222", "2") });
+    assert.equal(bytes("busy"), "1 2");
+  });
+
+  await t.step("so is a long one of which only a part was read", async () => {
+    await put(host, { long: `first\n${"filler\n".repeat(30_000)}` });
+    await text("read", { path: "long", limit: 1 });
+    await sh(host, "echo more >>long");
+    await assert.rejects(text("edit", { path: "long", edits: change("first", "1st") }), /changed since/);
+    await text("read", { path: "long", limit: 1 });
+    await text("edit", { path: "long", edits: change("first", "1st") });
+    assert.equal(bytes("long"), `1st\n${"filler\n".repeat(30_000)}more\n`);
+  });
+
+  await t.step("so is one that changed or appeared while the user was being asked", async () => {
+    const plans = await Promise.all(
+      ["busy", "late"].map((path) => toolbox.parse("write", { path, content: "x" }).plan()),
+    );
+    await put(host, { busy: "1 3", late: "theirs" });
+    for (const plan of plans) await assert.rejects(plan.run(), /changed since/);
+    assert.deepEqual([bytes("busy"), bytes("late")], ["1 3", "theirs"]);
+  });
+
+  await t.step("undo goes back change by change, but not over someone else's", async () => {
+    await text("write", { path: "draft", content: "one" });
+    await text("write", { path: "draft", content: "two" });
+    await put(host, { draft: "theirs" });
+    await assert.rejects(toolbox.planUndo().run(), /changed since/);
+    await put(host, { draft: "two" });
+    await toolbox.planUndo().run();
+    assert.equal(bytes("draft"), "one");
+    await toolbox.planUndo().run();
+    assert.ok(!exists(`${server.home}/draft`));
+  });
+
+  await t.step("what cannot be written is refused before anyone is asked", async () => {
+    await sh(host, "chmod 444 twice");
+    const causes = {
+      twice: /permission denied/,
+      "/etc/new": /permission denied/,
+      new: /directory/,
+      "gone/../x": /no such/,
+    };
+    for (const [path, cause] of Object.entries(causes)) {
+      await assert.rejects(toolbox.parse("write", { path, content: "" }).plan(), cause);
+    }
+  });
+});
+
+for (const dropbear of [false, true]) {
+  Deno.test(
+    `a full disk leaves the file as it was${dropbear ? ", with BusyBox" : ""}`,
+    { ignore: !ISOLATED },
+    async () => {
+      await using tools = await startTools({ dropbear, files: { "disk/.keep": "" } });
+      const { server, host, text } = tools;
+      const mount = (path) => server.exec(`mount -t tmpfs -o size=64k,mode=1777 none ${path}`);
+      await mount(`${server.home}/disk`);
+      const [old, content] = ["old\n".repeat(5000), "new\n".repeat(50_000)];
+      await put(host, { "disk/conf": old, roomy: old });
+      for (const path of ["disk/conf", "disk/other"]) {
+        await assert.rejects(text("write", { path, content }), /as it was/);
+      }
+      assert.equal((await sh(host, "cat disk/*")).text, old);
+
+      await mount(dropbear ? server.tmp : "/tmp");
+      await assert.rejects(text("write", { path: "roomy", content }), /as it was/);
+      assert.equal((await sh(host, "cat roomy; ls /tmp")).text, old);
+    },
+  );
+}
+
+Deno.test("a file that the group may write keeps its owner", { ignore: !ISOLATED }, async () => {
+  await using tools = await startTools();
+  await tools.server.exec("mkdir /tmp/d; echo old >/tmp/d/f; chown other:admin /tmp/d/f; chmod 660 /tmp/d/f");
+  await tools.text("write", { path: "/tmp/d/f", content: "new" });
+  assert.equal((await tools.server.exec("stat -c '%U %a' /tmp/d/f; cat /tmp/d/f")).stdout, "other 660\nnew");
+});
+
+Deno.test("a link that is cut during a write leaves the whole old file", async () => {
+  await using server = await startServer({ files: { conf: "old\n" } });
+  await using relay = await startRelay(server, { roundTrip: 300 });
+  await using client = makeClient({ server: relay });
+  await using host = await connectTo(client);
+  const { content: expected } = await readFile(host, "conf", { limit: 100 });
+  const writing = assert.rejects(writeFile(host, "conf", Buffer.alloc(15_000_000, "new\n"), { expected }), /was lost/);
+  await until(() => [...Deno.readDirSync(server.tmp)].length > 0);
+  relay.cut();
+  await writing;
+  await server.waitUntilClean();
+  assert.equal(Deno.readTextFileSync(`${server.home}/conf`), "old\n");
+});
