@@ -67,6 +67,22 @@ Deno.test("a server gets only what it was given", async (t) => {
   });
 });
 
+Deno.test("--ssh-dest takes files from each host and stdin from here", async () => {
+  const prompts = { both: `{{cat "file"}} {{stdin}}` };
+  await using lab = await startLab({
+    server: { files: { file: "there" } },
+    client: { prompts, files: { file: "here" } },
+  });
+  const args = ["run", "--ssh-dest", "web1", "both", "--ssh-dest", "web1:/", "--jobs", "1", "--json"];
+  const { status, stdout } = await lab.client.run(args, { stdin: "piped" });
+  const [home, root] = stdout.trim().split("\n").map((line) => JSON.parse(line));
+  assert.deepEqual([status, home.answer, root.error], [
+    1,
+    "there piped\n",
+    "cannot read file: no such file or directory",
+  ]);
+});
+
 Deno.test({ name: "every built-in prompt works on the smallest server", ignore: !ISOLATED }, async (t) => {
   const files = { "app.conf": "prot = 80\n", "app.log": "ok\nERROR one\nok\nERROR two\n" };
   await using lab = await startLab({ server: { dropbear: true, files } });

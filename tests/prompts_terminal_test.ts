@@ -6,7 +6,11 @@ import { startLab } from "./lab/session.ts";
 
 for (const place of ["on a server", "locally"]) {
   Deno.test(`at a terminal, ${place}`, async (t) => {
-    const prompts = { quiz: `{{ask "First?"}}+{{ask "Second:"}}+{{stdin}}` };
+    const prompts = {
+      quiz: `{{prompt "first"}}+{{prompt "second"}}+{{stdin}}`,
+      first: `{{ask "First?"}}`,
+      second: `{{ask "Second:"}}`,
+    };
     await using lab = await startLab({ client: { prompts } });
     const { provider } = lab;
     const terminal = await (place === "locally" ? lab.client.terminal() : lab.login());

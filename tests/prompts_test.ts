@@ -131,7 +131,7 @@ Deno.test("prompts run locally", async (t) => {
 
   await step("a file with a shebang runs by its path, with the partials beside it", async () => {
     writeFiles(client.home, {
-      "dir/hi.prompt": "#!/usr/bin/env -S promptssh run\n---\n---\n{{> who}}",
+      "dir/hi.prompt": "#!/usr/bin/env promptssh\n---\n---\n{{> who}}",
       "dir/_who.prompt": "me",
     });
     assert.equal((await client.sh("dir/hi.prompt")).stdout, "me\n");

@@ -45,6 +45,7 @@ export async function lint(source: Source, config?: Config): Promise<Findings> {
       if (error) findings.errors.push(error);
     }
     if (!prompt) return findings;
+    if (!source.text.trim()) throw new FileError({ file: source.file, line: 1 }, "the file is empty");
     findings.warnings.push(...prompt.ignored, ...unknownVariables(prompt));
     const { settings: { model }, outputSchema } = prompt;
     if (model && config) at(source, ["model"], () => membersOf(config, model));

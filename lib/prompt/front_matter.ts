@@ -42,7 +42,8 @@ export function splitPromptFile(text: string, file: string): Sections {
   const body = lines.slice(last + 1).join("\n");
   const skipped = body.slice(0, body.length - body.trimStart().length);
   return {
-    ...parseYaml(yaml.join("\n"), file, first + 1),
+    // Text that was copied from a web page is often indented with no-break spaces.
+    ...parseYaml(yaml.join("\n").replaceAll("\u00a0", " "), file, first + 1),
     template: body.trim(),
     templateLine: last + 1 + skipped.split("\n").length,
   };

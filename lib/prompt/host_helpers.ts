@@ -136,7 +136,7 @@ function emptyStdin(): Failure {
 
 async function ask(job: Job, question: string): Promise<string> {
   const shown = stripControls(question).replace(/(?<=\S)$/, " ");
-  const answer = await job.spinner.paused(() => job.caller.ask(shown, { signal: job.signal }));
+  const answer = await job.ask(shown);
   if (answer === undefined) {
     throw new Failure(`no answer to "${question.trim().slice(0, 200)}"`, { hint: "this prompt asks at a terminal" });
   }

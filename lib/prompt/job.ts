@@ -20,6 +20,8 @@ export interface Job {
   readonly signal: AbortSignal;
   /** For stdout: all of `text`, but on a terminal without its control sequences. */
   show(text: string): Promise<void>;
+  /** One question at a time, though nested prompts run at once. */
+  ask(question: string): Promise<string | undefined>;
   /** One line for stderr. */
   tell(message: string): Promise<void>;
 }

@@ -32,11 +32,11 @@ export function loadPartial(name: string, beside?: string, indent = ""): Templat
   return source && (indent ? parsePartial(source, indent) : unindented(source));
 }
 
-/** Undefined if the prompt is missing or broken. */
-export function tryPrompt(name: string): Prompt | undefined {
+/** Undefined if the prompt is missing or broken, or its text is not `wanted`. */
+export function tryPrompt(name: string, wanted = (_text: string) => true): Prompt | undefined {
   try {
     const source = findSource(name);
-    return source && loadPrompt(source);
+    return source && wanted(source.text) ? loadPrompt(source) : undefined;
   } catch {
     return undefined;
   }

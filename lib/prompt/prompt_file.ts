@@ -56,6 +56,8 @@ export function parsePrompt(source: Source, named: Named = {}): Prompt {
         if (key in known) throw new Mistake(here, `${nameOf([...path, key])} is set twice`);
         spelt.set(nameOf([...path, key]), asWritten(here));
         known[key] = each ?? undefined;
+      } else if (written === "model" || written === "schema") {
+        throw new Mistake(here, `${written} does not belong here`, "check its indentation");
       } else if (!LABELS.includes(written)) {
         const guess = nearest(written, keys)!;
         if (

@@ -50,6 +50,8 @@ export function runInvocation(invocation: Invocation, caller: Caller, host: Host
     checkAllowed(scope, name);
     const over = new AbortController();
     const spinner = new Spinner(caller);
+    const signal = AbortSignal.any([caller.signal, over.signal]);
+    let asking: Promise<string | undefined> = Promise.resolve("");
     try {
       await perform({
         invocation,
@@ -59,7 +61,8 @@ export function runInvocation(invocation: Invocation, caller: Caller, host: Host
         run,
         intake: new Intake(caller, run, prompt.replaces !== undefined),
         spinner,
-        signal: AbortSignal.any([caller.signal, over.signal]),
+        signal,
+        ask: (question) => asking = asking.then(() => spinner.paused(() => caller.ask(question, { signal }))),
         show: (text) => caller.print(caller.terminal.stdout ? stripControls(text) : text),
         tell: (message) => spinner.paused(() => caller.printError(notice(message))),
       });

@@ -84,7 +84,7 @@ export function parseTemplate(text: string, { file, line }: Place): Template {
   }
 }
 
-/** promptcmd reads a string in double quotes as JSON. One with any other backslash, such as a pattern, stays as it is. */
+/** promptcmd reads a string in double quotes as JSON. One with any other backslash, such as a pattern, is kept. */
 function readEscapes(expression: Expression, template: string): void {
   if (expression.type !== "StringLiteral" || !String(expression.original).includes("\\")) return;
   const written = `"${String(expression.original).replaceAll('"', '\\"')}"`;
