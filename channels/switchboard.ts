@@ -22,6 +22,7 @@ const MAX_ARGUMENT_BYTES = 4 << 20;
 const MAX_ARGUMENTS = 100_000;
 /** An honest relay never leaves more unread than the windows of all calls. */
 const MAX_UNSENT = 16 << 20;
+const JOINED = 1000;
 const PING_MS = 1000;
 
 /** Turns one link into many calls. Nothing that the server sends can make it throw, wait or grow without bound. */
@@ -31,7 +32,7 @@ export class Switchboard {
   /** Counted apart from the map, which a server could empty while the calls still work. */
   #running = 0;
   #pings: ReturnType<typeof setInterval> | undefined;
-  #batch = "";
+  #batch: string[] = [];
   #unsent = 0;
 
   constructor(private readonly link: Link, private readonly options: SwitchboardOptions) {
@@ -51,14 +52,18 @@ export class Switchboard {
   /** Lines of one turn of the event loop leave in one write, since a second small one may wait a round trip. */
   write(line: string): void {
     if (this.#unsent > MAX_UNSENT) return this.link.close();
-    if (!this.#batch) setImmediate(() => this.#flush());
-    this.#batch += `${line}\n`;
-    this.#unsent += line.length + 1;
+    if (this.#batch.length === 0) setImmediate(() => this.#flush());
+    // Pieces of an answer that arrive together become one write on the server, so short lines do not interleave.
+    const [last = "", prefix] = [this.#batch.at(-1), line.match(/^\S+ !out /)?.[0]];
+    const joins = prefix !== undefined && last.startsWith(prefix) && last.length < JOINED;
+    const added = joins ? line.slice(prefix.length) : line;
+    this.#batch.push(joins ? this.#batch.pop() + added : added);
+    this.#unsent += added.length + (joins ? 0 : 1);
   }
 
   #flush(): void {
-    const data = new TextEncoder().encode(this.#batch);
-    this.#batch = "";
+    const data = new TextEncoder().encode(`${this.#batch.join("\n")}\n`);
+    this.#batch = [];
     this.link.write(data).then(() => this.#unsent -= data.length, () => this.link.close());
   }
 

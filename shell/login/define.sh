@@ -15,7 +15,8 @@ _ps_define() {
     [ "$_ps_name" != promptssh ] && command -v "$_ps_name" >/dev/null && continue
     _ps_line="/bin/sh -c \"eval \\\"\\\$_PS_CALL\\\"\" $_ps_name"
     if [ "$1" = bash ]; then
-      eval "function $_ps_name { $_ps_line \"\$@\"; }"
+      # Only from within a list does a child's death by Ctrl-C end the loop that called the function.
+      eval "function $_ps_name { :; _PS_UP=\${BASHPID-} $_ps_line \"\$@\"; }"
       export -f "${_ps_name?}"
       complete -o default -F _ps_complete "$_ps_name"
     else

@@ -6,7 +6,7 @@ unset _PS_OLD
 
 _ps_define() {
   emulate -L zsh
-  local name call='/bin/sh -c '\''eval "$_PS_CALL"'\'
+  local name call='_PS_UP= /bin/sh -c '\''eval "$_PS_CALL"'\'
   path=(${path:#*promptssh.*})
   for name in ${=_PS_NAMES} +zsh +tmux; do
     # Programs that get a wrapper must exist, and prompts must not.

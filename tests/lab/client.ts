@@ -60,6 +60,13 @@ export function makeClient(options = {}) {
     run: (args, more) => run([client.program, ...args], inHome(more)),
     ssh: (args, more) => run([`${home}/bin/ssh`, ...args], inHome(more)),
     sh: (line, more) => run(["/bin/sh", "-c", line], inHome(more)),
+    /** What a session has left on this machine: its files, and the processes that name them. */
+    async leftovers() {
+      const processes = (await must(["ps", "-A", "-o", "args="])).split("\n").filter((line) =>
+        line.includes(`${home}/tmp/`)
+      );
+      return [...Array.from(Deno.readDirSync(`${home}/tmp`), ({ name }) => name), ...processes];
+    },
     writePrompt: (name, text) => writeFiles(home, { [promptPath(name)]: text }),
     /** A terminal with a local bash, whose prompt is `local$ `. Given `args`, promptssh has been started in it. */
     async terminal(args) {

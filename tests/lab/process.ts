@@ -28,7 +28,11 @@ export async function must(argv, options) {
 }
 
 /** Polls until `probe` gives something truthy. `describe` words the failure. */
-export async function until(probe, describe = () => String(probe), seconds = 30) {
+export async function until(
+  probe,
+  describe = () => String(probe),
+  seconds = Number(Deno.env.get("LAB_PATIENCE") ?? 30),
+) {
   const deadline = Date.now() + seconds * 1000;
   while (true) {
     const value = await probe();

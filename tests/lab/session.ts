@@ -1,7 +1,10 @@
 // A server, a client and a scripted model together, for tests of `promptssh HOST`.
 import { makeClient } from "./client.ts";
 import { echo, startProvider } from "./provider.ts";
+import { startRelay } from "./relay.ts";
 import { startServer } from "./server.ts";
+
+export const SHELLS = ["bash", "zsh", "fish", "dash", "ash", "ksh", "mksh", "tcsh"];
 
 /** Start-up files that give every shell the prompt `web1$ `. */
 export const PROMPT_FILES = {
@@ -23,18 +26,19 @@ export const PROMPTS = {
 };
 
 /**
- * Options: `server` for startServer, `client` for makeClient, `ssh` for lines of an `[[ssh]]` entry, `script` for the
+ * Options: `server` for startServer, `client` for makeClient, `relay` for startRelay, `ssh` for lines of an `[[ssh]]` entry, `script` for the
  * model, which by default answers with what it was sent.
  */
 export async function startLab(
-  { server: serverOptions = {}, client: clientOptions = {}, ssh = "", script = echo } = {},
+  { server: serverOptions = {}, client: clientOptions = {}, relay: relayOptions, ssh = "", script = echo } = {},
 ) {
   await using stack = new AsyncDisposableStack();
   const provider = stack.use(startProvider(script));
   const files = { ...PROMPT_FILES, ...serverOptions.files };
   const server = stack.use(await startServer({ ...serverOptions, files }));
+  const relay = relayOptions && stack.use(await startRelay(server, relayOptions));
   const client = stack.use(makeClient({
-    server,
+    server: relay ?? server,
     config: `${provider.config}\n[[ssh]]\n${ssh}\n`,
     ...clientOptions,
     prompts: { ...PROMPTS, ...clientOptions.prompts },
@@ -43,6 +47,7 @@ export async function startLab(
   return {
     provider,
     server,
+    relay,
     client,
     /** A command on the server, without a terminal. */
     run: (command, more) => client.run(["web1", command], more),

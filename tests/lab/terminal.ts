@@ -10,8 +10,9 @@ export async function openTerminal(socket, env) {
 
   const terminal = {
     /** All that was shown, wrapped lines joined. With `styles`, colours stay in as escape sequences. */
-    async screen({ styles = false } = {}) {
-      return (await send("capture-pane", "-p", "-J", "-S", "-", ...(styles ? ["-e"] : []))).replace(/ +$/gm, "")
+    async screen({ styles = false, history = true } = {}) {
+      return (await send("capture-pane", "-p", "-J", ...(history ? ["-S", "-"] : []), ...(styles ? ["-e"] : [])))
+        .replace(/ +$/gm, "")
         .trimEnd();
     },
     /** Types a line and Enter. */
@@ -30,7 +31,8 @@ export async function openTerminal(socket, env) {
         const screen = await terminal.screen();
         return shows(screen) && screen;
       };
-      return until(probe, async () => `${expected} on the screen:\n${await terminal.screen()}`, seconds);
+      const tail = async () => (await terminal.screen()).split("\n").slice(-20).join("\n");
+      return until(probe, async () => `${expected} on the screen:\n${await tail()}`, seconds);
     },
     /** Types a command into whichever shell is there, and gives what it printed. */
     async command(line) {
