@@ -22,6 +22,8 @@ export interface DigestOptions {
   grep?: string;
   /** The most bytes of text to produce. */
   budget?: number;
+  /** Stdin, if it has been read already. */
+  input?: Uint8Array;
   /** Stops the reading. The caller's by default. */
   signal?: AbortSignal;
   /** Takes the progress text in place of the caller's terminal, for whoever already draws a line there. */
@@ -81,7 +83,7 @@ async function surveyLog(
   host: Host,
   options: DigestOptions,
 ): Promise<Survey> {
-  const { tail, grep, budget = DEFAULT_BUDGET, signal = caller.signal } = options;
+  const { budget = DEFAULT_BUDGET, signal = caller.signal } = options;
   const name = path ?? "stdin";
   const condenser = new Condenser(budget);
   const progress = startProgress(
@@ -107,7 +109,7 @@ async function surveyLog(
 
   const sink = unpacking({ write, end: () => Promise.resolve() }, name);
   try {
-    await readLog(path, caller, host, { tail, grep, signal, onSize: (size) => total = size, onData: sink.write });
+    await readLog(path, caller, host, { ...options, signal, onSize: (size) => total = size, onData: sink.write });
     await sink.end();
     return condenser.finish();
   } catch (error) {

@@ -44,9 +44,10 @@ export class Patterns {
     const group = this.#groups.get(key) ?? [];
     for (let index = 0; index < group.length; index++) {
       const pattern = group[index]!;
-      if (!matches(pattern.tokens, shape)) continue;
+      if (!matches(pattern.tokens, shape.tokens, shape.length)) continue;
       // Common patterns drift to the front.
-      if (index > 0) [group[index], group[index >> 1]] = [group[index >> 1]!, pattern];
+      group[index] = group[index >> 1]!;
+      group[index >> 1] = pattern;
       return pattern;
     }
     const full = group.length >= MOST_IN_GROUP || this.#room[shape.severity] === 0;
@@ -60,10 +61,12 @@ export class Patterns {
   }
 
   #join(key: number, siblings: Pattern[], shape: Shape): Pattern {
-    const [kept, ...others] = siblings.sort((a, b) => a.firstLine - b.firstLine) as [Pattern, ...Pattern[]];
-    for (const { tokens } of [shape, ...others]) {
-      kept.tokens.forEach((token, place) => token === tokens[place] || (kept.tokens[place] = WILDCARD));
-    }
+    const template = shape.tokens.slice(0, shape.length).map((token, place) =>
+      siblings.every(({ tokens }) => tokens[place] === token) ? token : WILDCARD
+    );
+    const [kept, ...others] = this.#groups.get(key)!.filter(({ tokens }) => matches(template, tokens, tokens.length))
+      .sort((a, b) => a.firstLine - b.firstLine) as [Pattern, ...Pattern[]];
+    kept.tokens.set(template);
     for (const { count } of others) kept.count += count;
     this.#room[shape.severity]! += others.length;
     this.#groups.set(key, this.#groups.get(key)!.filter((pattern) => !others.includes(pattern)));
@@ -85,7 +88,7 @@ function newPattern({ tokens, length, severity }: Shape): Pattern {
   };
 }
 
-function matches(template: Int32Array, { tokens, length }: Shape): boolean {
+function matches(template: Int32Array, tokens: Int32Array, length: number): boolean {
   if (template.length !== length) return false;
   for (let place = length - 1; place >= 0; place--) {
     if (template[place] !== tokens[place] && template[place] !== WILDCARD) return false;

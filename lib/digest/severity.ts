@@ -5,11 +5,11 @@ export const SEVERITY_NAMES = ["", "warning", "error", "critical"] as const;
 const WORDS: readonly (readonly [number, RegExp])[] = [
   [
     CRITICAL,
-    /^(?:oom(?:$|[-_k])|out_?of_?memory|killed$|panic|fatal|crit(?:ical)?$|emerg|segfault|segmentation|sig(?:segv|abrt|bus|kill)$|oops$|bug$|lockup|corrupt|deadlock|coredump|dumped$|enospc|enomem)|OutOfMemory|StackOverflow/i,
+    /^(?:oom(?:$|[-_]|kill)|out_?of_?memory|killed$|panic|fatal$|crit(?:ical)?$|emerg(?:ency)?$|segfault|segmentation|sig(?:segv|abrt|bus|kill)$|oops$|bug$|lockup|corrupt|deadlock|coredump|dumped$|enospc|enomem)|OutOfMemory|StackOverflow/i,
   ],
   [
     ERROR,
-    /^(?:err$|eror$|errors?$|severe$|alert$|fail(?:s|ed|ing|ures?)?$|denied|refused|unable$|cannot$|can't$|couldn't$|traceback|abort|crash|unreachable|unavailable|exhausted|timed$|unhandled|uncaught|read-only|econn|etimedout|eacces)|(?:exception|[a-z]error)$/i,
+    /^(?:err$|eror$|errors?$|severe$|alert$|fail(?:s|ed|ing|ures?)?$|denied|refused|unable$|cannot$|can't$|couldn't$|traceback|abort|crash|unreachable|unavailable|exhausted|timed$|unhandled|uncaught|read-only|econn[ra]|etimedout|eacces)|(?:exception|[a-z]error)$/i,
   ],
   [
     WARNING,
@@ -17,9 +17,14 @@ const WORDS: readonly (readonly [number, RegExp])[] = [
   ],
 ];
 
+const ANY_WORD = new RegExp(
+  WORDS.map(([, { source }]) => source.replace(/^\^/, "^\\W*").replaceAll("$", "")).join("|"),
+  "i",
+);
+
 export function severityOfWord(word: string): number {
   // A request for /error.html is no error.
-  if (word.includes("/")) return ROUTINE;
+  if (!ANY_WORD.test(word) || word.includes("/")) return ROUTINE;
   const bare = word.replace(/^\W+|[.!']+$/g, "");
   return WORDS.find(([, pattern]) => pattern.test(bare))?.[0] ?? ROUTINE;
 }

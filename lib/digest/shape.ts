@@ -56,7 +56,7 @@ export class Shape {
       let hash = 0;
       let kinds = 0;
       do {
-        hash = (Math.imul(hash, 31) + byte) | 0;
+        hash = Math.imul(hash ^ byte, 0x01000193);
         kinds |= kind;
         kind = KINDS[byte = bytes[++at]!]!;
       } while (kind !== SEPARATOR);

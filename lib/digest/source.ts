@@ -17,6 +17,7 @@ const LONGEST_HEADER = 20;
 export interface SourceOptions {
   tail?: number;
   grep?: string;
+  input?: Uint8Array;
   signal: AbortSignal;
   /** Told the size of the log, if that is known in advance. */
   onSize(bytes: number): void;
@@ -31,21 +32,26 @@ export async function readLog(
   host: Host,
   options: SourceOptions,
 ): Promise<void> {
-  const { tail, grep, signal } = options;
+  const { tail, grep, input, signal } = options;
   // With --ssh-dest the host is far away, but stdin is here.
   const isFar = host.name !== "local" && (path !== undefined || host.ownsTerminal);
   const settings = `_ps_tail=${tail ?? ""} _ps_grep=${quote(grep ?? "")} _ps_pack=${isFar ? "yes" : ""}`;
   const read = { limit: MOST_BYTES + LONGEST_HEADER, flow: "bulk", onData: afterHeader(options) } satisfies ReadOptions;
-  if (path === undefined) {
-    const through = `${SCRIPT}\n${settings}\n_ps_digest_stdin`;
+  const through = `${SCRIPT}\n${settings}\n_ps_digest_stdin`;
+  if (path === undefined && !input) {
     const asItIs = { ...read, onData: options.onData };
     return await unlessAborted(caller.readStdin(isFar || tail || grep ? { ...read, through } : asItIs), signal);
   }
-  const script = `${LOCATE}\n${SCRIPT}\n${settings}\n_ps_digest_file ${shellPath(path)} ${MOST_BYTES}`;
-  const exit = await host.run(script, { ...read, signal });
+  if (path === undefined && !tail && !grep) return options.onData(input!);
+  const exit = path === undefined
+    ? await host.run(through, { ...read, signal, stdin: input })
+    : await host.run(`${LOCATE}\n${SCRIPT}\n${settings}\n_ps_digest_file ${shellPath(path)} ${MOST_BYTES}`, {
+      ...read,
+      signal,
+    });
   if (exit.status === TOO_LARGE) throw new Overflow(MOST_BYTES);
   if (exit.status === 0) return;
-  if (!exit.errors.startsWith("grep: ")) throw fileFailure("read", path, exit);
+  if (!exit.errors.startsWith("grep: ")) throw fileFailure("read", path ?? "stdin", exit);
   throw new Failure(exit.errors.trim(), { hint: "the pattern is an extended regular expression, as for grep -E" });
 }
 

@@ -38,11 +38,12 @@ function looksLikeTrace(bytes: Buffer, start: number, end: number): boolean {
   // Spares most lines the making of a string: the first word has a dot or is long, or it starts as a listed one does.
   let at = start;
   while (at < end && at - start < 9 && bytes[at] !== SPACE && bytes[at] !== 46) at++;
-  if (bytes[at] === SPACE && !OPENINGS.has(bytes[start]! << 8 | bytes[start + 1]!) && bytes[start] !== 35) return false;
+  const isPlainWord = bytes[at] === SPACE && bytes[at - 1] !== COLON && bytes[start] !== 35;
+  if (isPlainWord && !OPENINGS.has(bytes[start]! << 8 | bytes[start + 1]!)) return false;
   return bytes[start] !== 123 && bytes[start] !== 91 &&
     UNINDENTED.test(bytes.toString("latin1", start, Math.min(end, start + 200)));
 }
 
 const OPENINGS = new Set(
-  ["Ca", "Du", "Th", "cr", "St", "Er"].map((pair) => pair.charCodeAt(0) << 8 | pair.charCodeAt(1)),
+  ["Ca", "Du", "Th", "cr", "St", "Tr", "go"].map((pair) => pair.charCodeAt(0) << 8 | pair.charCodeAt(1)),
 );

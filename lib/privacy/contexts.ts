@@ -1,4 +1,4 @@
-import { type Found, matchAt } from "./span.ts";
+import { endOf, type Found, matchAt } from "./span.ts";
 import { isHarmless, looksGenerated, quotedAt } from "./values.ts";
 
 /** Each pattern's one group is a secret, unless it is a variable or the like. Every repeat before it is bounded. */
@@ -92,7 +92,8 @@ function findInCommands(text: string, found: Found): void {
     ) {
       next = matchAt(COMMAND, text, next.index + next[0].length);
     }
-    const words = matchAt(ARGUMENTS, text.slice(start, next?.index), 0)![0];
+    const stretch = text.slice(start, next?.index);
+    const words = stretch.slice(0, endOf(ARGUMENTS, stretch, 0));
     const flag = FLAG_PATTERNS[command.indexOf(command[0], 1) - 1]!.exec(words);
     command = next;
     if (!flag) continue;

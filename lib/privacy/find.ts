@@ -11,7 +11,9 @@ const FINDERS = [findKeyBlocks, findTokens, findByContext, findSettings, findInC
 export function findSecrets(text: string, patterns: readonly RegExp[] = []): Span[] {
   const spans: Span[] = [];
   const found = collectInto(spans);
-  for (const find of FINDERS) find(text, found);
+  // A byte order mark starts a file, and NUL separates the settings in /proc/PID/environ.
+  const lines = text.replace(/[\0\ufeff]/g, "\n");
+  for (const find of FINDERS) find(lines, found);
   for (const pattern of patterns) {
     for (const { indices } of text.matchAll(pattern)) found(...indices!.slice(1).find(Boolean) ?? indices![0]!);
   }

@@ -17,22 +17,25 @@ export interface Setting {
 
 /** Before the name stand only grep's prefix, indentation, a comment or list mark, and a word such as `export`. */
 const STARTS_LINE = new RegExp(
-  String.raw`(?<=(?:^|[\n\0\ufeff])(?:[\w./-]{1,80}:\d{1,9}:|/[\w./-]{1,80}:| {0,8}\d{1,9}[:\t])?[ \t#;/*+>-]{0,40}` +
+  String.raw`(?<=(?:^|\n)(?:[\w./-]{1,80}:\d{1,9}:|/[\w./-]{1,80}:| {0,8}\d{1,9}[:\t])?[ \t#;/*+>-]{0,40}` +
     String.raw`(?:(?:export|set|setenv|SetEnv|ENV|env|option|fastcgi_param|php_value) {1,4}\$?)?)`,
   "y",
 );
 const ENDS_STATEMENT = /[ \t]{0,80}(?:[;#\r\n]|$)/y;
 
+/** What follows a variable that is set for one command, and not the first word of a phrase. */
+const COMMAND =
+  /[ \t][-&|./\\$]|\w=|^ (?:sudo|psql|pg_\w+|mysql\w*|redis-cli|restic|borg|docker|npm|node|python3?|make)\b/;
 const GOES_ON = /\\?["'](?: [a-z]|:)/y;
 
 /** The next setting, an escaped line break, or the end of the string or element that a value stands in. */
 const AFTER_VALUE = /[&;,][A-Za-z_]{2,30}=|\\[nr"]|["'](?:[,;:)}\]>/]|$)|<\//;
 
 const COLLECTION = /\{ ?\\?"/y;
-const WORD = /[^\s\0]*/y;
-const PARAMETER = /[^\s\0&"'<>\\]*/y;
-const CLAUSE = /[^\r\n\0;"']*/y;
-const LINE = /[^\r\n\0]*/y;
+const WORD = /\S*/y;
+const PARAMETER = /[^\s&"'<>\\]*/y;
+const CLAUSE = /[^\r\n;"']*/y;
+const LINE = /[^\r\n]*/y;
 const SPACE = /\s{0,80}/y;
 const CONTENT = /[^<\r\n]*/y;
 const CLOSING_TAG = /\s{0,80}<\//y;
@@ -64,7 +67,7 @@ export function valueOf(setting: Setting): Span | undefined {
     setting.read = quoted[1];
     return quoted;
   }
-  if (endOf(COLLECTION, text, joint.end) > 0) return;
+  if (text[joint.end] === "{" && endOf(COLLECTION, text, joint.end) > 0) return;
   if (joint.kind === "space") return directive(setting, isFlag);
   return joint.kind === "pair" || (!isFlag && startsLine(setting)) ? wholeLine(setting) : inline(setting);
 }
@@ -94,7 +97,7 @@ function directive(setting: Setting, isFlag: boolean): Span | undefined {
   if (!alone) {
     // In a sentence, what follows `key` or `session` is far more often an id than a secret.
     const credible = setting.secrecy === "sure" || (word.length >= 20 && /token$/i.test(name));
-    if (word.length < 8 || !credible || /=[^=]/.test(word)) return;
+    if (word.length < 8 || !credible || !/^(?!.*=[^=]).*[^a-z]/.test(word.slice(0, 80))) return;
     if (!/[a-z]\d+[a-z]/i.test(word.slice(0, 80))) setting.secrecy = "maybe";
   }
   return [at, at + lengthOfValue(word)];
@@ -117,7 +120,7 @@ function wholeLine(setting: Setting): Span | undefined {
     const comment = value.search(/[ \t](?:#|; |\/\/)/);
     value = (comment < 0 ? value : value.slice(0, comment)).trimEnd();
     const isSentence = colon && (name === "passwd" || PROSE.test(value));
-    const startsCommand = at === end + 1 && !colon && /[ \t][-&|./\\$]|\w=/.test(value.slice(space));
+    const startsCommand = at === end + 1 && !colon && COMMAND.test(value.slice(space));
     if (isSentence) setting.secrecy = "maybe";
     if ((startsCommand || setting.secrecy === "maybe") && !isHarmless(value)) value = value.slice(0, space);
   }

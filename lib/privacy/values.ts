@@ -63,6 +63,7 @@ const OPENING = /[brN$]?(?:"""|'''|["'])|\\"|&quot;/y;
 
 /** What is inside the string that opens at `at`. One that is never closed runs to the end of its line. */
 export function quotedAt(text: string, at: number): Span | undefined {
+  if (!`"'\\&brN$`.includes(text[at] ?? " ")) return undefined;
   const start = endOf(OPENING, text, at);
   if (start < 0) return undefined;
   const quote = text.slice("brN$".includes(text[at]!) ? at + 1 : at, start);

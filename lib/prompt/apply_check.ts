@@ -8,7 +8,8 @@ import type { Host } from "../host/host.ts";
 import { minify } from "../sh/minify.ts";
 import { quote } from "../sh/quote.ts";
 import { stripControls } from "../ui/controls.ts";
-import { Failure, messageOf, statusOf } from "../ui/failure.ts";
+import { Failure, messageOf } from "../ui/failure.ts";
+import { notice } from "../ui/report.ts";
 
 export interface Check {
   /** Absolute. */
@@ -21,6 +22,7 @@ export interface Check {
 
 const SCRIPT = minify(`${writeScript}\n${checkScript}`);
 const RESTORED = 80;
+const TRIES = 3;
 
 /** Runs the validator and shows what it said. Unless it succeeds, the old content goes back and this throws. */
 export async function checkOrRestore(caller: Caller, host: Host, options: Check): Promise<void> {
@@ -28,9 +30,9 @@ export async function checkOrRestore(caller: Caller, host: Host, options: Check)
   const call = `_ps_check ${crypto.randomUUID()} ${quote(path)} ${written.length} ${old.length} ${quote(check)}`;
   const stdin = Buffer.concat([written, old]);
   const result = await capture(host, `${SCRIPT}\n${call}`, { stdin, limit: 32_768, signal }).catch(async (error) => {
-    throw new Failure(`the check did not finish (${messageOf(error)}); ${await restore(host, options)}`, {
-      status: statusOf(error) === 130 && !caller.signal.aborted ? 1 : statusOf(error),
-    });
+    // Told apart from the error, since an interrupted command ends without a message.
+    await caller.printError(notice(`the check did not finish; ${await restore(host, options)}`));
+    throw error;
   });
   const [, verdict, said = ""] = result.output.toString().match(/^(\d+)\n(.*)$/s) ?? [];
   const outcome = result.status === 0 || result.status === RESTORED ? restored(path) : await restore(host, options);
@@ -39,16 +41,18 @@ export async function checkOrRestore(caller: Caller, host: Host, options: Check)
   throw new Failure(`the check ${verdict ? `failed with status ${verdict}` : "could not be run"}; ${outcome}`);
 }
 
-/** For when the script itself did not get as far. Says what became of the file. */
+/** For when the script did not report. Says what became of the file. */
 async function restore(host: Host, { path, old, written }: Check): Promise<string> {
-  try {
-    const { content } = await readFile(host, path, { limit: 2 * (old.length + written.length) + 65_536 });
-    if (content && old.equals(content)) return restored(path);
-    if (!content || !written.equals(content)) return `${path} was changed by something else meanwhile, and is left so`;
-    await writeFile(host, path, old, { expected: written });
-    return restored(path);
-  } catch (error) {
-    return `look at ${path}, which may not have been restored: ${messageOf(error)}`;
+  for (let tries = 1;; tries++) {
+    try {
+      const { content } = await readFile(host, path, { limit: old.length + written.length });
+      if (!content || !old.equals(content)) await writeFile(host, path, old, { expected: written });
+      return restored(path);
+    } catch (error) {
+      if (tries === TRIES) return `look at ${path}, which may not be restored: ${messageOf(error)}`;
+      // A script that was stopped may be restoring it at this moment.
+      await new Promise((resolve) => setTimeout(resolve, 200));
+    }
   }
 }
 

@@ -9,6 +9,8 @@ _ps_check() {
     trap - HUP INT TERM PIPE XFSZ EXIT
     _ps_validator=$5
     set --
+    # Where nginx, sshd and visudo are, which Debian leaves out of a user's PATH.
+    PATH=$PATH:/usr/local/sbin:/usr/sbin:/sbin
     eval "$_ps_validator"
   ) </dev/null >"$_ps_dir/said" 2>&1
   _ps_verdict=$?

@@ -1,0 +1,81 @@
+// analyze-logs on a 300 MB log in a session, against a real sshd on loopback, beside `ssh cat`.
+import { makeClient } from "../../tests/lab/client.ts";
+import { makeLog, OOM } from "../../tests/lab/logs.ts";
+import { startProvider } from "../../tests/lab/provider.ts";
+import { startServer } from "../../tests/lab/server.ts";
+import { type Figure, median } from "./figures.ts";
+
+const MEGABYTE = 1024 * 1024;
+const ROUNDS = 3;
+
+export async function measureDigest(): Promise<Figure[]> {
+  await using provider = startProvider(({ text }) => text.includes(OOM) ? "found" : "lost");
+  await using server = await startServer();
+  await using client = makeClient({ server, config: provider.config });
+  writeLog(`${server.home}/large.log`, 300 * MEGABYTE);
+  writeLog(`${server.home}/small.log`, 30 * MEGABYTE);
+
+  let peak = 0;
+  async function analyze(flags: string): Promise<number> {
+    const start = performance.now();
+    const child = new Deno.Command(client.program, {
+      args: ["web1", `analyze-logs ${flags}`],
+      env: client.env,
+      clearEnv: true,
+      stdin: "null",
+      stdout: "piped",
+      stderr: "piped",
+    }).spawn();
+    const watch = setInterval(async () => peak = Math.max(peak, await residentMegabytes(child.pid)), 200);
+    const { stdout, stderr } = await child.output().finally(() => clearInterval(watch));
+    if (new TextDecoder().decode(stdout) !== "found\n") {
+      throw new Error(`no digest: ${new TextDecoder().decode(stderr)}`);
+    }
+    return performance.now() - start;
+  }
+
+  const rounds = [];
+  for (let round = 0; round < ROUNDS; round++) {
+    const start = performance.now();
+    await client.sh("ssh web1 cat large.log >/dev/null");
+    const cat = performance.now() - start;
+    const [file, piped] = [await analyze("--path large.log"), await analyze("<large.log")];
+    rounds.push({ file: file / cat, piped: piped / cat, growth: file / await analyze("--path small.log") });
+  }
+  return [
+    {
+      name: "analyze-logs --path, 300 MB",
+      value: median(rounds.map(({ file }) => file)),
+      unit: "× ssh cat",
+      target: 10,
+    },
+    {
+      name: "analyze-logs on stdin, 300 MB",
+      value: median(rounds.map(({ piped }) => piped)),
+      unit: "× ssh cat",
+      target: 10,
+    },
+    { name: "analyze-logs, peak memory", value: peak, unit: "MB", target: 200 },
+    {
+      name: "analyze-logs, 10 × the input",
+      value: median(rounds.map(({ growth }) => growth)),
+      unit: "× the time",
+      target: 11,
+    },
+  ];
+}
+
+function writeLog(path: string, size: number): void {
+  for (let seed = 1, written = 0; written < size; seed++) {
+    const part = makeLog("syslog", 20_000, seed === 5 ? { 7: OOM } : {}, seed);
+    Deno.writeTextFileSync(path, part, { append: true });
+    written += part.length;
+  }
+}
+
+async function residentMegabytes(pid: number): Promise<number> {
+  const { stdout } = await new Deno.Command("ps", { args: ["-o", "rss=", "-p", String(pid)] }).output();
+  return Number(new TextDecoder().decode(stdout)) / 1024;
+}
+
+if (import.meta.main) console.table(await measureDigest());
