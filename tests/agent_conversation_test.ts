@@ -80,7 +80,7 @@ Deno.test("a conversation with the agent", async (t) => {
     assert.ok(!exists(`${app}/pid`));
     await say("wait", QUESTION);
     await say("what?", QUESTION);
-    await say("y", /started$/);
+    await say("a", /started$/);
     await say(CTRL_C);
     await until(async () => (await server.exec(`ps -o stat= -p $(cat ${app}/pid) | grep -v Z`)).status !== 0);
     assert.match(await say("!echo $((6 * 7))"), /\n42\n/);
@@ -145,7 +145,7 @@ Deno.test("a conversation with the agent", async (t) => {
 
   await t.step("a conversation from a pinned host stays with its model", async () => {
     play(provider, "Outside.");
-    assert.match(await say("/ssh vault"), /stays with house/);
+    assert.match(await say("/ssh vault"), /model house\/own \(pinned\)/);
     assert.match(await say("hello"), /In house/);
     assert.ok((await say("/ssh off")).endsWith(`local:${client.home}/shop>`));
     assert.match(await say("hello again"), /In house/);
@@ -156,11 +156,18 @@ Deno.test("a conversation with the agent", async (t) => {
     assert.doesNotMatch(provider.requests[0].text, /hello/);
   });
 
+  await t.step("an always lasts for the conversation, and no longer", async () => {
+    play(provider, call("bash", { command: "sleep 600 & echo $! >pid; echo started; wait" }));
+    await say("/ssh web1");
+    await say("wait", QUESTION);
+    await say(CTRL_C);
+  });
+
   await t.step("Ctrl-D leaves nothing behind but a history without secrets", async () => {
     await say({ key: "C-d" }, /\[exit 0\]/);
     await server.waitUntilClean();
     assert.equal((await client.sh(`grep -r ${SECRET} .local`)).status, 1);
     await say("promptssh agent");
-    await say({ key: "Up" }, /\/new$/);
+    await say({ key: "Up" }, / wait$/);
   });
 });

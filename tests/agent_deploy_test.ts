@@ -89,7 +89,7 @@ Deno.test("sudo asks even in auto, and its password stays at the terminal", { ig
   const say = dialogue(terminal);
   assert.match(await terminal.waitFor(QUESTION), /sudo edit[^]*\+workers = 4\n.*runs as root/);
   await say("a", /password for admin on web1:$/);
-  assert.match(await say(PASSWORD, QUESTION), /sudo write[^]*shown once root has read/);
+  assert.match(await say(PASSWORD, QUESTION), /sudo write[^]*change will be shown/);
   assert.match(await say("y", QUESTION), /-mode = old\n\+mode = new/);
   await say("y", /id -un[^]*reason\]:$/);
   assert.match(await say("y", /\[exit 0\]/), /^root$/m);

@@ -5,6 +5,10 @@ export const call = (name, args) => ({ toolCalls: [{ name, arguments: args }] })
 
 export const PLACEHOLDER = /PSSH_SECRET_[0-9a-f]{8}/;
 
+export const PNG = Uint8Array.fromBase64(
+  "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==",
+);
+
 /** Gives the model a fresh script. A step may be a function of the request, and the last one repeats. */
 export function play(provider, ...steps) {
   provider.requests.length = 0;

@@ -1,13 +1,9 @@
 import assert from "node:assert/strict";
-import { call, play, results } from "./agent_helpers.ts";
+import { call, play, PNG, results } from "./agent_helpers.ts";
 import { makeClient } from "./lab/client.ts";
 import { exists } from "./lab/process.ts";
 import { startProvider } from "./lab/provider.ts";
-import { startServer } from "./lab/server.ts";
-
-const PNG = Uint8Array.fromBase64(
-  "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==",
-);
+import { ISOLATED, startServer } from "./lab/server.ts";
 
 Deno.test("an agent with a task", async (t) => {
   const big = Array.from({ length: 900 }, (_, line) => `line ${line} of a rather long log file\n`).join("");
@@ -106,12 +102,40 @@ Deno.test("an agent with a task", async (t) => {
     assert.match(provider.requests.at(-1).text, /read it[^]*was removed/);
   });
 
-  await t.step("takes a conversation from stdin", async () => {
-    play(provider, "One.", "Two.");
-    const { status, stdout } = await client.run(["agent"], { stdin: "\uFEFF/ssh web1\r\n\r\nfirst\r\nsecond" });
-    assert.match(stdout, /working in web1:.*\nOne\.\nTwo\.\n$/);
-    assert.equal(status, 0);
-    const failed = await client.run(["agent"], { stdin: "/ssh closed\n!touch made\n" });
-    assert.deepEqual([failed.status, exists(`${client.home}/made`)], [1, false]);
+  await t.step("takes piped text as one task, and never as commands", async () => {
+    play(provider, "One.");
+    const { status, stdout } = await client.run(["agent", "web1"], { stdin: "!touch made\n/ssh off\n" });
+    assert.deepEqual([status, stdout, provider.requests.length], [0, "One.\n", 1]);
+    assert.ok(!exists(`${server.home}/made`));
   });
+
+  await t.step("shows only the start of a flood", async () => {
+    play(provider, call("bash", { command: "seq 1000000" }), "Counted.");
+    const { stderr } = await agent("web1", "--mode=auto", "count");
+    assert.ok(stderr.length < 1_500_000 && stderr.includes("output is not shown"));
+    assert.match(results(provider)[0], /\n1000000\n/);
+  });
+
+  await t.step("exits 130 at Ctrl-C, having stopped the command on the server", async () => {
+    play(provider, call("bash", { command: "echo $$ >pid; echo started; sleep 600" }));
+    const terminal = await client.terminal(["agent", "web1", "--mode=auto", "wait"]);
+    await terminal.waitFor(/\nstarted$/);
+    await terminal.press("C-c");
+    await terminal.waitFor("[exit 130]");
+    assert.notEqual((await server.exec(`ps -o stat= -p $(cat ${server.home}/pid) | grep -v Z`)).status, 0);
+    await server.waitUntilClean();
+  });
+});
+
+Deno.test("the agent works on the smallest server, over ssh and in its shell", { ignore: !ISOLATED }, async () => {
+  await using server = await startServer({ dropbear: true });
+  await using provider = startProvider();
+  await using client = makeClient({ server, config: `${provider.config}[[ssh]]\nagent = "auto"` });
+  for (const args of [["agent", "web1", "go"], ["web1", "promptssh agent go"]]) {
+    const write = call("write", { path: "etc/app.conf", content: `by ${args[0]}\n` });
+    play(provider, write, call("grep", { pattern: "^by" }), call("bash", { command: "cat etc/app.conf" }), "Done.");
+    assert.partialDeepStrictEqual(await client.run(args), { status: 0, stdout: "Done.\n" });
+    assert.ok(results(provider).slice(1).every((text) => text.includes(`by ${args[0]}`)), results(provider).join());
+  }
+  await server.waitUntilClean();
 });

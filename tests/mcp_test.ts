@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
-import { PLACEHOLDER } from "./agent_helpers.ts";
+import { PLACEHOLDER, PNG } from "./agent_helpers.ts";
 import { makeClient } from "./lab/client.ts";
 import { exists, until } from "./lab/process.ts";
 import { ISOLATED, PASSWORD, startServer } from "./lab/server.ts";
@@ -43,7 +43,9 @@ async function open(user, args, { era = "modern", asks = false, env } = {}) {
 
 for (const era of Object.keys(ERAS)) {
   Deno.test(`an MCP client of the ${era} protocol`, async (t) => {
-    await using server = await startServer({ files: { "app/db.conf": `port = 80\npassword = ${SECRET}\n` } });
+    await using server = await startServer({
+      files: { "dot.png": PNG, "app/db.conf": `port = 80\npassword = ${SECRET}\n` },
+    });
     await using user = makeClient({ server, config: '[[ssh]]\nallow = ["sh *", "uptime"]' });
     await using mcp = await open(user, ["web1:app"], { era, asks: true });
     const { client, call, asked, answers } = mcp;
@@ -63,18 +65,23 @@ for (const era of Object.keys(ERAS)) {
       answers.push(YES);
       await call("write", { path: "db.conf", content: `port = 81\npassword = ${placeholder}\n` });
       assert.equal(Deno.readTextFileSync(`${app}/db.conf`), `port = 81\npassword = ${SECRET}\n`);
-      assert.match(asked.at(-1), /on web1[^]*-port = 80\n\+port = 81\n password = PSSH_SECRET_/);
+      assert.match(asked.at(-1), /^write web1:[^]*-port = 80\n\+port = 81\n password = PSSH_SECRET_/);
 
       answers.push(YES);
       const command = `sh -c 'echo ${placeholder}; echo ${placeholder} | wc -c'`;
       assert.match((await call("bash", { command })).text, new RegExp(`${placeholder}\n *17\n`));
-      assert.ok(asked.at(-1).includes(`$ ${command}\n  ! holds a secret`));
+      assert.ok(asked.at(-1).startsWith("holds a secret") && asked.at(-1).endsWith(`$ ${command}`));
       answers.push({ action: "accept", content: { answer: "no" } });
       assert.match((await call("bash", { command })).text, /denied/);
       const failed = await call("read", { path: placeholder });
       assert.ok(failed.isError && failed.text.startsWith("[web1:"));
       assert.ok((await call("write", { path: "x", content: "PSSH_SECRET_00000000" })).isError);
       assert.ok(!`${text} ${failed.text} ${asked}`.includes(SECRET) && !exists(`${app}/x`));
+    });
+
+    await t.step("gets an image as an image", async () => {
+      const { content } = await call("read", { path: "~/dot.png" });
+      assert.deepEqual(content[1], { type: "image", mimeType: "image/png", data: PNG.toBase64() });
     });
 
     await t.step("runs a command only once it is accepted, and remembers always", async () => {

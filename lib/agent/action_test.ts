@@ -42,7 +42,7 @@ async function open(mode, settings = {}) {
   return { directory, call, log, read: (name) => Deno.readTextFileSync(`${directory}/${name}`) };
 }
 
-const PORT = { path: "app.conf", edits: [{ oldText: "80", newText: "8080" }] };
+const PORT = { path: "app.conf", edits: [{ oldText: "= 80", newText: "= 8080" }] };
 
 Deno.test("reading runs unasked, a change shows its diff, and each decision is logged", async () => {
   const { call, read, log } = await open();
@@ -77,6 +77,8 @@ Deno.test("a credential file asks, through a link and in a search too", async ()
       ["grep", { pattern: "name", path: ".env" }],
       ["grep", { pattern: "name", path: "notes.txt" }],
       ["grep", { pattern: "name" }],
+      ["grep", { pattern: "= a guess", path: ".env" }],
+      ["edit", { path: ".env", edits: [{ oldText: "= a guess", newText: "" }] }],
       ["bash", { command: "cat ./.env" }],
     ]
   ) {
@@ -86,6 +88,8 @@ Deno.test("a credential file asks, through a link and in a search too", async ()
   }
   assert.match((await call("grep", { pattern: "name" })).text, /name = shop/);
   assert.match((await call("read", { path: ".env" }, "yes")).text, /hidden-value/);
+  const edit = await call("edit", { path: ".env", edits: [{ oldText: "hidden", newText: "other" }] }, "yes");
+  assert.deepEqual([edit.decision, edit.questions.length], ["approved", 1]);
 });
 
 Deno.test("a command shows in full, with hidden characters spelt out", async () => {

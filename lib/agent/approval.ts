@@ -49,11 +49,19 @@ export interface ClearOptions {
 }
 
 const AS_ROOT = "runs as root, through sudo";
+const DIFF_FOLLOWS = "the change will be shown, and asked about, once the file has been read";
 const HOLDS_SECRET = "holds a secret that the model saw only as a placeholder";
 
 /** Gives the plan once it may run, or throws `NotAllowed`. Until then nothing has changed and nothing has run as root. */
 export async function clear(place: Workplace, call: ToolCall, options: ClearOptions): Promise<Clearance> {
   if (call.access === "run") return await clearCommand(place, call, options);
+  const clearance = await clearFileCall(place, call, options);
+  if (call.tool === "read") place.always.add(`seen ${call.path}`);
+  return clearance;
+}
+
+async function clearFileCall(place: Workplace, call: ToolCall, options: ClearOptions): Promise<Clearance> {
+  if (place.mode !== "auto") await clearBlindEdit(place, call, options);
   if (call.sudo) return await clearAsRoot(place, call, options);
   const plan = await call.plan(options.signal);
   if (place.mode === "auto") return { plan, decision: "auto", asked: false };
@@ -80,6 +88,12 @@ function isAllowed({ scope }: Workplace, { command, path }: ToolCall): boolean {
   return !files.some((file) => isCredentialFile(file.startsWith("/") ? file : `${path}/${file}`));
 }
 
+/** Whether an edit matches tells the model what a file holds, so it is a way of reading. */
+async function clearBlindEdit(place: Workplace, call: ToolCall, options: ClearOptions): Promise<void> {
+  if (call.tool !== "edit" || !isCredentialFile(call.path) || place.always.has(`seen ${call.path}`)) return;
+  await ask(place, { call, cautions: [holdsCredentials(call.path), DIFF_FOLLOWS] }, options, [`read ${call.path}`]);
+}
+
 async function clearRead(place: Workplace, call: ToolCall, plan: Plan, options: ClearOptions): Promise<Clearance> {
   const guarded = credentialsIn(call, plan);
   if (guarded.length === 0) return { plan, decision: "reading", asked: false };
@@ -96,7 +110,9 @@ async function clearRead(place: Workplace, call: ToolCall, plan: Plan, options: 
 
 /** A link counts by its own name as well as by its target's. */
 function credentialsIn(call: ToolCall, plan: Plan): readonly string[] {
-  return isCredentialFile(call.path) ? plan.files : plan.files.filter(isCredentialFile);
+  if (!isCredentialFile(call.path)) return plan.files.filter(isCredentialFile);
+  // That a search of it finds nothing says something too.
+  return call.tool === "grep" && plan.files.length === 0 ? [call.path] : plan.files;
 }
 
 function holdsCredentials(file: string): string {
@@ -108,7 +124,7 @@ async function clearAsRoot(place: Workplace, call: ToolCall, options: ClearOptio
   const shown = await call.preview(options.signal);
   const named = isCredentialFile(call.path);
   const cautions = [AS_ROOT, ...named ? [holdsCredentials(call.path)] : []];
-  const unseen = call.access === "write" && !shown ? ["the change will be shown once root has read the file"] : [];
+  const unseen = call.access === "write" && !shown ? [DIFF_FOLLOWS] : [];
   const outcome = await ask(place, { call, change: shown, cautions: [...cautions, ...unseen] }, options);
   const plan = await call.plan(options.signal);
 

@@ -21,6 +21,7 @@ export class Conversation {
   #system?: Message;
   #pin?: { model: string; host: string };
   #budget = BUDGET;
+  readonly #approvalsElsewhere = new Set<Set<string>>();
 
   constructor(place: Workplace) {
     this.#place = place;
@@ -41,14 +42,16 @@ export class Conversation {
   }
 
   /** Tells the model of something that the user did. */
-  note(text: string): void {
-    this.add({ role: "user", content: text });
+  note(text: string): Message {
+    const message: Message = { role: "user", content: text };
+    this.add(message);
+    return message;
   }
 
   clear(): void {
     this.#messages = [];
     this.#pin = undefined;
-    this.#place.always.clear();
+    for (const approvals of [this.#place.always, ...this.#approvalsElsewhere]) approvals.clear();
   }
 
   /** Throws unless the conversation may go on at that host. */
@@ -63,6 +66,7 @@ export class Conversation {
   moveTo(place: Workplace): void {
     // Whatever has not been sent yet is masked now, by the host it came from. The next host must never learn its secrets.
     maskMessages(this.#place.masker, this.#messages);
+    this.#approvalsElsewhere.add(this.#place.always);
     this.#place = place;
     this.#system = undefined;
     if (this.#messages.length === 0) return;

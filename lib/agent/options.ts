@@ -41,15 +41,20 @@ export async function readOptions(caller: Caller, line: string, about: string): 
   return { mode, model, json, maxSteps, words: given.words } as AgentOptions;
 }
 
-/** The task that the words give, or undefined for a conversation. */
+/** The task, or undefined for a conversation. Piped text is never a conversation: a line of it may start with `!`. */
 export async function readTask(caller: Caller, words: readonly string[], json: boolean, limit: number) {
-  if (words.length === 0) {
+  if (words.length === 0 && caller.terminal.stdin) {
     if (json) throw usageFailure("--json needs a task");
     return undefined;
   }
   const typed = words.filter((word) => word !== "-").join(" ").trim();
-  const piped = words.includes("-") ? await readPiped(caller, limit) : "";
-  if (!typed && !piped) throw usageFailure("the task is empty");
+  const piped = words.length === 0 || words.includes("-") ? await readPiped(caller, limit) : "";
+  if (!typed && !piped.trim()) {
+    throw usageFailure("the task is empty", "give one, or hold a conversation at a terminal");
+  }
+  if (words.includes("-") && !piped.trim()) {
+    throw new Failure("stdin is empty", { hint: "the command before this one may have failed" });
+  }
   return [typed, piped].filter(Boolean).join("\n\n");
 }
 
@@ -60,7 +65,5 @@ async function readPiped(caller: Caller, limit: number): Promise<string> {
       ? new Failure(`stdin is over the limit of ${limit} bytes (max_input_bytes)`)
       : error;
   });
-  const text = new TextDecoder().decode(Buffer.concat(chunks));
-  if (!text.trim()) throw new Failure("stdin is empty", { hint: "the command before this one may have failed" });
-  return text;
+  return new TextDecoder().decode(Buffer.concat(chunks));
 }

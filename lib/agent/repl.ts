@@ -18,13 +18,12 @@ Ctrl-C stops the current step.
 /** A line that starts with a path, such as `/var is full`, is for the model. */
 const COMMAND = /^\/(ssh|undo|new|help|exit|quit)(?:\s+(.*))?$/is;
 
-/** Gives the exit status. Where the lines come from a script, the first failure ends it. */
+/** Gives the exit status. */
 export async function converse(session: Session, history?: History): Promise<number> {
   const { caller, conversation, terminal, view } = session;
-  const attended = caller.terminal.stdin;
   const words = [...SSH_WORDS, ...session.travel?.hostNames() ?? []];
   const completions = ["/ssh", "/undo", "/new", "/help", "/exit", ...words.map((word) => `/ssh ${word}`)];
-  if (attended) await terminal.print(`${arrival(session)}/help lists the commands\n`);
+  await terminal.print(`${await arrival(session)}/help lists the commands\n`);
 
   while (true) {
     const prompt = `${oneLine(whereabouts(conversation.place))}> `;
@@ -35,16 +34,15 @@ export async function converse(session: Session, history?: History): Promise<num
 
     const step = new AbortController();
     const stop = () => step.abort(new Failure("stopped", { status: 130 }));
-    const release = attended ? caller.catchInterrupts(stop) : undefined;
+    const release = caller.catchInterrupts(stop);
     try {
       await obey(session, typed.trim(), AbortSignal.any([caller.signal, step.signal]));
     } catch (error) {
       caller.signal.throwIfAborted();
       await view.settle();
-      if (!attended) throw error;
       await caller.printError(step.signal.aborted ? `\n${report(step.signal.reason)}` : report(error));
     } finally {
-      release?.();
+      release();
     }
   }
 }

@@ -1,4 +1,5 @@
 // `/ssh` and its words.
+import { checkChoice } from "../model/gateway.ts";
 import { Refusal } from "../policy/scope.ts";
 import { stripControls } from "../ui/controls.ts";
 import { usageFailure } from "../ui/failure.ts";
@@ -41,7 +42,7 @@ export async function sshCommand(session: Session, text: string, signal: AbortSi
   if (rest && !word!.includes(":")) throw usageFailure(`/ssh ${word} takes nothing after it`, "see /ssh help");
   if (word === "help") return await terminal.print(SSH_HELP);
   if (word === "pwd") return await terminal.print(`${oneLine(whereabouts(conversation.place))}\n`);
-  if (word === "status") return await terminal.print(status(session));
+  if (word === "status") return await terminal.print(await status(session));
 
   const { travel } = session;
   if (!travel) {
@@ -53,28 +54,32 @@ export async function sshCommand(session: Session, text: string, signal: AbortSi
   const destination = word === "off" || word === "disconnect" ? "local" : text || await travel.pickHost(signal);
   if (destination === undefined) return;
   await travel.go(destination, signal);
-  await terminal.print(arrival(session));
+  await terminal.print(await arrival(session));
 }
 
-export function arrival({ conversation }: Agent): string {
-  const { place } = conversation;
-  const lines = [`working in ${whereabouts(place)} (${place.toolbox.system.os}), mode ${place.mode}`];
+export async function arrival(agent: Agent): Promise<string> {
+  const { place } = agent.conversation;
+  const lines = [
+    `working in ${whereabouts(place)} (${place.toolbox.system.os}), mode ${place.mode}, model ${await modelOf(agent)}`,
+  ];
   if (place.pathMap) lines.push(`paths under ${place.pathMap.local} now mean ${place.pathMap.remote}`);
-  const pin = conversation.pin ?? place.scope.settings.model;
-  if (pin) lines.push(`this conversation stays with ${pin}`);
   return lines.map((line) => `${oneLine(line)}\n`).join("");
 }
 
-function status({ conversation }: Session): string {
-  const { place } = conversation;
-  const { link, pathMap, scope } = place;
-  const pin = conversation.pin ?? scope.settings.model;
+async function modelOf({ conversation: { place: { scope }, pin }, options }: Agent): Promise<string> {
+  const name = await checkChoice(scope, { flags: { model: options.model }, pin }).catch(() => "unavailable");
+  return pin ?? scope.settings.model ? `${name} (pinned)` : name;
+}
+
+async function status(session: Session): Promise<string> {
+  const { place } = session.conversation;
+  const { link, pathMap } = place;
   const lines = [
     describeSystem(place),
     link && `Connection: ${link.address}, ${link.isUp() ? "connected" : "lost; the next call reconnects"}`,
     `Mode: ${place.mode}`,
     `Tools: ${offeredTools(place).map(({ name }) => name).join(", ") || "none"}`,
-    pin && `Pinned model: ${pin}`,
+    `Model: ${await modelOf(session)}`,
     pathMap && `Paths: ${pathMap.local} means ${pathMap.remote}`,
   ];
   return `${stripControls(lines.filter(Boolean).join("\n"))}\n`;

@@ -25,7 +25,9 @@ export interface TurnResult {
   usage: Usage;
 }
 
-const TRIMMED = "the conversation was trimmed to fit the model: it no longer sees the oldest results and messages";
+export const TRIMMED =
+  "the conversation was trimmed to fit the model: it no longer sees the oldest results and messages";
+const MOST_SHOWN = 1_000_000;
 const STOPPED = "The user stopped this call. It may have done part of its work.";
 const SKIPPED = "Not run: the user stopped an earlier call.";
 const AFTER_REFUSAL = "an earlier call in the same step was not allowed; call this again if it still applies";
@@ -92,7 +94,7 @@ async function runCalls(agent: Agent, calls: readonly ToolCall[], signal: AbortS
         approver,
         signal,
         onStart: view.started,
-        onOutput: view.output,
+        onOutput: firstOutput(view),
       });
       if (result.refused) refused++;
       settle(contentOf(result));
@@ -103,6 +105,17 @@ async function runCalls(agent: Agent, calls: readonly ToolCall[], signal: AbortS
     while (waiting.length > 0) settle(SKIPPED);
   }
   return refused;
+}
+
+/** A runaway command must not flood a terminal or a log. Its result keeps the end of its output. */
+function firstOutput(view: View): (text: string) => Promise<void> {
+  let shown = 0;
+  return async (text) => {
+    if (shown > MOST_SHOWN) return;
+    shown += text.length;
+    await view.output(text);
+    if (shown > MOST_SHOWN) await view.notice("the rest of this command's output is not shown");
+  };
 }
 
 function contentOf({ text, image }: ActionResult): Content {

@@ -14,7 +14,8 @@ export function paint(code: number, text: string, color: boolean): string {
 /** The call, and its change or its command in full. */
 export function describeCall(host: string, call: ToolCall, change: Change | undefined, color: boolean): string {
   const words = [call.sudo ? "sudo" : "", call.tool, call.pattern === undefined ? "" : `${call.pattern} in`];
-  const place = `${call.command === undefined ? "" : "in "}${host}:${call.path}`;
+  const link = change && change.path !== call.path ? `, which is ${change.path}` : "";
+  const place = `${call.command === undefined ? "" : "in "}${host}:${call.path}${link}`;
   const heading = oneLine([...words, place, call.background ? "(in the background)" : ""].filter(Boolean).join(" "));
   const body = call.command === undefined ? change ? describeChange(change, color) : "" : describeCommand(call.command);
   return `${paint(1, `● ${heading}`, color)}\n${body}`;

@@ -13,7 +13,7 @@ export interface Terms {
   readonly mode: Mode;
   /** Knows this host's secrets and no others, so a placeholder from elsewhere is never restored here. */
   readonly masker: Masker;
-  /** What the user answered `a` to. */
+  /** What need not be asked again: what the user answered `a` to, and the files that the model has read. */
   readonly always: Set<string>;
 }
 

@@ -1,6 +1,6 @@
 // An approval as an elicitation form.
 import type { Question, Verdict } from "../agent/approval.ts";
-import { describeQuestion } from "../agent/wording.ts";
+import { describeCall, oneLine } from "../agent/wording.ts";
 import type { Terms } from "../agent/workplace.ts";
 import type { Masker } from "../privacy/masker.ts";
 import { PLACEHOLDER } from "../privacy/placeholder.ts";
@@ -18,11 +18,15 @@ export interface Form {
  * shows a lone tick box as True or False, where False would be taken for a no.
  */
 export function formFor({ scope, masker }: Terms, question: Question, written: Record<string, unknown>): Form {
-  const message = describeQuestion(scope.hostName, withoutSecrets(masker, question, written), false);
+  const { call, change, cautions } = withoutSecrets(masker, question, written);
+  // Claude Code shows only the first three lines, so the cautions lead and the diff's own heading goes.
+  const warning = cautions.length > 0 ? `${oneLine(cautions.join("; "))}: ` : "";
+  const text = describeCall(scope.hostName, call, change, false).replace(/^--- .*\n\+\+\+ .*\n/m, "");
+  const message = text.replace("● ", () => warning).trimEnd();
   const answer = {
     type: "string" as const,
     title: "Allow?",
-    description: message,
+    description: question.always && `always: do not ask again for ${question.always}`,
     enum: question.always ? ["yes", "always", "no"] : ["yes", "no"],
     default: "yes",
   };
