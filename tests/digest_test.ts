@@ -5,6 +5,7 @@ import { makeLog, OOM } from "./lab/logs.ts";
 import { must, which, writeFiles } from "./lab/process.ts";
 import { echo, startProvider } from "./lab/provider.ts";
 import { ISOLATED, startServer } from "./lab/server.ts";
+import { startLab } from "./lab/session.ts";
 
 // Larger than max_input_bytes, and than the spool on a server.
 const BIG = makeLog("syslog", 120_000, { 60_000: OOM });
@@ -124,6 +125,22 @@ for (const dropbear of [false, true]) {
     await server.waitUntilClean();
   });
 }
+
+Deno.test("analyze-logs reads root's log with --sudo, a pipe, and what is typed", { ignore: !ISOLATED }, async () => {
+  const setup = "install -m 600 $HOME/big.log /var/log/secure";
+  await using lab = await startLab({ server: { files, setup, sudo: "nopasswd" } });
+  assert.match((await lab.run("analyze-logs --path /var/log/secure")).stderr, /permission denied\n.*--sudo/);
+  for (const line of ["analyze-logs --sudo --path /var/log/secure", "analyze-logs --path <(cat big.log)"]) {
+    const { stdout, stderr } = await lab.run(line);
+    assert.ok(stdout.includes(OOM), stderr);
+  }
+  const terminal = await lab.login();
+  await terminal.type("analyze-logs");
+  await terminal.waitFor("Ctrl-D");
+  await terminal.type("a typed line");
+  await terminal.press("C-d");
+  await terminal.waitFor("<log>\na typed line");
+});
 
 Deno.test("a log crosses the link packed, or only its chosen lines do", async () => {
   await using provider = startProvider(echo);

@@ -37,7 +37,7 @@ export async function measureDigest(): Promise<Figure[]> {
   const rounds = [];
   for (let round = 0; round < ROUNDS; round++) {
     const start = performance.now();
-    await client.sh("ssh web1 cat large.log >/dev/null");
+    await client.sh("ssh web1 cat large.log >/dev/null", {});
     const cat = performance.now() - start;
     const [file, piped] = [await analyze("--path large.log"), await analyze("<large.log")];
     rounds.push({ file: file / cat, piped: piped / cat, growth: file / await analyze("--path small.log") });
