@@ -15,7 +15,7 @@ export interface Config {
   readonly providers: ReadonlyMap<string, Provider>;
   readonly groups: ReadonlyMap<string, readonly GroupMember[]>;
   readonly ssh: readonly SshEntry[];
-  readonly privacy: { readonly mask: boolean; readonly patterns: readonly string[] };
+  readonly privacy: { readonly mask: boolean; readonly patterns: readonly string[]; readonly history: boolean };
   /** promptcmd's defaults for creating and importing prompts. */
   readonly create: { readonly no_enable?: boolean; readonly force?: boolean };
   readonly import: { readonly enable?: boolean; readonly force?: boolean };
@@ -61,7 +61,7 @@ export function readConfigText(file: string = configFile()): string | undefined 
 /** Throws a Failure that starts with `FILE:LINE`. */
 export function parseConfig(text: string, file = "config.toml"): Config {
   try {
-    return toConfig(parse(text));
+    return toConfig(parse(text.replaceAll("\r\n", "\n")));
   } catch (error) {
     if (error instanceof Mistake) {
       throw new Failure(`${file}:${lineOf(text, error.path)}: ${error.message}`, { hint: error.hint });
@@ -69,7 +69,9 @@ export function parseConfig(text: string, file = "config.toml"): Config {
     if (!(error instanceof TomlError)) throw error;
     // The rest of the parser's message quotes the lines around the fault, which may hold a key.
     const cause = error.message.split("\n")[0]!.replace(/^Invalid TOML document: /, "");
-    throw new Failure(`${file}:${error.line}: invalid TOML: ${cause}`);
+    throw new Failure(`${file}:${error.line}: invalid TOML: ${cause}`, {
+      hint: /[“”‘’]/.test(text.split("\n")[error.line - 1] ?? "") ? "use straight quotes" : undefined,
+    });
   }
 }
 

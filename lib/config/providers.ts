@@ -1,4 +1,17 @@
-import { amount, anyTable, flag, integer, mapOf, oneOf, rule, type Rules, text, word } from "./rules.ts";
+import {
+  amount,
+  anyTable,
+  flag,
+  integer,
+  mapOf,
+  Mistake,
+  nameOf,
+  oneOf,
+  rule,
+  type Rules,
+  text,
+  word,
+} from "./rules.ts";
 
 /** The APIs that we speak. */
 export const APIS = ["chat", "responses", "ollama"] as const;
@@ -88,6 +101,11 @@ export const PROVIDER_RULES: Rules<ProviderSettings> = {
   api_key_command: word,
   api: oneOf(APIS),
   context: integer(1),
-  headers: (value, path) => Object.fromEntries(mapOf(headerValue)(value, path)),
+  headers(value, path) {
+    const headers = mapOf(headerValue)(value, path);
+    const bad = headers.keys().find((name) => !/^[\w.-]+$/.test(name));
+    if (bad !== undefined) throw new Mistake([...path, bad], `a key of ${nameOf(path)} is no name for a header`);
+    return Object.fromEntries(headers);
+  },
   extra_body: anyTable,
 };

@@ -84,11 +84,18 @@ const pattern: Rule<string> = (value, path) => {
   return source;
 };
 
+const ofOneProvider: Rule<never> = (_, path) => {
+  throw new Mistake(path, `${nameOf(path)} cannot be shared by all providers`, "put it under [providers.NAME]");
+};
+
 const document = table({
-  providers: tableWith({ default: word, model: word, ...CALL_RULES }, provider),
+  providers: tableWith(
+    { default: word, model: word, ...CALL_RULES, api_key: ofOneProvider, endpoint: ofOneProvider },
+    provider,
+  ),
   groups: mapOf(group),
   ssh: list(sshEntry, "written [[ssh]], with two pairs of brackets"),
-  privacy: table({ mask: flag, patterns: list(pattern) }),
+  privacy: table({ mask: flag, history: flag, patterns: list(pattern) }),
   create: table({ no_enable: flag, force: flag }),
   import: table({ enable: flag, force: flag }),
 });
@@ -103,7 +110,7 @@ export function toConfig(parsed: unknown): Config {
     providers,
     groups: found.groups ?? new Map(),
     ssh: found.ssh ?? [],
-    privacy: { mask: true, patterns: [], ...found.privacy },
+    privacy: { mask: true, history: true, patterns: [], ...found.privacy },
     create: found.create ?? {},
     import: found.import ?? {},
   };

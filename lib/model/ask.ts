@@ -30,15 +30,26 @@ export async function ask(exchange: Exchange, retries: number): Promise<Reply> {
 }
 
 async function askOnce(exchange: Exchange): Promise<Reply> {
-  const { endpoint } = exchange.target.settings;
-  const api = disguised.has(endpoint) ? "ollama" : apiOf(exchange.target, exchange.tools.length > 0);
+  const { provider, settings: { endpoint, api: chosen } } = exchange.target;
+  const api = !chosen && disguised.has(endpoint) ? "ollama" : apiOf(exchange.target, exchange.tools.length > 0);
   if (api === "ollama") return await askOllama(exchange);
   if (api === "responses") return await askResponses(exchange);
-  return await askChat(exchange).catch((error) => {
+  try {
+    return await askChat(exchange);
+  } catch (error) {
     if (!(error instanceof OllamaInDisguise)) throw error;
-    disguised.add(endpoint);
-    return askOllama(exchange);
+  }
+  const reply = await askOllama(exchange).catch((error) => {
+    if (![403, 404, 405].includes(error?.httpStatus)) throw error;
+    throw new ProviderError(
+      `${provider} is Ollama's /v1, which silently cuts long inputs, and its /api/chat is closed`,
+      {
+        hint: `open /api/chat too, or accept that with api = "chat" under [providers.${provider}]`,
+      },
+    );
   });
+  disguised.add(endpoint);
+  return reply;
 }
 
 /** Throws unless the model said that it had finished, and had something to say. */

@@ -6,9 +6,13 @@ import { sizeOf, textOf } from "./api.ts";
 import { createMasker, partsOf, REDACTED, withoutSecrets } from "./masking.ts";
 import type { Conversation, Message, ModelRequest } from "./types.ts";
 
+function isStored({ trusted, config }: Scope): boolean {
+  return trusted && config.privacy.history;
+}
+
 export function lastConversation(scope: Scope): Conversation {
   if (scope.conversation) return scope.conversation;
-  const stored = scope.trusted ? loadConversation(scope.hostName) : undefined;
+  const stored = isStored(scope) ? loadConversation(scope.hostName) : undefined;
   if (!stored) throw new Failure("there is no earlier answer to continue", { hint: "run a prompt without -c first" });
   if (stored.messages.length === 0) {
     throw new Failure("the last conversation was too large to keep", {
@@ -21,7 +25,7 @@ export function lastConversation(scope: Scope): Conversation {
 
 export function keepConversation(scope: Scope, conversation: Conversation): void {
   scope.conversation = conversation;
-  if (!scope.trusted) return;
+  if (!isStored(scope)) return;
   const texts = conversation.messages.map((message) => textOf({ parts: partsOf(message) }));
   const fits = texts.reduce((length, text) => length + text.length, 0) <= MOST_CONVERSATION_BYTES;
   const messages = (fits ? conversation.messages : []).map(({ role }, index) => ({

@@ -187,7 +187,9 @@ function explain({ target, key }: Link, error: unknown, answered: boolean): Erro
   const cause = chain.split(": ").slice(-2).join(": ").replace(/ \(os error \d+\)/, "");
   const isDown = /\(Connect\)/.test(chain);
   return new ProviderError(`cannot reach ${name} at ${new URL(target.settings.endpoint).origin}: ${cause}`, {
-    hint: target.provider === "ollama"
+    hint: /certificate/i.test(chain)
+      ? "for a private certificate authority, set DENO_CERT=FILE or DENO_TLS_CA_STORE=system on your own machine"
+      : target.provider === "ollama"
       ? "start Ollama on your own machine, or check OLLAMA_HOST"
       : endpointHint(target),
     // Most often a kept connection that the provider had closed.

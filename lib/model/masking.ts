@@ -22,7 +22,7 @@ export function withoutSecrets(config: Config, masker: Masker, text: string): st
 
 /** The same for the log: short, and safe to show. It is cut last, since half a secret would not be recognised. */
 export function redact(config: Config, masker: Masker, text: string, most: number): string {
-  const clean = withoutSecrets(config, masker, stripControls(text));
+  const clean = withoutSecrets(config, masker, stripControls(text.slice(0, 65_536)));
   return clean.length > most ? `${clean.slice(0, most).toWellFormed()}…` : clean;
 }
 

@@ -125,6 +125,8 @@ Deno.test("-c in a later process has the conversation without its secrets, and s
   const { notices } = await ask(lab.scope("", { trusted: true }), "and?", { continues: true });
   assert.equal(lab.one.requests[1].body.messages[0].content, "DB_PASSWORD=[redacted]\nDEBUG=1\n");
   assert.match(notices.join(), /never stored/);
+  await ask(lab.scope("[privacy]\nhistory = false", { trusted: true }), "off the record");
+  assert.doesNotMatch(lab.store.text(), /off the record/);
   await ask(lab.scope("", { trusted: true }), "x ".repeat(600_000));
   await fails(ask(lab.scope("", { trusted: true }), "and?", { continues: true }), /too large to keep/);
 });

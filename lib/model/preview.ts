@@ -1,6 +1,7 @@
 import { formatBytes, formatCount, plural } from "../ui/units.ts";
 import { sizeOf, type WireMessage } from "./api.ts";
 import { linkTo } from "./attempt.ts";
+import { LAST_RESORT } from "./choose.ts";
 import { inTurn } from "./group.ts";
 import { prepare } from "./outgoing.ts";
 import type { Run } from "./run.ts";
@@ -18,7 +19,7 @@ export async function previewCall(run: Run, request: ModelRequest): Promise<stri
   );
   const messages = to(named);
   const { bytes, tokens } = sizeOf(messages);
-  const model = named.settings.model ? nameOf(named) : `${named.provider}, which names none and cannot be asked`;
+  const model = named.settings.model ? nameOf(named) : route.source === LAST_RESORT ? "none is set up" : named.provider;
   // Where the keys are and what the headers are called is no business of a server's.
   const settings = shownSettings(named).filter(({ key }) => !/^(model|system|api_key|headers|extra_body)/.test(key));
   const lines = [

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { ask, fails, scopeOf, temporaryStore } from "../../tests/lab/gateway.ts";
 import { freePort, must, until } from "../../tests/lab/process.ts";
+import { TOOLS } from "../tools/definitions.ts";
 import { checkProvider } from "./describe.ts";
 import { TooLarge } from "./types.ts";
 
@@ -44,7 +45,7 @@ Deno.test("llama-server", { ignore }, async (test) => {
     ready: "/health",
   });
   const scope = (toml = "") =>
-    scopeOf(`[providers.openai]\nendpoint = "${server.url}/v1"\napi_key = "k"\ntemperature = 0\n${toml}`);
+    scopeOf(`[providers.openai]\nendpoint = "${server.url}/v1"\napi_key = "k"\ntemperature = 0\ntimeout = 90\n${toml}`);
 
   await test.step("streams an answer from its only model, with its usage", async () => {
     const { text, pieces, model, usage } = await ask(scope(), "How is it?");
@@ -63,13 +64,15 @@ Deno.test("Ollama", { ignore }, async (test) => {
   using _store = temporaryStore();
   await using server = await startServer("ollama", 20_000, { args: () => ["serve"], ready: "/api/tags" });
   const scope = (toml = "", name = "ollama", path = "") =>
-    scopeOf(`[providers.${name}]\nendpoint = "${server.url}${path}"\ntemperature = 0\n${toml}`);
+    scopeOf(`[providers.${name}]\nendpoint = "${server.url}${path}"\ntemperature = 0\ntimeout = 90\n${toml}`);
 
   await test.step("without a model, it says how to get one", async () => {
     await fails(ask(scope(), "hi"), /has no model\n.*ollama pull/);
     await fails(ask(scope(`model = "absent"`), "hi"), /HTTP 404.*\n.*ollama pull absent/);
   });
-  Deno.writeTextFileSync(`${server.home}/Modelfile`, "FROM ./tiny.gguf\nPARAMETER num_thread 1\n");
+  const template = "{{ .Tools }}{{ range .Messages }}{{ .Content }}{{ .ToolCalls }}{{ end }}:";
+  const modelfile = `FROM ./tiny.gguf\nPARAMETER num_thread 1\nTEMPLATE "${template}"\n`;
+  Deno.writeTextFileSync(`${server.home}/Modelfile`, modelfile);
   await must([`${SERVERS}/ollama`, "create", "tiny"], { cwd: server.home, env: server.env });
 
   await test.step("streams an answer from the model that it has", async () => {
@@ -77,6 +80,15 @@ Deno.test("Ollama", { ignore }, async (test) => {
     assert.match(text, ANSWER);
     assert.deepEqual([pieces.length, model], [5, "ollama/tiny:latest"]);
     assert.match(await checkProvider(scope(`model = "tiny"`).config), /^ollama\/tiny at http/);
+  });
+  await test.step("takes the agent's tools, calls and results", async () => {
+    const tools = TOOLS.map(({ name, description, parameters }) => ({ name, description, parameters }));
+    const { text } = await ask(scope(), [
+      { role: "user", content: "Look." },
+      { role: "assistant", content: "", toolCalls: [{ id: "c1", name: "bash", arguments: { command: "ls" } }] },
+      { role: "tool", toolCallId: "c1", content: "a b" },
+    ], { tools });
+    assert.match(text, ANSWER);
   });
   await test.step("an input beyond the first context is read whole", async () => {
     const { text, usage } = await ask(scope(), "x".repeat(8500));

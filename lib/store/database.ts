@@ -20,8 +20,6 @@ const MIGRATIONS = [
 
 export const FORMAT = MIGRATIONS.length;
 
-const [BUSY, CORRUPT, NOT_A_DATABASE] = [5, 11, 26];
-
 let directory: string | undefined;
 let open: { database: DatabaseSync; statements: Map<string, StatementSync> } | undefined;
 
@@ -55,8 +53,9 @@ export function transaction(patience: number, work: () => void): void {
   }
 }
 
+// Errors from `exec` carry no code.
 export function isBusy(error: unknown): boolean {
-  return codeOf(error) === BUSY;
+  return /database is locked/.test(messageOf(error));
 }
 
 export function closeStore(): void {
@@ -148,9 +147,5 @@ function setAside(): void {
 }
 
 function isDamage(error: unknown): boolean {
-  return [CORRUPT, NOT_A_DATABASE].includes(codeOf(error));
-}
-
-function codeOf(error: unknown): number {
-  return ((error as { errcode?: number }).errcode ?? 0) & 0xff;
+  return /file is not a database|disk image is malformed|malformed database schema/.test(messageOf(error));
 }

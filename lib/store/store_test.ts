@@ -1,0 +1,142 @@
+import assert from "node:assert/strict";
+import { DatabaseSync } from "node:sqlite";
+import { ask, fails, modelLab, temporaryStore } from "../../tests/lab/gateway.ts";
+import { must, until } from "../../tests/lab/process.ts";
+import { loadAnswer, MOST_ANSWER_BYTES, MOST_ANSWERS, saveAnswer, slotFor } from "./answers.ts";
+import { closeStore, FORMAT, sql, storeFile, transaction } from "./database.ts";
+import { MOST_RUNS, prune, readRuns, runSaver } from "./runs.ts";
+import { flush } from "./writer.ts";
+
+const RUN = {
+  host: "web1",
+  kind: "prompt",
+  name: "ask",
+  reads: [],
+  calls: [],
+  masked: 0,
+  admitted: 1,
+  milliseconds: 1,
+};
+const record = (more) => ({ ...RUN, at: Date.now(), outcome: "ok", ...more });
+
+/** The arguments of another process that uses the same store. */
+function elsewhere(store, script) {
+  const from = (file) => JSON.stringify(import.meta.resolve(file));
+  return [
+    Deno.execPath(),
+    "eval",
+    "--no-config",
+    `import { sql, transaction, useStoreIn } from ${from("./database.ts")};
+     import { runSaver } from ${from("./runs.ts")};
+     import { flush } from ${from("./writer.ts")};
+     useStoreIn(${JSON.stringify(store.directory)});
+     const save = (more) => runSaver()({ ...${JSON.stringify(record())}, ...more });
+     ${script}`,
+  ];
+}
+
+Deno.test("processes that start together share one private store, and an exit loses no run", async () => {
+  using store = temporaryStore();
+  const script = "for (let n = 0; n < 100; n++) { save(); if (n % 3 === 1) flush(); } Deno.exit(0);";
+  await Promise.all([1, 2, 3, 4, 5, 6].map(() => must(elsewhere(store, script))));
+  assert.equal(store.runs().length, 600);
+  for (const path of [store.directory, ...["", "-wal", "-shm"].map((suffix) => storeFile() + suffix)]) {
+    assert.equal(Deno.statSync(path).mode & 0o077, 0, path);
+  }
+});
+
+Deno.test("a writer that holds the store delays no answer, and its death in mid-write harms nothing", async () => {
+  await using lab = modelLab();
+  await ask(lab.scope(), "first");
+  flush();
+  const [program, ...args] = elsewhere(
+    lab.store,
+    `transaction(5000, () => {
+       sql("UPDATE runs SET detail = hex(randomblob(2000000))").run();
+       console.log("writing");
+       for (;;) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);
+     });`,
+  );
+  const child = new Deno.Command(program, { args, stdout: "piped" }).spawn();
+  try {
+    await child.stdout.values().next();
+    await ask(lab.scope(), "second");
+    flush(0);
+    assert.equal(readRuns().toArray().length, 1);
+  } finally {
+    child.kill("SIGKILL");
+    await child.status;
+  }
+  await until(() => readRuns().toArray().length === 2);
+  assert.deepEqual(lab.store.runs().map(({ outcome, detail }) => [outcome, detail]), [["ok", undefined], [
+    "ok",
+    undefined,
+  ]]);
+  assert.equal(sql("PRAGMA integrity_check").get().integrity_check, "ok");
+});
+
+Deno.test("a request is on record while it is still under way", async () => {
+  const held = Promise.withResolvers();
+  await using lab = modelLab({ chunks: ["a", held.promise] });
+  const answer = ask(lab.scope(), "12345");
+  const run = await until(() => readRuns().find(({ calls }) => calls.length));
+  assert.deepEqual([run.outcome, run.calls[0].sentBytes], ["unfinished", 5]);
+  held.resolve();
+  await answer;
+  assert.deepEqual(lab.store.runs().map(({ outcome }) => outcome), ["ok"]);
+});
+
+Deno.test("a host's limits count what other processes have spent", async () => {
+  await using lab = modelLab();
+  const scope = lab.scope("[[ssh]]\nmax_tokens_per_hour = 1000");
+  await ask(scope, "hi");
+  const spend = (more) =>
+    must(elsewhere(lab.store, `save({ calls: [{ inputTokens: 990, outputTokens: 0 }], ${more} })`));
+  await Promise.all([spend(`host: "web2"`), spend("at: Date.now() - 3_700_000")]);
+  await ask(scope, "hi");
+  await spend("");
+  await fails(ask(scope, "hi"), /used 1,020 of its limit/);
+});
+
+Deno.test("a damaged store is set aside, and a newer one is left alone", async () => {
+  await using lab = modelLab();
+  Deno.mkdirSync(lab.store.directory);
+  Deno.writeTextFileSync(storeFile(), "not a database ".repeat(100));
+  assert.deepEqual((await ask(lab.scope(), "hi")).notices, []);
+  assert.equal(lab.store.runs().length, 1);
+  assert.ok([...Deno.readDirSync(lab.store.directory)].some(({ name }) => name.startsWith("store.db.damaged")));
+
+  closeStore();
+  using other = new DatabaseSync(storeFile());
+  other.exec(`PRAGMA user_version = ${FORMAT + 1}`);
+  const { text, notices } = await ask(lab.scope(), "hi");
+  assert.equal(text, "The server looks healthy.");
+  assert.match(notices.join(), /this run is not logged: .* has format 2/);
+  flush();
+  assert.equal(other.prepare("SELECT count(*) AS runs FROM runs").get().runs, 1);
+  other.exec(`PRAGMA user_version = ${FORMAT}`);
+});
+
+Deno.test("the log is bounded, at the cost of the host that fills it", () => {
+  using store = temporaryStore();
+  runSaver()(record({ host: "quiet", at: 0 }));
+  for (let at = 1; at <= MOST_RUNS + 600; at++) {
+    runSaver()(record({ at }));
+    if (at % 5000 === 0) flush();
+  }
+  flush();
+  assert.ok(sql("SELECT count(*) AS runs FROM runs").get().runs <= MOST_RUNS);
+  transaction(0, () => prune(3));
+  assert.deepEqual(store.runs().map(({ at }) => at), [0, MOST_RUNS + 599, MOST_RUNS + 600]);
+});
+
+Deno.test("the cache is bounded in answers and in bytes, and drops the oldest", async () => {
+  using _store = temporaryStore();
+  const totals = () => (flush(), sql("SELECT count(*) AS answers, sum(size) AS bytes FROM answers").get());
+  for (let n = 0; n <= MOST_ANSWERS; n++) await saveAnswer(await slotFor(`${n}`), 600, `answer ${n}`);
+  assert.equal(totals().answers, MOST_ANSWERS);
+  assert.equal(await loadAnswer(await slotFor("0"), 600), undefined);
+  assert.equal(await loadAnswer(await slotFor("1"), 600), "answer 1");
+  for (let n = 0; n < 10; n++) await saveAnswer(await slotFor(`large ${n}`), 600, "x".repeat(4_000_000));
+  assert.ok(totals().bytes <= MOST_ANSWER_BYTES);
+});
