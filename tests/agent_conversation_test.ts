@@ -71,6 +71,16 @@ Deno.test("a conversation with the agent", async (t) => {
     assert.match(provider.requests[1].text, /the server's[^]*tell me$/);
   });
 
+  await t.step("a paste of several lines is one message, and Tab completes a command", async () => {
+    play(provider, "Seen.");
+    await terminal.write("\x1b[200~a trace:\r!touch pasted\r\tend\x1b[201~");
+    await say("", /Seen\.\n.*>$/);
+    assert.ok(provider.requests[0].text.endsWith("a trace:\n!touch pasted\n\tend"));
+    await terminal.write("/ssh pw");
+    await say({ key: "Tab" }, /d$/);
+    assert.ok((await say("")).includes(`\nweb1:${app}\n`));
+  });
+
   await t.step("Ctrl-C stops a question, and a command on the server, and the link stays", async () => {
     const logins = server.logins();
     const sleep = call("bash", { command: "sleep 600 & echo $! >pid; echo started; wait" });
