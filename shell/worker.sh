@@ -19,7 +19,7 @@ _ps_evaluate() {
   printf '%s' "$_ps_mark$?$_ps_mark" >&5
   exec >&- 4>&-
   # Input that was left unread would be taken for requests.
-  [ "$_ps_size" = 0 ] || cat >/dev/null
+  ! read -r _ps_line || cat >/dev/null
 }
 
 # The answer ends only after cat has, so nothing that the script left running can write into a later one.
@@ -83,6 +83,8 @@ _ps_start() {
 }
 
 _ps_work() {
+  # Hardened servers export this, and it would end an idle read.
+  unset TMOUT
   _ps_blocks=no
   dd ibs=2 obs=2 </dev/null 2>/dev/null && _ps_blocks=yes
   _ps_separator=$(printf '\036')

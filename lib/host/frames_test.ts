@@ -24,3 +24,10 @@ Deno.test("frames are the same wherever the chunks end", async () => {
   };
   await fc.assert(fc.asyncProperty(fc.array(frame), sizes, survives), { seed: 1 });
 });
+
+Deno.test("a mark may be one byte", async () => {
+  const chunks = [Buffer.from("a\nb\n")];
+  const [reader, lines] = [new FrameReader(() => Promise.resolve(chunks.shift())), []];
+  while (await reader.until(Buffer.from("\n"), (chunk) => void lines.push(`${chunk}`)));
+  assert.deepEqual(lines, ["a", "b"]);
+});

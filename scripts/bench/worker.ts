@@ -5,13 +5,7 @@ import { call, connectTo, sh } from "../../tests/hosts/fixture.ts";
 import { makeClient } from "../../tests/lab/client.ts";
 import { startRelay } from "../../tests/lab/relay.ts";
 import { startServer } from "../../tests/lab/server.ts";
-
-export interface Figure {
-  name: string;
-  value: number;
-  unit: string;
-  target: number;
-}
+import { type Figure, median } from "./figures.ts";
 
 type Step = () => Promise<unknown>;
 
@@ -69,7 +63,7 @@ async function medianRatio(rounds: number, ours: Step, baseline: Step): Promise<
     const base = await timed(baseline);
     ratios.push(await timed(ours) / base);
   }
-  return ratios.sort((a, b) => a - b)[rounds >> 1]!;
+  return median(ratios);
 }
 
 async function timed(step: Step): Promise<number> {

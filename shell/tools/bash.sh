@@ -86,9 +86,10 @@ _ps_foreground() {
     } | {
       exec 5<&0 >/dev/null 3>&-
       (
-        trap '' HUP INT
+        # A sudo that is stopped signals its whole process group.
+        trap '' HUP INT TERM
         read -r _ps_line <&5
-        exec cat <&4
+        _ps_in_session cat <&4
       ) &
     }
   }

@@ -17,6 +17,14 @@ for (const shell of ["bash", "zsh", "fish", "tcsh", "ksh", "mksh", "ash"]) {
   });
 }
 
+Deno.test("an exported TMOUT does not end the worker", async () => {
+  await using server = await startServer({ commands: { sh: "/bin/bash" }, files: { ".bashrc": "export TMOUT=1" } });
+  await using client = makeClient({ server });
+  await using host = await connectTo(client);
+  for (const script of ["sleep 1.3", ":"]) await sh(host, script);
+  assert.equal(server.logins(), 1);
+});
+
 Deno.test("a connection that cannot be made says why", async () => {
   await using server = await startServer();
   await using client = makeClient({ servers: { web1: server, down: { ...server, port: freePort() } } });

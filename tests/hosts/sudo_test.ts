@@ -2,8 +2,10 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { localHost } from "../../lib/host/local.ts";
 import { withSudo } from "../../lib/host/sudo.ts";
+import { quote } from "../../lib/sh/quote.ts";
+import { makeClient } from "../lab/client.ts";
 import { until } from "../lab/process.ts";
-import { ISOLATED, PASSWORD } from "../lab/server.ts";
+import { ISOLATED, PASSWORD, startServer } from "../lab/server.ts";
 import { running, sh, typist } from "./fixture.ts";
 import { startTools } from "./toolboxes.ts";
 
@@ -84,4 +86,23 @@ Deno.test("an account that may not use sudo is told so", asRoot, async () => {
 
 Deno.test("root needs no sudo", asRoot, async () => {
   assert.equal((await sh(withSudo(localHost(), typist()), 'sleep 0.3; echo "[$SUDO_USER]"')).text, "[]\n");
+});
+
+// The server is only the place where there is an ordinary account with a sudo password.
+Deno.test("on this machine sudo asks for itself, once for scripts that start together", asRoot, async () => {
+  const program = `
+    import { localHost } from "/tmp/project/lib/host/local.ts";
+    import { withSudo } from "/tmp/project/lib/host/sudo.ts";
+    const root = withSudo(localHost(), {});
+    await Promise.all([1, 2].map(() => root.run("id -un", { limit: 99, onData: (data) => Deno.stdout.write(data) })));`;
+  const project = quote(new URL("../..", import.meta.url).pathname);
+  const setup = `mkdir /tmp/project; cp -r ${project}lib ${project}shell /tmp/project; chmod -R a+rX /tmp/project
+    touch /tmp/deno; mount --bind ${quote(Deno.execPath())} /tmp/deno`;
+  await using server = await startServer({ sudo: "password", files: { "main.js": program }, setup });
+  await using client = makeClient({ server });
+  const terminal = await client.terminal();
+  await terminal.type("ssh -qt web1 /tmp/deno run -A --quiet main.js");
+  await terminal.waitFor(/password for admin:$/);
+  await terminal.type(PASSWORD);
+  await terminal.waitFor(/main.js\n\[sudo\] password for admin:\nroot\nroot\nlocal\$$/);
 });
