@@ -1,6 +1,7 @@
 import { assign, pack } from "../lib/sh/pack.ts";
 import { escape, quote } from "../lib/sh/quote.ts";
 import adopt from "../shell/channel/adopt.sh" with { type: "text" };
+import adopted from "../shell/channel/adopted.sh" with { type: "text" };
 import call from "../shell/channel/call.sh" with { type: "text" };
 import job from "../shell/channel/job.sh" with { type: "text" };
 import relay from "../shell/channel/relay.sh" with { type: "text" };
@@ -13,23 +14,24 @@ import stop from "../shell/stop.sh" with { type: "text" };
 export interface Installation {
   boundary: string;
   spool: number;
-  names: readonly string[];
+  late: Readonly<Record<string, string>>;
 }
 
 /** The line for link.sh that writes what the bootstrap had no room for, and then becomes the relay. */
-export function installLine({ boundary, spool, names }: Installation): string {
+export function installLine({ boundary, spool, late }: Installation): string {
   const files = {
     // Renamed last, since its presence tells callers that the channel is up.
     "call.new": assign({ _ps_spool: spool }) + pack(stop, job, tmux, call),
-    "names.new": names.join(" "),
+    ...late,
     eager: "",
     adopt: pack(adopt),
-    "adopt.sh": pack(define, '_ps_define "${BASH_VERSION:+bash}"'),
+    "adopt.sh": pack(define, adopted),
     "adopt.fish": pack(rcFish),
     finder: pack(finder),
   };
   const writes = Object.entries(files).map(([name, text]) => `printf '%s\\n' ${quote(text)} >|${name}`);
-  const prepare = [...writes, "mv names.new names", "mkdir -p void"].join(" &&\n");
+  // Removed first, because a waiting `start` is still reading its old file.
+  const prepare = [`rm -f ${quote(...Object.keys(files))}`, ...writes, "mkdir -p void"].join(" &&\n");
   return `${escape(`${prepare} || exit\n${assign({ _ps_boundary: boundary })}${pack(relay)}`)}\n`;
 }
 

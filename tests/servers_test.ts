@@ -53,8 +53,23 @@ Deno.test("the smallest server takes 500 prompts", root, async () => {
   await terminal.type("exit");
   assert.equal(await terminal.exited(), 0);
   assert.equal((await lab.run("a-rather-long-name-0 | pass")).stdout, "number 0\n");
+  assert.equal((await lab.run(`say it # ${"x".repeat(5000)}`)).stdout, "said it\n");
+  assert.equal((await lab.run(`ash -c 'echo plain' # ${"x".repeat(8900)}`)).stdout, "plain\n");
   await lab.server.waitUntilClean();
-  assert.equal(lab.server.logins(), 2);
+  assert.equal(lab.server.logins(), 4);
+});
+
+Deno.test("with many prompts and no channel, the shell still comes", async () => {
+  const prompts = Object.fromEntries(Array.from({ length: 500 }, (_, n) => [`a-rather-long-name-${n}`, "text"]));
+  await using lab = await startLab({
+    server: { sshd: ["MaxSessions 1", "DisableForwarding yes"] },
+    client: { prompts },
+  });
+  const terminal = await lab.login();
+  assert.match(await terminal.screen(), /promptssh: .*second session/);
+  await terminal.type("exit 3");
+  assert.equal(await terminal.exited(), 3);
+  await lab.server.waitUntilClean();
 });
 
 const readOnly = (...places) =>

@@ -3,8 +3,10 @@ import clean from "../../shell/login/clean.sh" with { type: "text" };
 import define from "../../shell/login/define.sh" with { type: "text" };
 import finder from "../../shell/login/finder.sh" with { type: "text" };
 import greet from "../../shell/login/greet.sh" with { type: "text" };
+import handOver from "../../shell/login/hand_over.sh" with { type: "text" };
 import link from "../../shell/login/link.sh" with { type: "text" };
 import main from "../../shell/login/main.sh" with { type: "text" };
+import plain from "../../shell/login/plain.sh" with { type: "text" };
 import prepare from "../../shell/login/prepare.sh" with { type: "text" };
 import rcCommand from "../../shell/login/rc_command.sh" with { type: "text" };
 import rcLogin from "../../shell/login/rc_login.sh" with { type: "text" };
@@ -13,6 +15,7 @@ import rcTcsh from "../../shell/login/rc.tcsh" with { type: "text" };
 import rcZsh from "../../shell/login/rc.zsh" with { type: "text" };
 import startCommand from "../../shell/login/start_command.sh" with { type: "text" };
 import startLogin from "../../shell/login/start_login.sh" with { type: "text" };
+import wait from "../../shell/login/wait.sh" with { type: "text" };
 import watch from "../../shell/login/watch.sh" with { type: "text" };
 import { assign, pack } from "../sh/pack.ts";
 import { remoteCommand } from "../sh/quote.ts";
@@ -35,36 +38,46 @@ export const BOOTSTRAP_LIMIT = 9000;
 /** Linux takes no longer argument. */
 const ARGUMENT_LIMIT = 131_071;
 
-/**
- * The remote command. The prompts' names are left for the channel to bring if they do not fit. Undefined if the user's
- * command leaves no room for it.
- */
-export function buildBootstrap(options: BootstrapOptions): string | undefined {
-  const whole = compose(options, true);
-  if (whole.length <= BOOTSTRAP_LIMIT) return whole;
-  const bare = compose(options, false);
-  if (bare.length <= BOOTSTRAP_LIMIT) return bare;
-  // A command that is over Dropbear's limit by itself can only be meant for another server.
-  const alone = new TextEncoder().encode(options.command).length;
-  return alone > BOOTSTRAP_LIMIT && bare.length <= ARGUMENT_LIMIT ? bare : undefined;
+export interface Bootstrap {
+  /** The remote command. */
+  readonly command: string;
+  /** The files that did not fit into it, which the channel must bring before the shell starts. */
+  readonly late: Readonly<Record<string, string>>;
 }
 
-function compose({ nonce, directory, names, command, shell, motd }: BootstrapOptions, withNames: boolean): string {
+/** Undefined if the user's command leaves no room. `needed` says that it would fail without the prompts anyway. */
+export function buildBootstrap(options: BootstrapOptions, needed: boolean): Bootstrap | undefined {
+  const files = shellFiles(options);
+  const whole = compose(options, files);
+  if (whole.length <= BOOTSTRAP_LIMIT) return { command: whole, late: {} };
+  const bare = compose(options, { start: pack(handOver, wait, plain) });
+  // A command that is over Dropbear's limit by itself can only be meant for another server.
+  const anyway = needed || new TextEncoder().encode(options.command).length > BOOTSTRAP_LIMIT;
+  return bare.length <= (anyway ? ARGUMENT_LIMIT : BOOTSTRAP_LIMIT) ? { command: bare, late: files } : undefined;
+}
+
+/** What starts the user's shell with the prompts. */
+function shellFiles({ names, command, shell }: BootstrapOptions): Record<string, string> {
   const login = command === undefined;
-  const greeting = assign({ _ps_nonce: nonce, _ps_motd: login && motd ? "1" : "" }) + pack(greet);
+  return {
+    start: assign({ _ps_shell: shell ?? "" }) + pack(handOver, prepare, login ? startLogin : startCommand),
+    rc: pack(define, login ? rcLogin : rcCommand),
+    ".zshenv": pack(rcZsh),
+    "rc.fish": pack(rcFish),
+    ".tcshrc": pack(rcTcsh),
+    names: names.join(" "),
+  };
+}
+
+function compose({ nonce, directory, command, motd }: BootstrapOptions, more: Record<string, string>): string {
+  const greeting = assign({ _ps_nonce: nonce, _ps_motd: motd && command === undefined ? "1" : "" }) + pack(greet);
   const files = {
     main: `${greeting}\n${pack(main)}`,
     watch: pack(watch),
     link: assign({ _ps_nonce: nonce }) + pack(link),
     clean: pack(clean),
-    start: assign({ _ps_more: withNames ? "" : "1", _ps_shell: shell ?? "" }) +
-      pack(prepare, login ? startLogin : startCommand),
-    rc: pack(define, login ? rcLogin : rcCommand),
-    ".zshenv": pack(rcZsh),
-    "rc.fish": pack(rcFish),
-    ".tcshrc": pack(rcTcsh),
-    names: withNames ? names.join(" ") : "promptssh",
+    ...more,
   };
-  const script = `${greeting}\n${pack(bootstrap)}`;
+  const script = `${greeting}\n${pack(bootstrap, plain)}`;
   return remoteCommand(script, directory, command ?? "", pack(finder), ...Object.entries(files).flat());
 }

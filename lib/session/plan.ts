@@ -5,7 +5,7 @@ import { promptNames } from "../prompt/names.ts";
 import type { CommandLine } from "../ssh/grammar.ts";
 import { resolveSsh } from "../ssh/resolve.ts";
 import { partsOf, settleHost } from "../ssh/settle.ts";
-import { buildBootstrap } from "./bootstrap.ts";
+import { type Bootstrap, buildBootstrap } from "./bootstrap.ts";
 import { directoryName, randomWord } from "./tag.ts";
 import { namesAny, wantsPrompts } from "./wants_prompts.ts";
 
@@ -16,8 +16,6 @@ export interface SessionPlan {
   readonly config: Config;
   readonly settings: HostSettings;
   readonly hostName: string;
-  /** The commands to define on the server. */
-  readonly names: readonly string[];
   readonly nonce: string;
   /** Whether ssh will ask for a terminal. */
   readonly terminal: boolean;
@@ -28,7 +26,7 @@ export interface SessionPlan {
   /** The socket of the user's own master. */
   readonly sharedPath: string | undefined;
   readonly sshArgs: readonly string[];
-  readonly bootstrap: string;
+  readonly bootstrap: Bootstrap;
 }
 
 export async function planLogin(line: CommandLine, config: Config, resolve = resolveSsh): Promise<Plan> {
@@ -54,6 +52,7 @@ export async function planLogin(line: CommandLine, config: Config, resolve = res
 
   const allowed = prompts.filter((name) => settings.prompts.some((pattern) => matchesGlob(pattern, name)));
   const names = [...new Set(["promptssh", ...allowed])];
+  const expectsPrompts = login || namesAny(command, names);
   const nonce = randomWord(10);
   // A short command must not take over the panes of a session that goes on.
   const account = [ssh.get("hostname")!, ssh.get("port")!, ssh.get("user")!, ssh.get("proxyjump") ?? "", `${terminal}`];
@@ -64,7 +63,7 @@ export async function planLogin(line: CommandLine, config: Config, resolve = res
     command,
     shell: settings.shell === "auto" ? undefined : settings.shell,
     motd: settings.motd,
-  });
+  }, expectsPrompts);
   if (bootstrap === undefined) return plainly(sshArgs);
 
   const overrides = [
@@ -75,11 +74,10 @@ export async function planLogin(line: CommandLine, config: Config, resolve = res
     config,
     settings,
     hostName: partsOf(line.destination).host,
-    names,
     nonce,
     terminal,
     login,
-    expectsPrompts: login || namesAny(command, names),
+    expectsPrompts,
     sharedPath: await usableMaster(ssh, sshArgs),
     sshArgs: [...overrides, ...sshArgs],
     bootstrap,

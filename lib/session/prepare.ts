@@ -7,21 +7,25 @@ import { promptNames } from "../prompt/names.ts";
 
 /** Loads what a call needs, and keeps the server told which prompts may send their stdin unasked. */
 export async function prepareCalls(scope: Scope, switchboard: Switchboard, signal: AbortSignal): Promise<void> {
-  function announce(): void {
-    const eager = promptNames().filter((name) => allowsPrompt(scope, name) && alwaysReadsStdin(name));
+  async function announce(): Promise<void> {
+    const eager: string[] = [];
+    for (const name of promptNames()) {
+      if (allowsPrompt(scope, name) && alwaysReadsStdin(name)) eager.push(name);
+      // Parsing hundreds of prompts must not hold up a call.
+      await new Promise((resolve) => setImmediate(resolve));
+    }
     switchboard.write(`- !eager ${eager.join(" ")}`);
   }
 
   const watcher = watch();
   signal.addEventListener("abort", () => watcher?.close());
   // Unwatched, an edited prompt could take a stdin that it no longer reads.
-  if (watcher) announce();
-  await warmUp(scope);
-  for await (const { kind } of watcher ?? []) if (kind !== "access") announce();
+  await Promise.all([watcher && announce(), warmUp(scope)]);
+  for await (const { kind } of watcher ?? []) if (kind !== "access") await announce();
 }
 
 function watch(): Deno.FsWatcher | undefined {
-  // The directory may not exist yet. Its nearest parent that does would be the whole of ~/.config, so it is made.
+  // Only a directory that exists can be watched.
   try {
     Deno.mkdirSync(promptsDirectory(), { recursive: true, mode: 0o700 });
     return Deno.watchFs(promptsDirectory(), { recursive: false });

@@ -11,7 +11,7 @@ const encoder = new TextEncoder();
 
 /** Opens the channel and answers its calls, until the session ends. */
 export async function serve(session: Session): Promise<void> {
-  const { plan: { config, settings, hostName, names, terminal }, route } = session;
+  const { plan: { config, settings, hostName, bootstrap, terminal }, route } = session;
   const opened = await openChannel(settings.channel, route).catch((error) => explain(session, error));
   if (!opened) return;
   const { link, name: channel } = opened;
@@ -19,7 +19,7 @@ export async function serve(session: Session): Promise<void> {
   route.signal.addEventListener("abort", () => link.close());
 
   const [boundary, spool] = [crypto.randomUUID(), settings.max_input_bytes];
-  const installed = link.write(encoder.encode(installLine({ boundary, spool, names })));
+  const installed = link.write(encoder.encode(installLine({ boundary, spool, late: bootstrap.late })));
   await installed.catch(() => {});
   const scope = createScope({ config, hostName, settings, trusted: false });
   const commands = import("./commands.ts");

@@ -74,7 +74,7 @@ function startSsh(plan: SessionPlan, directory: string, controlPath: string): De
     ...own ? ["-o", "ControlMaster=auto", "-o", "ControlPersist=no"] : [],
     ...plan.sshArgs,
     ...own ? ["-S", controlPath] : [],
-    plan.bootstrap,
+    plan.bootstrap.command,
   ];
   if (!plan.terminal) return spawnSsh("ssh", { args, stderr: "piped" });
   return spawnSsh("/bin/sh", { args: ["-c", 'exec ssh "$@" >"$0"', `${directory}/output`, ...args], stderr: "piped" });

@@ -8,7 +8,7 @@ const SCRIPT = /\.sh\b|(?:^|[;&|(\n]\s*)(?:\.{1,2}|~|\$HOME)\/|\bsh(?:\s*(?:$|[;
 
 /** Whether the command names a prompt, or starts a shell or a script that could. */
 export function wantsPrompts(command: string, names: readonly string[]): boolean {
-  if (PROTOCOL.test(command)) return false;
+  if (PROTOCOL.test(command) || command.startsWith("-")) return false;
   return namesAny(command, [...names, ...SHELLS]) || SCRIPT.test(command);
 }
 

@@ -84,7 +84,10 @@ _ps_open() {
 _ps_jobs=
 _ps_script=
 _ps_catching=
-[ "$_ps_name" = +tmux ] && _ps_tmux "$@"
+case $_ps_name in
+  +tmux) _ps_tmux "$@" ;;
+  wait+) exit 0 ;;
+esac
 _ps_open "$@"
 while [ -p requests ] && [ ! -e failed ]; do
   # A caught Ctrl-C ends the read. Verbs start with `!`, which no text holds, so the rest of a cut line means nothing.

@@ -26,7 +26,5 @@ for _ps_dir in "$XDG_RUNTIME_DIR" "$TMPDIR" /tmp /dev/shm "$HOME"; do
   rm -rf "$_ps_dir"
 done
 
+# Nothing is writable. plain.sh follows.
 _ps_greet
-unset SHLVL
-[ "$_ps_command" ] && exec "$SHELL" -c "$_ps_command"
-exec "$SHELL" -l

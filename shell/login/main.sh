@@ -20,7 +20,7 @@ _ps_greet "$_ps_dir"
 trap _ps_signal=1 INT QUIT
 # Only what sh says on stderr tells a shell that was killed from one that exited with the same number.
 exec 7>&2 2>"$_ps_dir/died"
-sh "$_ps_dir/start" "" "$1"
+sh "$_ps_dir/start" "" "$1" parent
 _ps_status=$?
 [ -s "$_ps_dir/died" ] && _ps_signal=1
 echo >&8

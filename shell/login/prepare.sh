@@ -1,16 +1,7 @@
 # shellcheck shell=sh disable=SC2154,SC3067
-# The first part of `start`. Without a shell's name in $1, this is the session's own shell and $2 the user's command.
+# The part of `start` that chooses the shell. Without a shell's name in $1, it is the session's own.
 
-_ps_dir=$_PS_DIR
 if [ -z "$1" ]; then
-  echo $$ >&8
-  exec 2>&7 7>&- 8>&- 9>&-
-  _ps_command=$2
-
-  # Names that did not fit into the bootstrap come with the channel.
-  while [ "$_ps_more" ] && [ ! -e "$_ps_dir/call" ] && [ ! -e "$_ps_dir/failed" ]; do
-    sleep 0.02 2>/dev/null || sleep 1
-  done
   read -r _PS_NAMES <"$_ps_dir/names"
 
   # Scripts serve xargs, vim and other shells. PATH outlives the session, so it reaches them only through a

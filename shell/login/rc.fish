@@ -12,8 +12,8 @@ for _ps_name in (string split " " $_PS_NAMES) +fish +tmux
         case "*"
             not type -q $name
             and complete -c $name -a "(promptssh +complete (commandline -opc) (commandline -ct)\"\")"
-            # Scripts serve better: fish cannot run a function in the background, or two at once.
-            and test -z "$_PS_BIN"
+            # Scripts serve better: fish cannot run a function in the background, or two at once. But they end with the session.
+            and test -z "$_PS_BIN" -o -n "$TMUX"
     end
     and function $name -V _ps_name
         /bin/sh -c 'eval "$_PS_CALL"' $_ps_name $argv

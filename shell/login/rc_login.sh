@@ -13,6 +13,8 @@ if [ "${0##*/}" = bash ]; then
   [ "$HISTFILE" = ~/.sh_history ] && HISTFILE=~/.bash_history
   [ "$MAILCHECK" = 600 ] && MAILCHECK=60
   BASH_ARGV0=-bash
+  # At a hang-up bash may see end of file before the janitor's signal, and must still pass it on to its jobs.
+  trap "[ -t 0 ]||shopt -s huponexit" EXIT
   # Before the profiles, which may exec tmux. Their own definitions replace ours.
   _ps_define bash
   [ -r /etc/profile ] && . /etc/profile

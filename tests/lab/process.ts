@@ -1,4 +1,6 @@
 const decoder = new TextDecoder();
+/** Seconds before a wait counts as a failure. */
+const PATIENCE = Number(Deno.env.get("LAB_PATIENCE") ?? 30);
 
 /** Runs a program to its end. Without `stdin` it reads /dev/null. */
 export async function run(argv, { stdin, env, cwd, signal } = {}) {
@@ -10,7 +12,7 @@ export async function run(argv, { stdin, env, cwd, signal } = {}) {
     clearEnv: env !== undefined,
     env,
     cwd,
-    signal: signal ?? AbortSignal.timeout(120_000),
+    signal: signal ?? AbortSignal.timeout(PATIENCE * 4000),
   }).spawn();
   if (stdin !== undefined) {
     // The program may well end without reading it.
@@ -31,7 +33,7 @@ export async function must(argv, options) {
 export async function until(
   probe,
   describe = () => String(probe),
-  seconds = Number(Deno.env.get("LAB_PATIENCE") ?? 30),
+  seconds = PATIENCE,
 ) {
   const deadline = Date.now() + seconds * 1000;
   while (true) {

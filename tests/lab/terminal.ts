@@ -1,12 +1,14 @@
 // A real terminal: a tmux server of its own, with one pane.
 import { must, run, until, which } from "./process.ts";
 
+// Shared, since two terminals may show the same pane.
+let commands = 0;
+
 export async function openTerminal(socket, env) {
   const tmux = [which("tmux"), "-u", "-f", "/dev/null", "-S", socket];
   const send = (...args) => must([...tmux, ...args], { env });
   const shell = ["env", "-u", "TMUX", "PS1=local$ ", "HISTFILE=/dev/null", "bash", "--norc", "--noprofile"];
   await send("new-session", "-d", "-x", "160", "-y", "50", "-c", env.HOME, ...shell);
-  let commands = 0;
 
   const terminal = {
     /** All that was shown, wrapped lines joined. With `styles`, colours stay in as escape sequences. */
