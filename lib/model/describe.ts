@@ -1,14 +1,16 @@
 // What the session and `doctor` ask about the model without calling it.
 import type { Config } from "../config/config.ts";
+import { countOtherProcesses } from "../policy/limits.ts";
 import { localScope, type Scope } from "../policy/scope.ts";
 import { storeTrouble } from "../store/writer.ts";
 import { Failure, messageOf } from "../ui/failure.ts";
+import type { Reply } from "./api.ts";
+import { ask } from "./ask.ts";
 import { linkTo } from "./attempt.ts";
 import { chooseRoute, type Route } from "./choose.ts";
 import { listModels } from "./discover.ts";
 import { ProviderError } from "./errors.ts";
-import { rehearse } from "./http.ts";
-import { createMasker } from "./masking.ts";
+import { createMasker, maskMessages } from "./masking.ts";
 import { apiOf, nameOf, type Target } from "./target.ts";
 
 /** One line, with no secret, on where this host's calls go. Never throws. */
@@ -59,7 +61,26 @@ async function checkMember(route: Route, member: Target, signal: AbortSignal): P
 export async function warmUp(scope: Scope): Promise<void> {
   await import("./gateway.ts");
   storeTrouble();
-  createMasker(scope.config).mask("password=rehearsal-0\n");
+  countOtherProcesses(scope);
   await chooseRoute(scope).catch(() => {});
-  await rehearse().catch(() => {});
+  // A regular expression is compiled on its second use.
+  for (const _ of [1, 2]) await rehearse(scope.config).catch(() => {});
+}
+
+/** A whole exchange with a `data:` address, which needs no network. */
+export function rehearse(config: Config): Promise<Reply> {
+  const event = JSON.stringify({ choices: [{ delta: { content: "Ready." }, finish_reason: "stop" }] });
+  const endpoint = `data:text/event-stream,${encodeURIComponent(`data: ${event}\n\ndata: [DONE]\n\n`)}`;
+  const messages = maskMessages(createMasker(config), [{ role: "user", content: "password=rehearsal-0" }]);
+  const ignore = () => Promise.resolve();
+  return ask({
+    target: { provider: "rehearsal", settings: { endpoint }, sources: {} },
+    key: undefined,
+    messages,
+    tools: [],
+    json: undefined,
+    signal: new AbortController().signal,
+    onText: ignore,
+    onNotice: ignore,
+  }, 0);
 }

@@ -101,7 +101,7 @@ function send({ target, key }: Link, path: string, body: unknown, signal: AbortS
   return fetch(url, { method, headers, body: JSON.stringify(body), signal, redirect: "manual", client: direct(url) });
 }
 
-export function isLoopback(url: URL): boolean {
+function isLoopback(url: URL): boolean {
   return /^(localhost|127\.[\d.]+|\[::1\])$/.test(url.hostname);
 }
 
@@ -196,10 +196,4 @@ function explain({ target, key }: Link, error: unknown, answered: boolean): Erro
     retryAfter: isDown ? undefined : 0,
     unspent: true,
   });
-}
-
-/** Runs `fetch` and the decoder once with no network, since the first use of each is slow. */
-export async function rehearse(): Promise<void> {
-  const response = await fetch("data:text/event-stream,data:%7B%7D%0A%0A");
-  await Array.fromAsync(decode(response, "data:", response.body!));
 }

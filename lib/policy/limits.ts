@@ -1,4 +1,4 @@
-import { storeVersion, type Use, useElsewhere } from "../store/runs.ts";
+import { followUse, type Use } from "../store/use.ts";
 import { formatCount } from "../ui/units.ts";
 import { LOCAL, Refusal, type Scope } from "./scope.ts";
 
@@ -33,22 +33,17 @@ export function reserveTokens(scope: Scope, tokens: number): (used: number) => v
   return (used) => scope.tokens.add(used - tokens, at);
 }
 
-const counted = new WeakMap<Scope, { version: number; uses: Map<number, Use> }>();
+const followers = new WeakMap<Scope, () => Use[]>();
 
 /** The limits are the host's, so a second session or a loop of short ones gets no new allowance. */
-function countOtherProcesses(scope: Scope): void {
+export function countOtherProcesses(scope: Scope): void {
   if (scope.hostName === LOCAL) return;
+  if (!followers.has(scope)) followers.set(scope, followUse(scope.hostName, scope.tokens.milliseconds));
   try {
-    const before = counted.get(scope);
-    const version = storeVersion();
-    if (version === before?.version) return;
-    const uses = useElsewhere(scope.hostName, Date.now() - scope.tokens.milliseconds);
-    for (const { id, at, tokens, admitted } of uses) {
-      const known = before?.uses.get(id);
-      scope.tokens.add(tokens - (known?.tokens ?? 0), at);
-      scope.calls.add(admitted - (known?.admitted ?? 0), at);
+    for (const { at, tokens, admitted } of followers.get(scope)!()) {
+      scope.tokens.add(tokens, at);
+      scope.calls.add(admitted, at);
     }
-    counted.set(scope, { version, uses: new Map(uses.map((use) => [use.id, use])) });
   } catch {
     // Without a store, this process's own count still holds. The gateway tells the user.
   }

@@ -15,11 +15,13 @@ export function saveConversation(host: string, { model, messages }: StoredConver
   const at = Date.now();
   later(`conversation ${host}`, () => {
     sql("REPLACE INTO conversations VALUES (?, ?, ?, ?)").run(host, at, model, JSON.stringify(messages));
-    sql(
-      `DELETE FROM conversations WHERE at < ? OR host NOT IN (SELECT host FROM conversations ORDER BY at DESC LIMIT ?)`,
-    )
-      .run(at - LIFETIME, MOST_HOSTS);
+    sql("DELETE FROM conversations WHERE host NOT IN (SELECT host FROM conversations ORDER BY at DESC LIMIT ?)")
+      .run(MOST_HOSTS);
   });
+}
+
+export function dropExpiredConversations(): void {
+  sql("DELETE FROM conversations WHERE at < ?").run(Date.now() - LIFETIME);
 }
 
 export function loadConversation(host: string): StoredConversation | undefined {

@@ -14,6 +14,7 @@ const MIGRATIONS = [
    CREATE TABLE answers (id TEXT PRIMARY KEY, at INTEGER NOT NULL, expires INTEGER NOT NULL, size INTEGER NOT NULL,
      sealed BLOB NOT NULL);
    CREATE TABLE conversations (host TEXT PRIMARY KEY, at INTEGER NOT NULL, model TEXT NOT NULL, messages TEXT NOT NULL);
+   CREATE INDEX conversations_by_time ON conversations (at);
    CREATE TABLE shares (grouping TEXT NOT NULL, member TEXT NOT NULL, tokens INTEGER NOT NULL,
      PRIMARY KEY (grouping, member));`,
 ];

@@ -1,3 +1,4 @@
+import { dropExpiredConversations } from "./conversations.ts";
 import { sql } from "./database.ts";
 import { later } from "./writer.ts";
 
@@ -50,7 +51,7 @@ export const MOST_RUNS = 50_000;
 const PRUNE_EVERY = 500;
 
 /** Tells this process's rows from those of others. */
-const WRITER = crypto.getRandomValues(new Uint32Array(1))[0]!;
+export const WRITER = crypto.getRandomValues(new Uint32Array(1))[0]!;
 
 /** Returns the function that saves one run: first as it starts, and then again whenever it has changed. */
 export function runSaver(): (record: RunRecord) => void {
@@ -58,6 +59,7 @@ export function runSaver(): (record: RunRecord) => void {
   return function save(record) {
     later(save, () => {
       const saved = write(id, record);
+      if (id === null) dropExpiredConversations();
       if (id === null && saved % PRUNE_EVERY === 0) prune(MOST_RUNS - PRUNE_EVERY);
       return () => void (id = saved);
     });
@@ -110,22 +112,4 @@ export function* readRuns({ limit = -1, since = 0, hosts, withCalls }: RunFilter
 
 export function loggedHosts(): string[] {
   return sql("SELECT DISTINCT host FROM runs").all().map(({ host }) => host as string);
-}
-
-export interface Use {
-  id: number;
-  at: number;
-  tokens: number;
-  admitted: number;
-}
-
-/** A number that changes whenever another process has written. */
-export function storeVersion(): number {
-  return Number(sql("PRAGMA data_version").get()!.data_version);
-}
-
-/** What other processes have spent for a host since a time. */
-export function useElsewhere(host: string, since: number): Use[] {
-  const rows = sql("SELECT id, at, tokens, admitted FROM runs WHERE host = ? AND at > ? AND writer != ?");
-  return rows.all(host, since, WRITER) as unknown as Use[];
 }

@@ -94,8 +94,12 @@ Deno.test("a host's limits count what other processes have spent", async () => {
     must(elsewhere(lab.store, `save({ calls: [{ inputTokens: 990, outputTokens: 0 }], ${more} })`));
   await Promise.all([spend(`host: "web2"`), spend("at: Date.now() - 3_700_000")]);
   await ask(scope, "hi");
-  await spend("");
+  await spend(`outcome: "unfinished"`);
   await fails(ask(scope, "hi"), /used 1,020 of its limit/);
+  await must(
+    elsewhere(lab.store, `sql("UPDATE runs SET tokens = 2000, outcome = 'ok' WHERE outcome = 'unfinished'").run()`),
+  );
+  for (const _ of [1, 2]) await fails(ask(scope, "hi"), /used 2,030 of its limit/);
 });
 
 Deno.test("a damaged store is set aside, and a newer one is left alone", async () => {
@@ -128,6 +132,17 @@ Deno.test("the log is bounded, at the cost of the host that fills it", () => {
   assert.ok(sql("SELECT count(*) AS runs FROM runs").get().runs <= MOST_RUNS);
   transaction(0, () => prune(3));
   assert.deepEqual(store.runs().map(({ at }) => at), [0, MOST_RUNS + 599, MOST_RUNS + 600]);
+});
+
+Deno.test("the next run erases a conversation that is a day old", async () => {
+  await using lab = modelLab();
+  await ask(lab.scope("", { trusted: true }), "yesterday's input");
+  flush();
+  sql("UPDATE conversations SET at = at - 24 * 3600001").run();
+  await ask(lab.scope(), "hi");
+  flush();
+  closeStore();
+  assert.doesNotMatch(lab.store.text(), /yesterday/);
 });
 
 Deno.test("the cache is bounded in answers and in bytes, and drops the oldest", async () => {
