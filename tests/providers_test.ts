@@ -69,7 +69,7 @@ Deno.test("with no config", async (test) => {
   });
   await test.step("a proxy is used, but not for a model on this machine", async () => {
     await using proxy = startProvider("Through the proxy.");
-    const through = { HTTP_PROXY: new URL(proxy.url).origin, PROMPTSSH_OWN_MODEL: "m" };
+    const through = { HTTP_PROXY: new URL(proxy.url).origin, no_proxy: "other.invalid", PROMPTSSH_OWN_MODEL: "m" };
     const ask = async (endpoint) => (await hi({ ...through, PROMPTSSH_OWN_ENDPOINT: endpoint }, "-m", "own")).stdout;
     assert.equal(await ask("http://model.invalid/v1"), "Through the proxy.\n");
     assert.equal(await ask(model.url), "The server looks healthy.\n");

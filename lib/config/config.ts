@@ -58,10 +58,18 @@ export function readConfigText(file: string = configFile()): string | undefined 
   }
 }
 
+/** What comes along when settings are copied from a web page or a chat. */
+const PASTED: readonly [RegExp, string][] = [
+  [/[“”‘’]/, "use straight quotes"],
+  [/[\u00a0\u2000-\u200b\u202f\ufeff]/, "the line holds a no-break or invisible space: type it again"],
+  [/^\s*```/, "remove the Markdown fence"],
+];
+
 /** Throws a Failure that starts with `FILE:LINE`. */
-export function parseConfig(text: string, file = "config.toml"): Config {
+export function parseConfig(saved: string, file = "config.toml"): Config {
+  const text = saved.replace(/\r\n?/g, "\n");
   try {
-    return toConfig(parse(text.replaceAll("\r\n", "\n")));
+    return toConfig(parse(text));
   } catch (error) {
     if (error instanceof Mistake) {
       throw new Failure(`${file}:${lineOf(text, error.path)}: ${error.message}`, { hint: error.hint });
@@ -69,9 +77,8 @@ export function parseConfig(text: string, file = "config.toml"): Config {
     if (!(error instanceof TomlError)) throw error;
     // The rest of the parser's message quotes the lines around the fault, which may hold a key.
     const cause = error.message.split("\n")[0]!.replace(/^Invalid TOML document: /, "");
-    throw new Failure(`${file}:${error.line}: invalid TOML: ${cause}`, {
-      hint: /[“”‘’]/.test(text.split("\n")[error.line - 1] ?? "") ? "use straight quotes" : undefined,
-    });
+    const hint = PASTED.find(([pattern]) => pattern.test(text.split("\n")[error.line - 1] ?? ""))?.[1];
+    throw new Failure(`${file}:${error.line}: invalid TOML: ${cause}`, { hint });
   }
 }
 
@@ -89,5 +96,5 @@ export function withoutCredentials(text: string): string {
     }
     return isSecret ? "(hidden)" : key === "endpoint" ? String(value).replace(/\?.*/, "?(hidden)") : value;
   }
-  return stringify(hide(parse(text), "", false));
+  return stringify(hide(parse(text.replace(/\r\n?/g, "\n")), "", false));
 }

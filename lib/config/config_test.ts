@@ -62,7 +62,15 @@ Deno.test("a promptcmd config loads unchanged", () => {
 
 Deno.test("a BOM, CRLF, indentation and a missing last newline change nothing", () => {
   const indented = PROMPTCMD.replace(/^(?=\w+ =)/gm, "\t");
-  for (const text of [`\ufeff${PROMPTCMD}`, PROMPTCMD.replaceAll("\n", "\r\n"), PROMPTCMD.trim(), indented]) {
+  for (
+    const text of [
+      `\ufeff${PROMPTCMD}`,
+      PROMPTCMD.replaceAll("\n", "\r\n"),
+      PROMPTCMD.replaceAll("\n", "\r"),
+      PROMPTCMD.trim(),
+      indented,
+    ]
+  ) {
     assert.deepEqual(loadBytes(text), parseConfig(PROMPTCMD));
   }
   assert.throws(() => loadBytes(new Uint8Array([0xff, 0xfe, 0x23, 0])), /is not UTF-8/);
@@ -91,6 +99,9 @@ Deno.test("a mistake names its line and its cause, and never a value", () => {
     '[[ssh]]\nagent = "hush"': /:2: ssh.agent must be one of off, read-only, ask, auto/,
     "[groups.g]\nproviders = []": /:1: groups.g lists no providers/,
     "[privacy]\npatterns = ['hush(']": /:2: pattern 1 .* no regular expression/,
+    '[providers]\ntemperature = "0.2"': /:2: .*must be a number, 0 or more, without quotes/,
+    "[providers]\ntemperature\u00a0= 1": /:2: invalid TOML.*\n.*no-break/,
+    "```toml\n[providers]\n```": /:1: invalid TOML.*\n.*fence/,
     "[providers.openai]\napi_key = hush": /:2: invalid TOML/,
     "[providers.openai]\napi_key = “hush”": /:2: invalid TOML.*\n.*straight/,
   };

@@ -19,8 +19,9 @@ export function nameOf(path: KeyPath): string {
 
 export function rule<T>(expected: string, test: (value: unknown) => boolean): Rule<T> {
   return (value, path) => {
-    if (!test(value)) throw new Mistake(path, `${nameOf(path)} must be ${expected}`);
-    return value as T;
+    if (test(value)) return value as T;
+    const isQuoted = typeof value === "string" && value.trim() !== "" && test(Number(value));
+    throw new Mistake(path, `${nameOf(path)} must be ${expected}${isQuoted ? ", without quotes" : ""}`);
   };
 }
 

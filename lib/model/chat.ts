@@ -5,7 +5,7 @@ import { withImagesMoved } from "./api.ts";
 import { reportedError } from "./errors.ts";
 import { request } from "./http.ts";
 import { withAcceptedFields } from "./quirks.ts";
-import { isAt } from "./target.ts";
+import { isAt, type Target } from "./target.ts";
 
 type Delta = Omit<ChatCompletionChunk.Choice.Delta, "tool_calls" | "content"> & {
   content?: string | { type: string; text?: string }[] | null;
@@ -31,7 +31,7 @@ function bodyOf({ target, messages, tools, json }: Exchange): Record<string, unk
   const schema = json?.schema?.type === "object" && !isAt(target, "anthropic") ? json.schema : undefined;
   return {
     model,
-    messages: withImagesMoved(messages).map((message) => toMessage(message, endpoint)),
+    messages: withImagesMoved(messages).map((message) => toMessage(message, target)),
     stream,
     stream_options: stream ? { include_usage: true } : undefined,
     temperature,
@@ -47,19 +47,23 @@ function bodyOf({ target, messages, tools, json }: Exchange): Record<string, unk
   };
 }
 
-function toMessage(message: WireMessage, endpoint: string): Record<string, unknown> {
+function toMessage(message: WireMessage, target: Target): Record<string, unknown> {
   const { role, parts, toolCalls, toolCallId, reasoning } = message;
   const content = imagesOf(message).length
     ? parts.map((part) => part.type === "text" ? part : { type: "image_url", image_url: { url: part.url } })
     : textOf(message);
-  if (!toolCalls?.length) return { role, content, tool_call_id: toolCallId };
+  // Anthropic refuses a conversation in which its model said nothing.
+  if (!toolCalls?.length) {
+    return { role, content: role === "assistant" ? content || "(nothing)" : content, tool_call_id: toolCallId };
+  }
+  const knowsNoSignature = isAt(target, "openai") || isAt(target, "anthropic");
   return {
     role,
     content: content || null,
     tool_calls: toolCalls.map(({ id, name, arguments: text, extra }) => (
-      { id, type: "function", function: { name, arguments: text }, extra_content: extra }
+      { id, type: "function", function: { name, arguments: text }, extra_content: knowsNoSignature ? undefined : extra }
     )),
-    reasoning_details: reasoning?.origin === `chat ${endpoint}` ? reasoning.items : undefined,
+    reasoning_details: reasoning?.origin === `chat ${target.settings.endpoint}` ? reasoning.items : undefined,
   };
 }
 

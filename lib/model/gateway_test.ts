@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { ask, events, fails, modelLab, scopeOf } from "../../tests/lab/gateway.ts";
+import { ask, events, fails, modelLab, scopeOf, temporaryStore } from "../../tests/lab/gateway.ts";
 import { freePort, until } from "../../tests/lab/process.ts";
 import { Failure } from "../ui/failure.ts";
 import { TooLarge } from "./types.ts";
@@ -105,6 +105,24 @@ Deno.test("an abort, or a reader that went away, cancels the request", async () 
   await fails(ask(lab.scope(), "hi", { onText: () => Promise.reject(new Failure("gone", { status: 141 })) }), /^gone/);
   await until(() => lab.one.requests.every(({ cancelled }) => cancelled));
   assert.deepEqual(lab.store.runs().map(({ outcome }) => outcome), ["cancelled", "cancelled"]);
+});
+
+Deno.test("a connection that closes unanswered is tried again, and one that breaks in mid-answer is not", async () => {
+  using _store = temporaryStore();
+  using listener = Deno.listen({ hostname: "127.0.0.1", port: 0 });
+  const half = `HTTP/1.1 200 OK\r\ncontent-length: 999\r\n\r\n${await events(piece("half")).text()}`;
+  const serving = (async () => {
+    for (const reply of ["", half]) {
+      using connection = await listener.accept();
+      await connection.read(new Uint8Array(65_536));
+      await connection.write(new TextEncoder().encode(reply));
+      await connection.closeWrite();
+      while (await connection.read(new Uint8Array(65_536)));
+    }
+  })();
+  const scope = scopeOf(`[providers.own]\nendpoint = "http://127.0.0.1:${listener.addr.port}"\nmodel = "m"`);
+  await fails(ask(scope, "hi"), /cut off: the connection to own\/m broke/);
+  await serving;
 });
 
 Deno.test("a passing fault is tried twice more", async () => {

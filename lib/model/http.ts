@@ -105,22 +105,23 @@ function isLoopback(url: URL): boolean {
   return /^(localhost|127\.[\d.]+|\[::1\])$/.test(url.hostname);
 }
 
-const directClients = new Map<string, Deno.HttpClient>();
+let directClient: Deno.HttpClient | undefined;
 
 /** `fetch` honours the proxy variables. What is meant for a model on this machine must not leave through them. */
 function direct(url: URL): Deno.HttpClient | undefined {
-  if (!isLoopback(url)) return undefined;
-  if (!["http_proxy", "https_proxy", "all_proxy"].some((name) => variable(name) || variable(name.toUpperCase()))) {
-    return;
+  const hasProxy = () =>
+    ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"].some((name) => variable(name) ?? variable(name.toLowerCase()));
+  if (!isLoopback(url) || !hasProxy()) return undefined;
+  if (directClient) return directClient;
+  // A client has no option for this, and reads the variable once, as it is made.
+  const before = Deno.env.get("NO_PROXY");
+  Deno.env.set("NO_PROXY", "localhost,127.0.0.0/8,::1");
+  try {
+    return directClient = Deno.createHttpClient({});
+  } finally {
+    if (before === undefined) Deno.env.delete("NO_PROXY");
+    else Deno.env.set("NO_PROXY", before);
   }
-  if (url.protocol === "https:") return undefined;
-  const proxy = {
-    transport: "tcp",
-    hostname: url.hostname.replace(/[[\]]/g, ""),
-    port: Number(url.port || 80),
-  } as const;
-  if (!directClients.has(url.host)) directClients.set(url.host, Deno.createHttpClient({ proxy }));
-  return directClients.get(url.host);
 }
 
 /** Times each wait for the provider, and not the time that a slow reader of the answer takes. */

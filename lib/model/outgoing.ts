@@ -1,7 +1,7 @@
 // Exactly what leaves for a model. `--dry` shows it, and a call sends it.
 import { MASKING_NOTE } from "../privacy/masker.ts";
 import { PREFIX } from "../privacy/placeholder.ts";
-import { textOf, type WireMessage } from "./api.ts";
+import { imagesOf, textOf, type WireMessage } from "./api.ts";
 import { chooseRoute, type Route } from "./choose.ts";
 import { continued } from "./conversation.ts";
 import { maskMessages } from "./masking.ts";
@@ -31,7 +31,7 @@ export async function prepare(run: Run, request: ModelRequest): Promise<Outgoing
   const masked = Math.max(Math.min(run.placeholders.size, masker.count) - run.masked, 0);
   run.masked += masked;
 
-  const start = wire.findIndex(({ role }) => role !== "system");
+  const start = wire.findIndex((message) => message.role !== "system" || imagesOf(message).length);
   const opening = wire.slice(0, start < 0 ? undefined : start);
   const hasPlaceholders = scope.config.privacy.mask && all.some((message) => textOf(message).includes(PREFIX));
   const notes = [request.json && jsonNote(request.json.schema), hasPlaceholders && MASKING_NOTE];

@@ -12,6 +12,7 @@ import type { ModelRequest } from "./types.ts";
 /** The text of `--dry`: the model, its settings, the size, and the messages exactly as they would leave. */
 export async function previewCall(run: Run, request: ModelRequest): Promise<string> {
   const { route, to } = await prepare(run, request);
+  run.detail = "--dry: nothing was sent";
   const [member, ...spares] = inTurn(route);
   const named = member!.settings.model ? member! : await linkTo(route, member!, request.signal).then(
     ({ target }) => target,

@@ -30,6 +30,7 @@ export class Run {
   /** For work that ends badly without throwing, such as a denied tool or a command that exits 1. */
   outcome?: Outcome;
   error?: string;
+  detail?: string;
   /** How many secrets were masked. The gateway counts those in what it sends. */
   masked = 0;
   /** What `-c` continues. */
@@ -82,7 +83,7 @@ export class Run {
       host: this.scope.hostName,
       kind: this.options.kind,
       name: clean(this.options.name, 100)!,
-      detail: clean(this.options.detail, 4000),
+      detail: clean(this.detail ?? this.options.detail, 4000),
       decision: clean(this.decision, 200),
       reads,
       calls: this.calls.map((call) => ({ ...call })),
