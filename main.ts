@@ -1,5 +1,12 @@
 import { COMMANDS } from "./lib/cli/commands.ts";
 
+// The launcher points DENO_DIR at our cache. The programs that we start get the user's own.
+const denoDirectory = Deno.env.get("PROMPTSSH_DENO_DIR");
+if (denoDirectory !== undefined) {
+  Deno.env.delete("PROMPTSSH_DENO_DIR");
+  denoDirectory ? Deno.env.set("DENO_DIR", denoDirectory) : Deno.env.delete("DENO_DIR");
+}
+
 const [word, ...rest] = Deno.args;
 
 if (word === undefined || word === "--help" || word === "--version") {

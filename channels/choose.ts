@@ -7,7 +7,7 @@ import { socket } from "./socket.ts";
 
 export type ConcreteChannel = Exclude<ChannelName, "auto">;
 
-const CHANNELS: Readonly<Record<ConcreteChannel, Channel>> = {
+export const CHANNELS: Readonly<Record<ConcreteChannel, Channel>> = {
   fifo,
   nc: port("nc"),
   bashtcp: port("bashtcp"),
@@ -15,7 +15,7 @@ const CHANNELS: Readonly<Record<ConcreteChannel, Channel>> = {
 };
 
 /** The ports need a second session too, so where fifo fails only the socket can help. */
-const AUTOMATIC: readonly ConcreteChannel[] = ["fifo", "socat"];
+export const AUTOMATIC: readonly ConcreteChannel[] = ["fifo", "socat"];
 
 export async function openChannel(wanted: ChannelName, route: Route): Promise<{ name: ConcreteChannel; link: Link }> {
   const reasons: string[] = [];

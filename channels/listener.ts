@@ -19,7 +19,7 @@ const MAX_WAITING = 64;
 
 /** Forwards `remote` to this machine until one connection has been admitted. After that nothing listens on either side. */
 export async function meet(route: Route, { remote, invite, admit, silence }: Rendezvous): Promise<Link> {
-  const path = `${route.localDirectory}/link`;
+  const path = `${route.localDirectory}/${crypto.randomUUID().slice(0, 6)}`;
   const listener = Deno.listen({ transport: "unix", path });
   const waiting = new Set<Link>();
   const met = Promise.withResolvers<Link>();

@@ -26,14 +26,17 @@ export async function prepareSession(): Promise<Guard> {
 }
 
 /** Runs the user's ssh as the master, and serves prompts over it from the greeting until it ends. */
-export async function runSession(plan: SessionPlan, guard: Guard, serve = servePrompts): Promise<Deno.CommandStatus> {
+export async function runSession(plan: SessionPlan, guard: Guard): Promise<Deno.CommandStatus> {
   const output = new Output(plan.nonce);
   const over = new AbortController();
-  const controlPath = plan.sharedPath ?? `${guard.directory}/master`;
-  const child = startSsh(plan, guard.directory, controlPath);
+  const pipe = `${guard.directory}/output`;
+  const { args, controlPath } = masterArgs(plan, guard.directory);
+  const child = plan.terminal
+    ? spawnSsh("/bin/sh", { args: ["-c", 'exec ssh "$@" >"$0"', pipe, ...args], stderr: "piped" })
+    : spawnSsh("ssh", { args, stderr: "piped" });
   const ended = supervise(child, guard);
   output.passStderr(child.stderr);
-  if (plan.terminal) output.passStdout(`${guard.directory}/output`);
+  if (plan.terminal) output.passStdout(pipe);
 
   function say(text: string): void {
     // ssh has the terminal in raw mode.
@@ -52,7 +55,7 @@ export async function runSession(plan: SessionPlan, guard: Guard, serve = serveP
       signal: over.signal,
       quietly,
     };
-    return serve({ plan, route, say });
+    return import("./serve.ts").then(({ serve }) => serve({ plan, route, say }));
   }).catch((error) => say(notice(`no prompts: ${error.message}`)));
 
   const status = await ended;
@@ -67,21 +70,23 @@ export async function runSession(plan: SessionPlan, guard: Guard, serve = serveP
   return status;
 }
 
-function startSsh(plan: SessionPlan, directory: string, controlPath: string): Deno.ChildProcess {
-  const own = plan.sharedPath === undefined;
+/** ssh's arguments, and the socket on which it will take our requests: the user's own, or one in `directory`. */
+export function masterArgs(plan: SessionPlan, directory: string): { args: string[]; controlPath: string } {
+  const { sharedPath, sshArgs, bootstrap } = plan;
+  if (sharedPath !== undefined) return { args: [...sshArgs, bootstrap.command], controlPath: sharedPath };
+  const controlPath = `${directory}/master`;
+  // The first `-o` wins, and the last `-S`.
   const args = [
-    // The first `-o` wins, and the last `-S`.
-    ...own ? ["-o", "ControlMaster=auto", "-o", "ControlPersist=no"] : [],
-    ...plan.sshArgs,
-    ...own ? ["-S", controlPath] : [],
-    plan.bootstrap.command,
+    "-o",
+    "ControlMaster=auto",
+    "-o",
+    "ControlPersist=no",
+    ...sshArgs,
+    "-S",
+    controlPath,
+    bootstrap.command,
   ];
-  if (!plan.terminal) return spawnSsh("ssh", { args, stderr: "piped" });
-  return spawnSsh("/bin/sh", { args: ["-c", 'exec ssh "$@" >"$0"', `${directory}/output`, ...args], stderr: "piped" });
-}
-
-async function servePrompts(session: Session): Promise<void> {
-  await (await import("./serve.ts")).serve(session);
+  return { args, controlPath };
 }
 
 function wasRejected({ code, signal }: Deno.CommandStatus, shown: string): boolean {

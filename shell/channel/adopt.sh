@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2154
+# shellcheck shell=sh disable=SC2012
 # Prints what brings the prompts into a shell that the session did not start. $1 is `sh` or `fish`.
 
 _ps_export() {

@@ -9,9 +9,9 @@ _ps_prove() {
 
 # The netcats disagree on flags and on end of input, so none is used and nc is killed at the end.
 _ps_through_nc() {
-  mkfifo up down || return
-  "$1" 127.0.0.1 "$_ps_port" <up >down &
-  _ps_prove >up <down
+  mkfifo nc.up nc.down || return
+  "$1" 127.0.0.1 "$_ps_port" <nc.up >nc.down &
+  _ps_prove >nc.up <nc.down
   kill -KILL $!
 }
 

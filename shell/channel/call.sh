@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2154
+# shellcheck shell=sh disable=SC2154,SC2317
 # One call, in the process that the user started, entered from finder.sh. docs/protocol.md describes the lines.
 # The working directory is the private one. Descriptor 8 is the user's stdin and 9 is this call's pipe.
 

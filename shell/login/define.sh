@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC3045
+# shellcheck shell=sh disable=SC3044,SC3045
 # Makes the prompts commands in bash and the sh and ksh families. It runs among the user's aliases and options.
 
 _ps_path() {

@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2154
+# shellcheck shell=sh disable=SC2097,SC2098,SC2154
 # The rest of `start` for a command. The shell has read its start-up file once, to run the bootstrap, and what that
 # printed has been sent. Our files have it read again in silence, for the user's functions and aliases.
 

@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2154
+# shellcheck shell=sh disable=SC2097,SC2098,SC2154
 # The rest of `start` for a login: each shell is made to read one file of ours, which first undoes how that was done.
 
 case $_ps_name in

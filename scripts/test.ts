@@ -1,0 +1,22 @@
+// Runs every test against a fresh build, and ends with the counts. Arguments go to `deno test`.
+import { build, ROOT } from "./build.ts";
+
+const scratch = Deno.makeTempDirSync({ dir: "/var/tmp", prefix: "promptssh-test." });
+const report = `${scratch}/report.xml`;
+try {
+  await build(scratch);
+  const { success } = await new Deno.Command(Deno.execPath(), {
+    args: ["test", "-A", "--no-check", "--quiet", "--parallel", `--junit-path=${report}`, ...Deno.args],
+    cwd: ROOT,
+    env: { PROMPTSSH_UNDER_TEST: `${scratch}/promptssh` },
+  }).spawn().status;
+
+  const cases = Deno.readTextFileSync(report).split("<testcase ").slice(1);
+  const failed = cases.filter((text) => /<(failure|error)\b/.test(text)).length;
+  const skipped = cases.filter((text) => /<skipped\b/.test(text)).length;
+  if (skipped) console.log(`${skipped} skipped: they need root on Linux, or what README.md lists under Development`);
+  console.log(`${cases.length - failed - skipped} passed, ${failed} failed`);
+  Deno.exitCode = success && !(skipped && Deno.env.get("PROMPTSSH_SKIP_NOTHING")) ? 0 : 1;
+} finally {
+  Deno.removeSync(scratch, { recursive: true });
+}
