@@ -14,7 +14,7 @@ import {
 } from "./rules.ts";
 
 /** The APIs that we speak. */
-export const APIS = ["chat", "responses", "ollama"] as const;
+const APIS = ["chat", "responses", "ollama"] as const;
 export type Api = (typeof APIS)[number];
 
 /** What a flag, a prompt's front matter or `[providers]` may set. */

@@ -58,7 +58,7 @@ export function routeTo(config: Config, reference: string, source: string, choic
 }
 
 /** The name to use when nothing else gives one, and why. */
-export function defaultReference(config: Config): [reference: string, source: string] {
+function defaultReference(config: Config): [reference: string, source: string] {
   if (config.defaultModel) return [config.defaultModel, "default in [providers]"];
   if (namesProvider(config.defaults.model)) return [config.defaults.model!, "model in [providers]"];
   for (const key of ["default", "model"]) {

@@ -13,7 +13,8 @@ function isStored({ trusted, config }: Scope): boolean {
 export function lastConversation(scope: Scope): Conversation {
   if (scope.conversation) return scope.conversation;
   const stored = isStored(scope) ? loadConversation(scope.hostName) : undefined;
-  if (!stored) throw new Failure("there is no earlier answer to continue", { hint: "run a prompt without -c first" });
+  const hint = scope.trusted && !isStored(scope) ? "history is off under [privacy]" : "run a prompt without -c first";
+  if (!stored) throw new Failure("there is no earlier answer to continue", { hint });
   if (stored.messages.length === 0) {
     throw new Failure("the last conversation was too large to keep", {
       hint: "ask again, with the input and without -c",
