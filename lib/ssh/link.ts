@@ -117,7 +117,8 @@ function linkTo(child: Deno.ChildProcess, worker: Worker): Link {
     },
     async close() {
       await within(CLOSE_MS, worker.close().then(() => ended));
-      if (alive) await stopTree(child.pid);
+      // ssh alone: its child may be the jump that a persisting master depends on.
+      if (alive) child.kill("SIGTERM");
       await ended;
       deaf.abort();
     },

@@ -50,6 +50,23 @@ for (const auth of ["password", "keyboard-interactive"]) {
   });
 }
 
+Deno.test("a jump host's password is asked for in the same way", { ignore: !ISOLATED }, async () => {
+  await using bastion = await startServer({ auth: "password" });
+  await using server = await startServer();
+  await using client = makeClient({ server, servers: { bastion }, sshConfig: "Host web1\n  ProxyJump bastion" });
+  await assert.rejects(connectTo(client), /nobody answered/);
+  await using host = await connectTo(client, { caller: typist(PASSWORD) });
+  assert.equal((await sh(host, "pwd")).text, `${server.home}\n`);
+  assert.doesNotMatch(bastion.log(), /Failed password/);
+});
+
+Deno.test("a login that never gets as far as sh is given up", async () => {
+  await using server = await startServer({ files: { ".bashrc": "read -r never" } });
+  await using client = makeClient({ server });
+  await assert.rejects(connectTo(client), /no answer in 15 seconds/);
+  await server.waitUntilClean();
+});
+
 Deno.test("an unknown host key is trusted only on a typed yes", async () => {
   await using server = await startServer();
   await using client = makeClient({ server, files: { ".ssh/known_hosts": "" } });
