@@ -21,9 +21,10 @@ export interface Step {
 
 /** Reads the file, and works out what it would become. */
 export async function stepFor(context: Context, args: Arguments<"write"> | Arguments<"edit">): Promise<Step> {
-  const { host, path, seen, signal } = context;
+  const { host, path, seen, atHand, signal } = context;
   if (path.endsWith("/")) throw new Failure(`cannot write ${path}: it names a directory`);
-  const file = await readFile(host, path, { limit: MOST_FILE_BYTES, signal });
+  const known = atHand.file?.path === path ? atHand.file : undefined;
+  const file = known ?? await readFile(host, path, { limit: MOST_FILE_BYTES, signal });
   const before = file.content;
   if (!before && "edits" in args) {
     throw new Failure(`cannot edit ${path}: no such file`, { hint: "create it with write" });
@@ -35,6 +36,10 @@ export async function stepFor(context: Context, args: Arguments<"write"> | Argum
   const after = "edits" in args ? applyEdits(before!, args.edits, path) : encodeLike(args.content, before);
   if (after.length > MOST_FILE_BYTES) {
     throw new Failure(`cannot write ${path}: it would be over ${MOST_FILE_BYTES} bytes`);
+  }
+  // Nothing would be written, so nothing would be compared.
+  if (known && Buffer.compare(before!, after) === 0) {
+    return stepFor({ ...context, atHand: { ...atHand, file: undefined } }, args);
   }
   return { path: file.path, before, after, writable: file.writable };
 }

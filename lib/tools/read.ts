@@ -23,7 +23,7 @@ const IMAGE_NAME = /\.(png|jpe?g|gif|webp)$/i;
 // deno-lint-ignore no-control-regex
 const IMAGE_STARTS = { png: /^\x89PNG\r\n\x1a\n/, jpeg: /^\xff\xd8\xff/, gif: /^GIF8[79]a/, webp: /^RIFF.{4}WEBP/s };
 
-export async function planRead({ host, path, seen, signal }: Context, args: Arguments<"read">): Promise<Plan> {
+export async function planRead({ host, path, seen, atHand, signal }: Context, args: Arguments<"read">): Promise<Plan> {
   const [offset, limit] = [args.offset || 1, args.limit ?? DEFAULT_LIMITS.read];
   const wholeBytes = IMAGE_NAME.test(path) ? IMAGE_BYTES : SMALL_BYTES;
   const endBytes = offset === 1 && args.limit === undefined ? END_BYTES : 0;
@@ -34,14 +34,15 @@ export async function planRead({ host, path, seen, signal }: Context, args: Argu
   if (answer.status !== 0 || (answer.errors && rest.length === 0)) throw fileFailure("read", path, answer);
 
   const file = { path, size: Number(size), offset, limit };
-  const split = kind === "whole" ? rest.length : rest.length - Math.min(endBytes, file.size);
+  const split = kind !== "range" ? rest.length : rest.length - Math.min(endBytes, file.size);
   const [body, end] = [rest.subarray(0, split), rest.subarray(split)];
-  const result = imageOf(body, file) ?? { text: describe(kind === "whole", body, end, file) };
-  const whole = kind === "whole" || (offset === 1 && body.length === file.size);
+  const result = imageOf(body, file) ?? { text: describe(kind !== "range", body, end, file) };
+  const whole = kind !== "range" || (offset === 1 && body.length === file.size);
   return {
     files: [resolved],
     run() {
       seen.set(resolved, whole ? { hash: text.hashOf(body) } : { stamp });
+      if (kind === "writable") atHand.keep(resolved, body);
       return Promise.resolve(result);
     },
   };

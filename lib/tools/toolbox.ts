@@ -1,7 +1,7 @@
 import stopScript from "../../shell/stop.sh" with { type: "text" };
 import systemScript from "../../shell/tools/system.sh" with { type: "text" };
 import { capture, causeOf, takeFields } from "../host/capture.ts";
-import { Denied } from "../host/files.ts";
+import { Denied, type Snapshot } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
 import { shellPath } from "../host/paths.ts";
 import { type Asker, withSudo } from "../host/sudo.ts";
@@ -9,7 +9,7 @@ import { minify } from "../sh/minify.ts";
 import { Failure } from "../ui/failure.ts";
 import { planCommand, type Shell } from "./bash.ts";
 import { changeOf, planStep, type Step, stepFor } from "./change.ts";
-import type { Context, Sighting } from "./context.ts";
+import type { AtHand, Context, Sighting } from "./context.ts";
 import { type Arguments, checkArguments, definitionOf } from "./definitions.ts";
 import { planFind } from "./find.ts";
 import { planGrep } from "./grep.ts";
@@ -39,12 +39,14 @@ export async function openToolbox(host: Host, { caller, signal }: ToolboxOptions
   const root = caller ? withSudo(host, caller) : withSudo(terminalless, NOBODY);
   const commands: Shell = { shell, loginPath, home, onMove: (to) => void (places.directory = to) };
   const seen = new Map<string, Sighting>();
+  let lastFile: Snapshot | undefined;
   const done: { step: Step; sudo: boolean }[] = [];
 
   function planChange(context: Context, step: Step): Plan {
     if (!step.writable) throw new Denied(`cannot write ${context.path}: permission denied, or a read-only file system`);
     return planStep(context, step, () => {
       if (done.push({ step, sudo: context.sudo }) > UNDO_STEPS) done.shift();
+      context.atHand.keep(step.path, step.after!);
     });
   }
 
@@ -64,9 +66,17 @@ export async function openToolbox(host: Host, { caller, signal }: ToolboxOptions
     const { sudo = false, path: typed, command, background, pattern }: CommonArguments = args;
     const path = absolutePath(typed || ".", places);
 
+    const atHand: AtHand = {
+      file: sudo ? undefined : lastFile,
+      keep(path, content) {
+        if (!sudo) lastFile = { path, content, writable: true, stamp: "" };
+      },
+    };
+    lastFile = undefined;
+
     async function plan(signal?: AbortSignal): Promise<Plan> {
       try {
-        return await planners[tool]({ host: sudo ? root : host, sudo, path, seen, signal }, args as never);
+        return await planners[tool]({ host: sudo ? root : host, sudo, path, seen, atHand, signal }, args as never);
       } catch (error) {
         throw error instanceof Denied && !sudo ? new Denied(error.message, { hint: "try sudo: true" }) : error;
       }
@@ -75,7 +85,7 @@ export async function openToolbox(host: Host, { caller, signal }: ToolboxOptions
     async function preview(signal?: AbortSignal): Promise<Change | undefined> {
       if (!("content" in args || "edits" in args)) return undefined;
       try {
-        return changeOf(await stepFor({ host, sudo: false, path, seen, signal }, args));
+        return changeOf(await stepFor({ host, sudo: false, path, seen, atHand, signal }, args));
       } catch (error) {
         if (error instanceof Denied) return undefined;
         throw error;
@@ -108,6 +118,7 @@ export async function openToolbox(host: Host, { caller, signal }: ToolboxOptions
     planUndo() {
       const last = done.at(-1);
       if (!last) return undefined;
+      lastFile = undefined;
       const { step, sudo } = last;
       // The model still knows the content that is being taken back, so `seen` must not follow.
       const context = { host: sudo ? root : host, seen: new Map() };

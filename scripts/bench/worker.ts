@@ -24,17 +24,21 @@ export async function measureWorker(): Promise<Figure[]> {
 
   const path = "etc/site.conf";
   let port = 80;
-  const tools: [string, number, () => object][] = [
+  const tools: [name: string, target: number, args: () => object][] = [
     ["read", 1.4, () => ({ path })],
     ["bash", 1.4, () => ({ command: "echo hello" })],
     ["grep", 1.4, () => ({ pattern: "listen", path: "etc" })],
-    ["edit", 2.5, () => ({ path, edits: [{ oldText: `listen ${port};`, newText: `listen ${++port};` }] })],
-    ["write", 2.5, () => ({ path, content: `${CONFIG}# ${++port}\n` })],
+    [
+      "edit of a file just read or written",
+      2.5,
+      () => ({ path, edits: [{ oldText: `listen ${port};`, newText: `listen ${++port};` }] }),
+    ],
+    ["write of another file", 2.5, () => ({ path: `etc/${++port % 2}.conf`, content: `${CONFIG}# ${port}\n` })],
   ];
   const figures: Figure[] = [];
-  for (const [tool, target, args] of tools) {
-    const value = await medianRatio(21, () => call(toolbox, tool, args()), echo.once);
-    figures.push({ name: `Warm ${tool}`, value, unit: "round trips", target });
+  for (const [name, target, args] of tools) {
+    const value = await medianRatio(21, () => call(toolbox, name.split(" ")[0], args()), echo.once);
+    figures.push({ name: `Warm ${name}`, value, unit: "round trips", target });
   }
 
   const transfers: [string, Step, Step][] = [

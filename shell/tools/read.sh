@@ -3,14 +3,14 @@
 
 # Arguments: the path, the largest file to stamp, the largest to send whole, the first line (negative from the end),
 # how many lines, how many bytes, and how many bytes of the end to add.
-# Prints the resolved path, size, stamp and kind, then the content.
+# Prints the resolved path, size, stamp and kind (range, whole, or whole and writable), then the content.
 _ps_read() {
   _ps_resolve "$1"
   _ps_readable
   printf '%s\000' "$_ps_real" "$_ps_size"
   # The files in /proc claim to be empty.
   if [ "$_ps_size" -gt 0 ] && [ "$_ps_size" -le "$3" ]; then
-    printf '\000whole\000'
+    [ -w "$_ps_real" ] && printf '\000writable\000' || printf '\000whole\000'
     exec head -c $(($3 + $6)) "$_ps_real"
   fi
   [ "$_ps_size" -gt "$2" ] || _ps_stamp

@@ -58,7 +58,16 @@ testTools("write and edit", async (t, { server, host, toolbox, text }) => {
     assert.equal(bytes("busy"), "1 2");
   });
 
-  await t.step("so is a long one of which only a part was read", async () => {
+  await t.step("a file that was only just read is not taken on trust", async () => {
+    await text("write", { path: "fresh", content: "mine" });
+    await put(host, { fresh: "theirs" });
+    await assert.rejects(text("write", { path: "fresh", content: "mine" }), /changed since/);
+    await text("read", { path: "fresh" });
+    await text("bash", { command: "rm fresh" });
+    assert.match(await text("write", { path: "fresh", content: "again" }), /^Created/);
+  });
+
+  await t.step("a change is noticed in a long file of which only a part was read", async () => {
     await put(host, { long: `first\n${"filler\n".repeat(30_000)}` });
     await text("read", { path: "long", limit: 1 });
     await sh(host, "echo more >>long");
@@ -68,7 +77,7 @@ testTools("write and edit", async (t, { server, host, toolbox, text }) => {
     assert.equal(bytes("long"), `1st\n${"filler\n".repeat(30_000)}more\n`);
   });
 
-  await t.step("so is one that changed or appeared while the user was being asked", async () => {
+  await t.step("and in one that changed or appeared while the user was being asked", async () => {
     const plans = await Promise.all(
       ["busy", "late"].map((path) => toolbox.parse("write", { path, content: "x" }).plan()),
     );
@@ -91,6 +100,7 @@ testTools("write and edit", async (t, { server, host, toolbox, text }) => {
 
   await t.step("what cannot be written is refused before anyone is asked", async () => {
     await sh(host, "chmod 444 twice");
+    await text("read", { path: "twice" });
     const causes = {
       twice: /permission denied/,
       "/etc/new": /permission denied/,
