@@ -191,6 +191,22 @@ for (const inSession of [true, false]) {
   });
 }
 
+Deno.test("--apply on several hosts shows each diff before its question", async () => {
+  await using provider = startProvider(corrects);
+  await using web1 = await startServer({ files });
+  await using web2 = await startServer({ files });
+  await using client = makeClient({ servers: { web1, web2 }, config: provider.config });
+  const hosts = ["--ssh-dest", "web1", "--ssh-dest", "web2"];
+  const terminal = await client.terminal(["run", "fix-config", "--path", "app.conf", "--apply", ...hosts]);
+  const [, first] = (await terminal.waitFor("[y/N]")).match(/\+workers 4\n[^]* on (web\d)\? /);
+  await terminal.type("y");
+  await terminal.waitFor(/\[y\/N\] y\n[^]*\+workers 4\n[^]*\[y\/N\]/);
+  await terminal.type("n");
+  await terminal.waitFor("[exit 1]");
+  const contents = [web1, web2].map(({ home }) => Deno.readTextFileSync(`${home}/app.conf`));
+  assert.deepEqual(contents, first === "web1" ? [NEW, OLD] : [OLD, NEW]);
+});
+
 Deno.test("--apply --sudo on this machine", { ignore: !ISOLATED }, async () => {
   // The lab's server stands for this machine, since it has an account that is not root.
   await using provider = startProvider();

@@ -86,6 +86,9 @@ Deno.test("digest on this machine", async (t) => {
     writeFiles(client.home, { "bomb.gz": await new Blob(Array(129).fill(member)).bytes() });
     assert.match((await sh("show --path bomb.gz")).stderr, /over 2 GB/);
   });
+  await t.step("so is an endless stream of empty lines", async () => {
+    assert.match((await sh("yes '' | show")).stderr, /over 100,000,000 lines/);
+  });
   await t.step("a cut .gz and other packings fail", async () => {
     writeFiles(client.home, { "a.xz": Uint8Array.of(0xfd, 0x37, 0x7a, 0x58, 0x5a, 0, 0, 4) });
     assert.match((await sh("show --path a.xz")).stderr, /compressed with xz\n.*xzcat/);

@@ -12,6 +12,8 @@ import { render } from "./render.ts";
 import { MOST_BYTES, readLog } from "./source.ts";
 
 export const DEFAULT_BUDGET = 65_536;
+/** More than 2 GB of any log has. `yes` would take minutes to reach the limit on bytes. */
+const MOST_LINES = 100_000_000;
 const SMALLEST_BUDGET = 2048;
 const LARGEST_BUDGET = 8 * 1024 ** 2;
 
@@ -96,6 +98,7 @@ async function surveyLog(
 
   async function write(chunk: Uint8Array): Promise<void> {
     if (condenser.bytes + chunk.length > MOST_BYTES) throw new Overflow(MOST_BYTES);
+    if (condenser.lines > MOST_LINES) throw tooLarge(name, plural(MOST_LINES, "line"));
     for (let at = 0; at < chunk.length; at += SLICE) {
       signal.throwIfAborted();
       condenser.push(chunk.subarray(at, at + SLICE));
@@ -114,10 +117,14 @@ async function surveyLog(
     return condenser.finish();
   } catch (error) {
     if (!(error instanceof Overflow) || error.limit < MOST_BYTES) throw error;
-    throw new Failure(`${name} is over 2 GB, the most that a digest reads`, {
-      hint: "choose a part of it, as with analyze-logs --tail N or --grep PATTERN",
-    });
+    throw tooLarge(name, "2 GB");
   } finally {
     await progress.clear();
   }
+}
+
+function tooLarge(name: string, limit: string): Failure {
+  return new Failure(`${name} is over ${limit}, the most that a digest reads`, {
+    hint: "choose a part of it, as with analyze-logs --tail N or --grep PATTERN",
+  });
 }

@@ -76,6 +76,6 @@ function inStyleOf(file: string, answer: string): string {
 
 function nobodyToAsk(path: string): Failure {
   return new Failure(`there is nobody to ask, so ${path} was not written`, {
-    hint: "--apply shows a diff and asks at a terminal, on one host at a time; without it the answer is printed",
+    hint: "--apply shows a diff and asks at a terminal; without it the answer is printed",
   });
 }
