@@ -5,6 +5,7 @@ import adopted from "../shell/channel/adopted.sh" with { type: "text" };
 import call from "../shell/channel/call.sh" with { type: "text" };
 import job from "../shell/channel/job.sh" with { type: "text" };
 import relay from "../shell/channel/relay.sh" with { type: "text" };
+import spooling from "../shell/channel/spool.sh" with { type: "text" };
 import tmux from "../shell/channel/tmux.sh" with { type: "text" };
 import define from "../shell/login/define.sh" with { type: "text" };
 import finder from "../shell/login/finder.sh" with { type: "text" };
@@ -21,7 +22,7 @@ export interface Installation {
 export function installLine({ boundary, spool, late }: Installation): string {
   const files = {
     // Renamed last, since its presence tells callers that the channel is up.
-    "call.new": assign({ _ps_spool: spool }) + pack(stop, job, tmux, call),
+    "call.new": assign({ _ps_spool: spool }) + pack(stop, spooling, job, tmux, call),
     ...late,
     eager: "",
     adopt: pack(adopt),

@@ -71,6 +71,17 @@ for (const shell of SHELLS) {
   });
 }
 
+for (const shell of ["bash", "zsh", "fish", "tcsh"]) {
+  Deno.test(`${shell}: 100 prompts with long names are all there`, async () => {
+    const prompts = Object.fromEntries(
+      Array.from({ length: 100 }, (_, n) => [`a-rather-long-name-${n}`, `number ${n}`]),
+    );
+    await using lab = await startLab({ server: { shell }, client: { prompts } });
+    assert.equal(await (await lab.login()).command("a-rather-long-name-99"), "number 99\n");
+    assert.equal((await lab.run("a-rather-long-name-0")).stdout, "number 0\n");
+  });
+}
+
 for (const shell of SHELLS.slice(0, 5)) {
   Deno.test(`${shell}: prompts work on noexec mounts, in subshells too`, { ignore: !ISOLATED }, async () => {
     const files = { ".profile": "PS1='web1$ '; export PS1\n" };

@@ -1,5 +1,6 @@
 import type { Caller } from "../caller/caller.ts";
 import { type Config, loadConfig, parseConfig, readConfigText } from "../config/config.ts";
+import { hostSettings } from "../config/hosts.ts";
 import { configFile } from "../config/paths.ts";
 import { examine, type Finding } from "../doctor/finding.ts";
 import { checkHost } from "../doctor/host.ts";
@@ -49,7 +50,7 @@ async function* findings(line: CommandLine | undefined, signal: AbortSignal): As
 
   const hosts = line
     ? [[...line.before, line.destination, ...line.after]]
-    : listHosts(config).map(({ name, target }) => ["--", target ?? name]);
+    : listHosts(config).map(({ name }) => ["--", hostSettings(config, { names: [name] }).target ?? name]);
   const masters = await examine("sharing", () => checkMasters(hosts));
   yield masters;
   if (line && masters.verdict === "ok") yield* checkHost(line, config, signal);

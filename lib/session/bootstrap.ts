@@ -38,6 +38,12 @@ export const BOOTSTRAP_LIMIT = 9000;
 /** Linux takes no longer argument. */
 const ARGUMENT_LIMIT = 131_071;
 
+const SHELL_FILES: readonly { shell: string; file: string; script: string }[] = [
+  { shell: "tcsh", file: ".tcshrc", script: rcTcsh },
+  { shell: "fish", file: "rc.fish", script: rcFish },
+  { shell: "zsh", file: ".zshenv", script: rcZsh },
+];
+
 export interface Bootstrap {
   /** The remote command. */
   readonly command: string;
@@ -47,26 +53,33 @@ export interface Bootstrap {
 
 /** Undefined if the user's command leaves no room. `needed` says that it would fail without the prompts anyway. */
 export function buildBootstrap(options: BootstrapOptions, needed: boolean): Bootstrap | undefined {
-  const files = shellFiles(options);
-  const whole = compose(options, files);
-  if (whole.length <= BOOTSTRAP_LIMIT) return { command: whole, late: {} };
+  // Room for many names is made by leaving out the rarer shells first. Only a login with such a shell then waits.
+  for (let count = 0; count <= SHELL_FILES.length; count++) {
+    const left = SHELL_FILES.slice(0, count);
+    const files = { ...commonFiles(options, left.map(({ shell }) => shell)), ...filesOf(SHELL_FILES.slice(count)) };
+    const command = compose(options, files);
+    if (command.length <= BOOTSTRAP_LIMIT) return { command, late: filesOf(left) };
+  }
   const bare = compose(options, { start: pack(handOver, wait, plain) });
   // A command that is over Dropbear's limit by itself can only be meant for another server.
   const anyway = needed || new TextEncoder().encode(options.command).length > BOOTSTRAP_LIMIT;
-  return bare.length <= (anyway ? ARGUMENT_LIMIT : BOOTSTRAP_LIMIT) ? { command: bare, late: files } : undefined;
+  if (bare.length > (anyway ? ARGUMENT_LIMIT : BOOTSTRAP_LIMIT)) return undefined;
+  return { command: bare, late: { ...commonFiles(options, []), ...filesOf(SHELL_FILES) } };
 }
 
-/** What starts the user's shell with the prompts. */
-function shellFiles({ names, command, shell }: BootstrapOptions): Record<string, string> {
+/** What starts the user's shell with the prompts. `late` names the shells that must wait for their file. */
+function commonFiles({ names, command, shell }: BootstrapOptions, late: readonly string[]): Record<string, string> {
   const login = command === undefined;
+  const settings = assign({ _ps_shell: shell ?? "", _ps_late: `:${late.join(":")}:` });
   return {
-    start: assign({ _ps_shell: shell ?? "" }) + pack(handOver, prepare, login ? startLogin : startCommand),
+    start: settings + pack(handOver, prepare, login ? startLogin : startCommand),
     rc: pack(define, login ? rcLogin : rcCommand),
-    ".zshenv": pack(rcZsh),
-    "rc.fish": pack(rcFish),
-    ".tcshrc": pack(rcTcsh),
     names: names.join(" "),
   };
+}
+
+function filesOf(shells: typeof SHELL_FILES): Record<string, string> {
+  return Object.fromEntries(shells.map(({ file, script }) => [file, pack(script)]));
 }
 
 function compose({ nonce, directory, command, motd }: BootstrapOptions, more: Record<string, string>): string {

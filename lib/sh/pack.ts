@@ -10,13 +10,14 @@ const shortNames = new Map<string, string>();
 export function pack(...scripts: readonly string[]): string {
   return minify(scripts.join("\n").replaceAll(/ \\\n\s*/g, " "))
     .replaceAll(/\s(&&|\|\|?|;;)\s/g, "$1")
+    .replaceAll(/; (then|do)\n/g, ";$1 ")
     .replaceAll(/_ps_[a-z_]+/g, shortName);
 }
 
 /** Lines that set variables for a packed script. The values stay as they are. */
 export function assign(values: Readonly<Record<string, string | number>>): string {
   return Object.entries(values).map(([name, value]) =>
-    `${shortName(name)}=${/^\w*$/.test(`${value}`) ? value : quote(`${value}`)}\n`
+    `${shortName(name)}=${/^[\w:]*$/.test(`${value}`) ? value : quote(`${value}`)}\n`
   ).join("");
 }
 

@@ -32,3 +32,6 @@ else
   shift
 fi
 _ps_name=${_ps_shell##*/}
+
+# If this shell's file did not fit into the bootstrap, it comes with the channel.
+case $_ps_late in *":$_ps_name:"*) sh -c "$_PS_CALL" wait+ || _ps_name= ;; esac

@@ -7,7 +7,7 @@ while [ -p requests ] && [ ! -e call ] && [ $((_ps_count += 1)) -lt 300 ]; do
     mkfifo up down
     { socat - UNIX:socket || nc -U socket || ncat -U socket; } <up >down &
     sh link >up <down
-    : >failed
+    : >>failed
     exit
   fi
   # After two seconds, unless a session for the channel is still in the shell's start-up files.
