@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2154,SC3045
+# shellcheck shell=sh disable=SC2086,SC2154,SC3045
 # Sends a job's output up through files, of which only a bounded amount is ever on the server's disk.
 
 # BusyBox's head exits 0 on a full disk, so cat does the writing.
@@ -35,7 +35,6 @@ _ps_by_dd() {
 
 # BusyBox's head reads ahead, so a head for each chunk would lose bytes. One takes them all, and waits between them at two
 # pipes that it is given as files, in turn.
-# shellcheck disable=SC2086
 _ps_by_head() {
   if [ $_ps_count = 0 ]; then
     mkfifo "$_ps_base.gate0" "$_ps_base.gate1" && exec 6<&0 || return
