@@ -14,18 +14,25 @@ export async function build(directory: string = DIST): Promise<void> {
   await execute("rm", ["-rf", bundle, `${directory}/deno`]);
   await execute(Deno.execPath(), ["bundle", "--quiet", "--minify", "--code-splitting", "--outdir", bundle, "main.ts"]);
   for (const { name } of Deno.readDirSync(bundle)) {
-    // Deno reads, at start-up, every module that a literal import() names. A login needs few of them.
-    const code = Deno.readTextFileSync(`${bundle}/${name}`).replaceAll(
-      /\bimport\(("\.\/[\w.-]+\.js")\)/g,
-      "import(String($1))",
-    );
-    Deno.writeTextFileSync(`${bundle}/${name}`, code);
+    Deno.writeTextFileSync(`${bundle}/${name}`, lighten(Deno.readTextFileSync(`${bundle}/${name}`)));
   }
   await Deno.link(Deno.execPath(), `${directory}/deno`).catch(() =>
     Deno.copyFile(Deno.execPath(), `${directory}/deno`)
   );
   Deno.copyFileSync(`${ROOT}/scripts/launcher.sh`, `${directory}/promptssh`);
   Deno.chmodSync(`${directory}/promptssh`, 0o755);
+}
+
+/** Takes from a chunk what would slow every start. */
+function lighten(code: string): string {
+  return code
+    // Deno reads at once every module that a literal import() names.
+    .replaceAll(/\bimport\(("\.\/[\w.-]+\.js")\)/g, "import(String($1))")
+    // node:module takes 20 ms to load, and bundled packages require nothing but Node's own modules.
+    .replace(
+      /import\{createRequire as (\w+)\} ?from ?"node:module";/,
+      "const $1=()=>(name)=>process.getBuiltinModule(name);",
+    );
 }
 
 if (import.meta.main) await build();

@@ -3,9 +3,9 @@
 # It reads ssh's process id, then `exited` or `killed`. End of file in their place means that promptssh has died.
 
 trap '' HUP INT QUIT TERM PIPE
-modes=$(stty -g </dev/tty)
 [ -z "$1" ] || mkfifo "$1/output"
 echo ready
+modes=$(stty -g </dev/tty)
 read -r pid && { read -r ending || kill "$pid"; }
 [ "${ending-}" != killed ] || stty "$modes" </dev/tty
 [ -z "$1" ] || rm -rf "$1"
