@@ -33,10 +33,13 @@ _ps_deno=$_ps_here/deno _ps_bundle=$_ps_here/bundle
 # shellcheck source=/dev/null
 [ ! -f "$_ps_here/npm.sh" ] || . "$_ps_here/npm.sh"
 
-# Deno's own cache halves the start-up time. main.ts gives the user's DENO_DIR back before anything else is started.
-export PROMPTSSH_DENO_DIR="${DENO_DIR-}" DENO_DIR="$_ps_cache/runtime"
 # For the scripts that `promptssh enable` writes.
 export PROMPTSSH_LAUNCHER="$_ps_self"
-# Otherwise Deno asks its makers' server for a newer version of itself.
-export DENO_NO_UPDATE_CHECK=1
+# main.ts gives the user's values of the next three back before anything else is started.
+# Deno's own cache halves the start-up time.
+export PROMPTSSH_DENO_DIR="${DENO_DIR-}" DENO_DIR="$_ps_cache/runtime"
+# Deno would ask its makers' server for a newer version of itself.
+export PROMPTSSH_DENO_NO_UPDATE_CHECK="${DENO_NO_UPDATE_CHECK-}" DENO_NO_UPDATE_CHECK=1
+# Deno would load what a --require there names, and fail if that is written for Node.
+export PROMPTSSH_NODE_OPTIONS="${NODE_OPTIONS-}" NODE_OPTIONS=
 exec "$_ps_deno" run -A --quiet --no-config --no-lock --no-npm --no-remote "$_ps_bundle/main.js" "$@"
