@@ -1,10 +1,11 @@
 import { COMMANDS } from "./lib/cli/commands.ts";
 
-// The launcher points DENO_DIR at our cache. The programs that we start get the user's own.
-const denoDirectory = Deno.env.get("PROMPTSSH_DENO_DIR");
-if (denoDirectory !== undefined) {
-  Deno.env.delete("PROMPTSSH_DENO_DIR");
-  denoDirectory ? Deno.env.set("DENO_DIR", denoDirectory) : Deno.env.delete("DENO_DIR");
+// The launcher sets these for Deno. The programs that we start get the user's own.
+for (const name of ["DENO_DIR", "DENO_NO_UPDATE_CHECK", "NODE_OPTIONS"]) {
+  const own = Deno.env.get(`PROMPTSSH_${name}`);
+  if (own === undefined) continue;
+  Deno.env.delete(`PROMPTSSH_${name}`);
+  own ? Deno.env.set(name, own) : Deno.env.delete(name);
 }
 
 const [word, ...rest] = Deno.args;

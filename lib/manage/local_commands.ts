@@ -41,6 +41,13 @@ function findCommand(name: string): string | undefined {
   });
 }
 
+/** The words that start this program. Behind the launcher, Deno and the bundle may move at the next upgrade. */
+function ownCommand(): string[] {
+  if (Deno.build.standalone) return [Deno.execPath()];
+  const launcher = Deno.env.get("PROMPTSSH_LAUNCHER");
+  return launcher ? [launcher] : [Deno.execPath(), "run", "-A", "--quiet", Deno.mainModule];
+}
+
 /** Gives what to tell the user. `force` lets it hide a command elsewhere on PATH; no other file is ever replaced. */
 export function enable(name: string, force = false): string {
   const path = scriptPath(name);
@@ -52,9 +59,7 @@ export function enable(name: string, force = false): string {
     if (other) throw new Failure(`${name} is already a command: ${other}`, { hint: "--force enables it all the same" });
   }
   // By name where possible, so that the script outlives an upgrade that moves the program.
-  const program = findCommand("promptssh")
-    ? ["promptssh"]
-    : [Deno.execPath(), ...Deno.build.standalone ? [] : ["run", "-A", "--quiet", Deno.mainModule]];
+  const program = findCommand("promptssh") ? ["promptssh"] : ownCommand();
   Deno.mkdirSync(binDirectory(), { recursive: true });
   Deno.writeTextFileSync(path, `${HEADER}exec ${quote(...program, "run", name)} "$@"\n`, { mode: 0o755 });
   return `enabled ${path}${searchPath().includes(binDirectory()) ? "" : `; add ${binDirectory()} to your PATH`}`;

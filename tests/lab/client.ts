@@ -47,6 +47,7 @@ export function makeClient(options = {}) {
     LANG: Deno.build.os === "darwin" ? "en_US.UTF-8" : "C.UTF-8",
     // Nothing listens on port 1, so no test can find a real Ollama.
     OLLAMA_HOST: "127.0.0.1:1",
+    DENO_NO_UPDATE_CHECK: "1",
     ...options.env,
   };
   const inHome = (more = {}) => ({ cwd: home, ...more, env: { ...env, ...more.env } });
