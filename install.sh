@@ -80,7 +80,7 @@ main() {
   verify
   mkdir "$scratch/files"
   (cd "$scratch/files" && tar -xzof "../$archive")
-  version=$("$scratch/files/bin/promptssh" --version </dev/null) ||
+  version=$("$scratch/files/bin/promptssh" --version </dev/null | grep '^promptssh ') ||
     fail "the binary does not run here, so nothing was installed" "on Linux it needs glibc"
   place_files
 

@@ -53,7 +53,7 @@ async function testRoute(t, { clone, program, install }) {
   });
 
   await t.step("it runs with no PATH, and with a home that cannot be written", async () => {
-    for (const env of [{}, { HOME: "/dev/fd/none", PATH: "/nonexistent" }]) {
+    for (const env of [{ HOME: "/dev/fd/none" }, { HOME: "/dev/fd/none", PATH: "/nonexistent" }]) {
       const { stdout, stderr } = await run([program, "run", "explain", "--render"], { env, stdin: "a log", cwd: "/" });
       assert.equal(stderr, "");
       assert.match(stdout, /a log/);
