@@ -42,4 +42,5 @@ export PROMPTSSH_DENO_DIR="${DENO_DIR-}" DENO_DIR="$_ps_cache/runtime"
 export PROMPTSSH_DENO_NO_UPDATE_CHECK="${DENO_NO_UPDATE_CHECK-}" DENO_NO_UPDATE_CHECK=1
 # Deno would load what a --require there names, and fail if that is written for Node.
 export PROMPTSSH_NODE_OPTIONS="${NODE_OPTIONS-}" NODE_OPTIONS=
-exec "$_ps_deno" run -A --quiet --no-config --no-lock --no-npm --no-remote "$_ps_bundle/main.js" "$@"
+# Left alone, V8 lets a busy session grow past 100 MB.
+exec "$_ps_deno" run -A --quiet --no-config --no-lock --no-npm --no-remote --v8-flags=--optimize-for-size "$_ps_bundle/main.js" "$@"

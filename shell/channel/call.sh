@@ -4,9 +4,6 @@
 
 unset TMOUT
 _ps_name=${0##*/}
-# `prompt & kill $!` reaches only the subshell that runs our function, so the call ends when that does.
-_ps_parent=${_PS_UP+${_PS_UP:-$PPID}}
-unset _PS_UP
 _ps_umask=$(umask)
 # The directory keeps others out, and the relay must be able to read what a `sudo -i` shell writes.
 umask 0
@@ -92,7 +89,7 @@ _ps_open "$@"
 while [ -p requests ] && [ ! -e failed ]; do
   # A caught Ctrl-C ends the read. Verbs start with `!`, which no text holds, so the rest of a cut line means nothing.
   IFS= read -r _ps_line <&9 || continue
-  [ -z "$_ps_parent" ] || kill -0 "$_ps_parent" 2>/dev/null || _ps_die TERM
+  [ -z "$_PS_PARENT" ] || kill -0 "$_PS_PARENT" 2>/dev/null || _ps_die TERM
   _ps_text=${_ps_line#* }
   # shellcheck disable=SC2086
   case $_ps_line in
