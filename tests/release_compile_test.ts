@@ -48,9 +48,11 @@ Deno.test("scripts/dev compile", async (t) => {
     }
   });
 
-  await t.step("it starts main.js with every permission, quietly, and with no cache in /tmp", () => {
+  await t.step("it starts main.js with the launcher's flags, and with no cache in /tmp", () => {
     const settings = JSON.parse(payload.match(/^.*?"app_name":"promptssh".*?\}/)[0]);
     assert.partialDeepStrictEqual(settings, { entrypoint_key: "main.js", code_cache_key: null, log_level: "ERROR" });
+    const tuning = Deno.readTextFileSync(`${clone}/scripts/launcher.sh`).match(/--v8-flags=(\S+)/)?.[1].split(",");
+    for (const flag of tuning ?? []) assert.ok(settings.v8_flags.includes(flag), flag);
     for (const kind of ["env", "net", "read", "run", "sys", "write"]) {
       assert.deepEqual(settings.permissions[`allow_${kind}`], []);
     }
