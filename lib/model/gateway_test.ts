@@ -91,6 +91,35 @@ Deno.test("a stall fails, before or within the answer, and cancels the request",
   }
 });
 
+Deno.test("keep-alives prolong the wait for a model, but not for ever", async () => {
+  await using lab = modelLab();
+  const stream = (texts) => {
+    const pull = (controller) =>
+      new Promise((resolve) => setTimeout(resolve, 20)).then(() => {
+        const { done, value } = texts.next();
+        done ? controller.close() : controller.enqueue(new TextEncoder().encode(value));
+      });
+    return new Response(new ReadableStream({ pull }), { headers: { "content-type": "text/event-stream" } });
+  };
+  function* repeated(text, count, last = "") {
+    while (count-- > 0) yield text;
+    yield last;
+  }
+  const event = (delta) => `data: ${JSON.stringify({ choices: [{ delta }] })}\n\n`;
+  const scope = lab.scope("timeout = 0.3");
+  await Promise.all(
+    [": waiting\n\n", "\n", 'data: {"type":"ping"}\n\n', event({ role: "assistant", content: "" })].map((text) => {
+      lab.one.script = (request) => stream(repeated(request.text, Infinity));
+      return fails(ask(scope, text), /stalled: it sent only keep-alives for 1.5 s\n.*timeout/);
+    }),
+  );
+  const answer = 'data: {"choices":[{"delta":{"content":"Done."},"finish_reason":"stop"}]}\n\n';
+  for (const [text, count] of [[": waiting\n\n", 25], [event({ reasoning_content: "hm" }), 90]]) {
+    lab.one.script = () => stream(repeated(text, count, answer));
+    assert.equal((await ask(scope, "hi")).text, "Done.");
+  }
+});
+
 Deno.test("a slow reader is no stall", async () => {
   await using lab = modelLab({ chunks: ["a", "b"] });
   const onText = (text) => new Promise((resolve) => setTimeout(resolve, text === "a" ? 1500 : 0));

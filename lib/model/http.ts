@@ -6,7 +6,8 @@ import { variable } from "../config/environment.ts";
 import { Failure, messageOf } from "../ui/failure.ts";
 import type { Exchange } from "./api.ts";
 import { endpointHint, httpError, isHtml, ProviderError, reportedError } from "./errors.ts";
-import { isAt, nameOf, type Target } from "./target.ts";
+import { isAt, isLoopback, nameOf, type Target } from "./target.ts";
+import { isKeepAlive, Watchdog } from "./watchdog.ts";
 
 export type Link = Pick<Exchange, "target" | "key" | "signal">;
 
@@ -21,15 +22,15 @@ export async function* request<Event>(link: Link, path: string, body?: unknown):
   const { target, key, signal } = link;
   const controller = new AbortController();
   const cancel = () => controller.abort(signal.reason);
-  const watch = watchdog(target, controller);
+  const watchdog = new Watchdog(target, controller);
   let reader: ReadableStreamDefaultReader<Uint8Array> | undefined;
   let complete = false;
   signal.throwIfAborted();
   signal.addEventListener("abort", cancel);
   try {
-    const response = await watch(send(link, path, body, controller.signal));
+    const response = await watchdog.time(send(link, path, body, controller.signal));
     const source = reader = (response.body ?? new Blob().stream()).getReader();
-    const read = () => watch(source.read());
+    const read = () => watchdog.time(source.read());
     const first = (await read()).value ?? new Uint8Array();
     const bytes = replay(target, first, read);
     if (!response.ok) throw httpError(target, key, response, await textOf(bytes, MOST_ERROR_BYTES));
@@ -43,7 +44,9 @@ export async function* request<Event>(link: Link, path: string, body?: unknown):
     for await (const event of decode(response, start, bytes)) {
       const error = (event as { error?: unknown } | null)?.error;
       if (error) throw reportedError(target, key, error);
-      if (event) yield event as Event;
+      if (!event) continue;
+      if (!isKeepAlive(event)) watchdog.progressed();
+      yield event as Event;
     }
     controller.signal.throwIfAborted();
     complete = true;
@@ -101,10 +104,6 @@ function send({ target, key }: Link, path: string, body: unknown, signal: AbortS
   return fetch(url, { method, headers, body: JSON.stringify(body), signal, redirect: "manual", client: direct(url) });
 }
 
-function isLoopback(url: URL): boolean {
-  return /^(localhost|127\.[\d.]+|\[::1\])$/.test(url.hostname);
-}
-
 let directClient: Deno.HttpClient | undefined;
 
 /** `fetch` honours the proxy variables. What is meant for a model on this machine must not leave through them. */
@@ -122,22 +121,6 @@ function direct(url: URL): Deno.HttpClient | undefined {
     if (before === undefined) Deno.env.delete("NO_PROXY");
     else Deno.env.set("NO_PROXY", before);
   }
-}
-
-/** Times each wait for the provider, and not the time that a slow reader of the answer takes. */
-function watchdog(target: Target, controller: AbortController): <T>(waiting: Promise<T>) => Promise<T> {
-  const { timeout, stream, endpoint } = target.settings;
-  // A model on the user's own hardware may take minutes to load and to read its input.
-  const isSlow = stream === false || target.provider === "ollama" || isLoopback(new URL(endpoint));
-  const seconds = timeout ?? (isSlow ? 600 : 120);
-  function stall(): void {
-    const hint = `try again, or raise timeout under [providers.${target.provider}] in config.toml`;
-    controller.abort(new ProviderError(`${nameOf(target)} stalled: it sent nothing for ${seconds} s`, { hint }));
-  }
-  return (waiting) => {
-    const timer = setTimeout(stall, seconds * 1000);
-    return waiting.finally(() => clearTimeout(timer));
-  };
 }
 
 /** The body from its first chunk on. Cancelling this, as the decoder does at `[DONE]`, leaves the connection alone. */

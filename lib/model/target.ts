@@ -33,6 +33,10 @@ export function isAt(target: Target, provider: string): boolean {
   return originOf(target.settings.endpoint) === originOf(KNOWN_PROVIDERS.get(provider)?.endpoint);
 }
 
+export function isLoopback(url: URL): boolean {
+  return /^(localhost|127\.[\d.]+|\[::1\])$/.test(url.hostname);
+}
+
 export function apiOf(target: Target, hasTools: boolean): Api {
   const { api, endpoint, model = "" } = target.settings;
   if (api) return api;
