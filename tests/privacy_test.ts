@@ -42,6 +42,18 @@ Deno.test("secrets from a server stay home", async (t) => {
     const { status, stdout } = await client.run(["web1", "fix-config <app.env"]);
     assert.deepEqual([status, stdout], [1, ""]);
   });
+  await t.step("a local -c never prints a file that has lost its secrets", async () => {
+    provider.script = copies;
+    assert.equal((await client.run(["run", "fix-config"], { stdin: ENV })).stdout, ENV);
+    const { status, stdout, stderr } = await client.run(["run", "fix-config", "-c", "and the port"], {
+      stdin: "A=1\n",
+    });
+    assert.deepEqual([status, stdout], [0, "A=1\n"], stderr);
+    provider.script = "```\nDB_PASSWORD=[redacted]\n```";
+    const lost = await client.run(["run", "fix-config", "-c", "both files"], { stdin: "A=1" });
+    assert.deepEqual([lost.status, lost.stdout], [1, ""]);
+    assert.match(lost.stderr, /in place of a secret.*\n.*without -c/);
+  });
   await t.step("no file here holds a secret", async () => {
     assert.equal((await run(["grep", "-rlF", SECRETS.join("\n"), client.home])).stdout, "");
   });

@@ -29,10 +29,10 @@ export function keepConversation(scope: Scope, conversation: Conversation): void
   if (!isStored(scope)) return;
   const texts = conversation.messages.map((message) => textOf({ parts: partsOf(message) }));
   const fits = texts.reduce((length, text) => length + text.length, 0) <= MOST_CONVERSATION_BYTES;
-  const messages = (fits ? conversation.messages : []).map(({ role }, index) => ({
-    role: role === "tool" ? "user" as const : role,
-    content: withoutSecrets(scope.config, conversation.masker, texts[index]!),
-  }));
+  const messages = withoutSecrets(scope.config, conversation.masker, fits ? texts : []).map((content, index) => {
+    const { role } = conversation.messages[index]!;
+    return { role: role === "tool" ? "user" as const : role, content };
+  });
   saveConversation(scope.hostName, { model: conversation.model, messages });
 }
 

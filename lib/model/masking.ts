@@ -14,15 +14,16 @@ export function createMasker(config: Config): Masker {
   return new Masker({ enabled: config.privacy.mask, patterns: config.privacy.patterns });
 }
 
-/** Text that may be stored, even when `[privacy]` lets secrets go to the model. */
-export function withoutSecrets(config: Config, masker: Masker, text: string): string {
+/** Texts that may be stored, even when `[privacy]` lets secrets go to the model. */
+export function withoutSecrets(config: Config, masker: Masker, texts: readonly string[]): string[] {
   const active = config.privacy.mask ? masker : new Masker({ patterns: config.privacy.patterns });
-  return active.mask(text).replace(PLACEHOLDER, REDACTED);
+  // In one go, since an answer may repeat a secret that only its input gives away.
+  return active.maskValue(texts).map((text) => text.replace(PLACEHOLDER, REDACTED));
 }
 
 /** The same for the log: short, and safe to show. It is cut last, since half a secret would not be recognised. */
 export function redact(config: Config, masker: Masker, text: string, most: number): string {
-  const clean = withoutSecrets(config, masker, stripControls(text.slice(0, 65_536)));
+  const clean = withoutSecrets(config, masker, [stripControls(text.slice(0, 65_536))])[0]!;
   return clean.length > most ? `${clean.slice(0, most).toWellFormed()}…` : clean;
 }
 

@@ -70,6 +70,13 @@ Deno.test("no secret reaches the store, even with masking off", async () => {
   }
 });
 
+Deno.test("with masking off, a secret that the answer repeats is not stored either", async () => {
+  await using lab = modelLab(`I would not choose ${SECRET} myself.`);
+  await ask(lab.scope("[privacy]\nmask = false", { trusted: true }), ENV);
+  assert.match(lab.store.text(), /not choose \[redacted\] myself/);
+  assert.doesNotMatch(lab.store.text(), /hunter2/);
+});
+
 Deno.test("a cached answer gets the secrets of the present input", async () => {
   await using lab = modelLab(echo);
   const scope = lab.scope("cache_ttl = 60");

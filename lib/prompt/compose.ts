@@ -1,5 +1,6 @@
 // From a prompt and its input to a request for the model, through its nested prompts.
 import { callModel, previewCall } from "../model/gateway.ts";
+import { REDACTED } from "../model/masking.ts";
 import type { ModelChoice, ModelRequest } from "../model/types.ts";
 import { allowsPrompt, Refusal, type Scope } from "../policy/scope.ts";
 import { Failure, messageOf } from "../ui/failure.ts";
@@ -50,8 +51,19 @@ export function requestOf(job: Job, prompt: Prompt, { turns, historyAt }: Turns,
     json: prompt.format === "json" ? { schema: prompt.outputSchema } : undefined,
     signal: job.signal,
     onNotice: job.tell,
-    check: async (text) => void await shapeAnswer(prompt, text, job.intake.fences),
+    async check(text) {
+      if (prompt.format !== "text" && job.run.conversation?.redacted) refuseRedacted(text);
+      await shapeAnswer(prompt, text, job.intake.fences);
+    },
   };
+}
+
+/** Code and JSON go to programs and files, where the mark would take the place of a real password. */
+function refuseRedacted(answer: string): void {
+  if (!answer.includes(REDACTED)) return;
+  throw new Failure(`the answer holds ${REDACTED} in place of a secret, which the stored conversation does not have`, {
+    hint: "ask again, with the input and without -c",
+  });
 }
 
 export function cycleError(place: Place, names: readonly string[]): FileError {
