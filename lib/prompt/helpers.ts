@@ -93,6 +93,11 @@ export function has(value: unknown, key: string): boolean {
   return value !== undefined && value !== null && Object.hasOwn(value, key);
 }
 
+/** Files written for promptcmd test a boolean flag with `(eq flag "true")`. */
+function isEqual([a, b]: readonly unknown[]): boolean {
+  return typeof a === "boolean" || typeof b === "boolean" ? String(a) === String(b) : a === b;
+}
+
 /** A command's output is text, so two numbers compare as numbers however they are held. */
 function compare([a, b]: readonly unknown[]): number {
   const difference = Number(a) - Number(b);
@@ -114,8 +119,8 @@ export const PURE_HELPERS: Readonly<Record<string, Helper>> = {
   concat: ({ args }) => args.map(textOf).join(""),
   lookup: ({ args }) => property(args[0], textOf(args[1])),
   len: ({ args: [value] }) => typeof value === "string" ? value.length : Object.keys(value ?? []).length,
-  eq: ({ args }) => args[0] === args[1],
-  ne: ({ args }) => args[0] !== args[1],
+  eq: ({ args }) => isEqual(args),
+  ne: ({ args }) => !isEqual(args),
   gt: ({ args }) => compare(args) > 0,
   gte: ({ args }) => compare(args) >= 0,
   lt: ({ args }) => compare(args) < 0,

@@ -26,6 +26,7 @@ Deno.test("blocks, paths and plain helpers work as in Handlebars", async () => {
       ["{{#each none}}x{{else}}empty{{/each}}{{#with map.x}}{{y}}{{/with}}{{#list}}{{.}}{{/list}}", "empty1ab"],
       ["{{source-lang}} {{tail}} {{list.[1]}} {{lookup list 0}} {{len list}}", "de 7 b a 2"],
       [`{{gt "10" "9"}} {{lt "a" "b"}} {{ne n "5"}} {{or zero n}}`, "true true true true"],
+      [`{{eq true "true"}} {{eq "false" false}} {{eq false "true"}} {{ne true "true"}}`, "true true false false"],
       [`{{concat "a" n (concat "-" zero) missing}}`, "a5-0"],
       ["{{{{raw}}}}{{n}} {{exec 'x'}}{{{{/raw}}}} \\{{n}}{{! gone }}", "{{n}} {{exec 'x'}} {{n}}"],
       [String.raw`{{concat "a\n\"\\d" 'b\n' "\bc\n"}}`, 'a\n"\\db\\n\\bc\\n'],
