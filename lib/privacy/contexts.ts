@@ -1,19 +1,26 @@
-import { endOf, type Found, matchAt } from "./span.ts";
+import { anyOf, endOf, findEndings, type Found } from "./span.ts";
 import { isHarmless, looksGenerated, quotedAt } from "./values.ts";
 
 /** Each pattern's one group is a secret, unless it is a variable or the like. Every repeat before it is bounded. */
 const PLACES: readonly RegExp[] = [
   // A URL's password. It runs to the last `@`, since people leave theirs unescaped.
-  /:\\?\/\\?\/[^\s:/"'<>]{0,100}:(?!\d{1,5}[/?#,])((?:[^\s"<>:]|:(?!\\?\/)){1,300})(?=@[\w[$({/-])/g,
-  // A token in place of a URL's user.
+  /:\\?\/\\?\/[^\s:/"'<>]{0,100}:(?!\d{1,5}[/?#,])((?:[^\s"<:]|"(?![,:;)}\]>/])|<(?!\/)|:(?!\\?\/)){1,300})(?=@[\w[$({/-])/g,
+  // A token in place of a URL's user. Redis's clients take any word there as the password.
   /:\/\/([A-Za-z0-9_-]{24,200})(?=@)/g,
+  /\brediss?:\/\/([^\s:/@"']{1,200})(?=@)/g,
   // Go's MySQL driver and Oracle's.
   /:([^\s:"']{1,100})(?=@(?:tcp|unix)\()/g,
   /jdbc:oracle:\w{1,10}:\w{1,40}\/([^\s@]{1,100})(?=@)/g,
   // Webhooks, whose address is their password.
   /(?:hooks\.slack\.com\/\w{1,12}|discord(?:app)?\.com\/api\/webhooks|office\.com\/webhookb2)\/([\w/@-]{20,8000})/g,
   /authorization\\?["']?\]?[ \t]{0,8}(?:=>|[:=, ])[ \t]{0,8}\[?\\?["']?(?:bearer|basic|token|negotiate|ntlm|apikey|bot|key|ssws|splunk) ([^\s"'\\,;\]]+)/gi,
-  /\bIDENTIFIED (?:WITH \w{1,40} )?BY '((?:[^'\r\n]|''){1,300})(?=')/gi,
+  /\bIDENTIFIED BY (?!password\b|random\b)([\w$#]{1,100})(?=;| (?:DEFAULT|ACCOUNT|REPLACE) )/gi,
+  // A user and a password in one setting, as in `BASIC_AUTH=admin:…` and coturn's `user=name:…`.
+  /(?:AUTH|CREDENTIALS|CREDS|USERPWD|[bB]asic_?[aA]uth|userpass)["']? ?[=:] ?["']?[\w.@-]{1,60}[:/](?!\/)([^\s"']+)/g,
+  /^user ?= ?"?[\w.@-]{1,60}:(?!\d{1,9}"?$)([^\s"]+)/gm,
+  // AWS's secret key beside its id, as in .passwd-s3fs and the console's CSV.
+  /\b(?:AKIA|ASIA)[A-Z0-9]{16}["']?[:,\s]{1,4}["']?([A-Za-z0-9+/]{40})(?![\w+/=])/g,
+  /\b(?:Unseal|Recovery) Key(?: \d{1,3})?: (\S{20,200})/g,
   // What MySQL logs at its first start.
   /temporary password is generated for \S{1,100} (\S+)/g,
   // .pgpass
@@ -26,84 +33,54 @@ const PLACES: readonly RegExp[] = [
   // Routers' configurations, and PPP's chap-secrets.
   /\b(?:snmp-server community|neighbor \S{1,40} password(?: \d)?|(?:enable|username \S{1,40}) (?:password|secret) \d) (\S+)/g,
   /^[\w"@.-]{1,60}[ \t]{1,20}(?:l2tpd|pptpd|\*)[ \t]{1,20}(\S{4,100})(?=[ \t]{1,20}\*$)/gm,
-  // Postfix's sasl_passwd.
-  /^\[[\w.-]{1,100}\](?::\w{1,10})?[ \t]{1,40}[^\s:]{1,100}:(\S+)$/gm,
+  // Postfix's sasl_passwd, Exim's passwd.client and PgBouncer's userlist.txt.
+  /^(?:\[[\w.-]{1,100}\](?::\w{1,10})?|(?:smtp|mail|relay)[\w.-]{1,100}(?::\d{1,5})?)[ \t]{1,40}[^\s:]{1,100}:(?!\d{1,5}$)(\S+)$/gm,
+  /^(?:\*|[\w*-]{1,60}\.[\w.-]{1,100}\.[a-z]{2,12}):[A-Za-z][\w.@+-]{0,100}:([^\s:]+)$/gm,
+  /^"[\w.@-]{1,60}" "(?!md5|SCRAM-)([^"\r\n]{1,200})(?="$)/gm,
+  // snmpd.conf
+  /\b(?:createUser \S{1,60} (?:MD5|SHA[\d-]{0,4})|com2sec6? {1,20}\S{1,60} {1,20}\S{1,60}) {1,20}"?([^\s"]+)/g,
+  /\bcreateUser [^\r\n]{1,200} (?:AES|DES)[\d-]{0,4} "?([^\s"]+)/g,
   // The default that a shell gives to a variable.
   /\$\{\w{0,40}(?:PASSWORD|PASS|SECRET|TOKEN|API_KEY):?[-=]([^\s{}]+)(?=\})/g,
 ];
 
-const BEARER = /\b[Bb]earer ([\w.~+/=-]{16,8000})/g;
+/** The same, but other things stand in these places too, so only a value that looks generated is a secret. */
+const VAGUE_PLACES: readonly RegExp[] = [
+  /\b[Bb]earer ([\w.~+/=-]{16,8000})/g,
+  /\/(?:web)?hooks?\/([\w/-]{20,8000})/g,
+  // A line for chpasswd, or of rsyncd.secrets. Not an image's tag, a digest, or a hash with its scheme.
+  /^[a-z][a-z0-9_-]{1,31}:(?![0-9a-f]{12,200}$|v?\d{1,9}\.|[/{]|\$\w{1,10}\$)([^\s:]{8,200})$/gm,
+];
+
+const ARGUMENT = String.raw`\s{0,40}(?:"[^"\r\n]{0,200}"|'[^'\r\n]{0,200}'|[\w$.>-]{1,60}) ?,`;
+
+/** The string that follows is a password. */
+const BEFORE_STRING = new RegExp(
+  "(?:" + anyOf([
+    /\bIDENTIFIED (?:(?:WITH|VIA) \w{1,40} )?(?:BY|USING) /,
+    /\bPASSWORD(?: FOR \S{1,100} ?= ?|\()/,
+    new RegExp(String.raw`(?:connect|Connection|\bmysqli|\bPDO)\((?:${ARGUMENT}){2}\s{0,40}`),
+    new RegExp(String.raw`(?:ldap_bind|ftp_login)\((?:${ARGUMENT}){2}\s{0,40}`),
+    new RegExp(String.raw`(?:[.>]login|auth ?= ?|(?:Basic|Digest)Auth|Credentials?)\(${ARGUMENT}\s{0,40}`),
+  ]) + String.raw`)(?=["'])`,
+  "gi",
+);
+
 const COOKIES = /\b[Cc]ookie"?: "?([^\r\n"']+)/g;
+const COOKIE = /=([^;\s]{16,8000})/g;
 
-/** Commands that take a password after a flag that means something else elsewhere. */
-const FLAGS: Record<string, RegExp> = {
-  "mysql|mysqldump|mysqladmin|mariadb|mariadb-dump|7z": / -p(?=\S)/,
-  "sshpass|mongo|mongosh|mongodump|mongorestore|(?:docker|podman|az|oc|registry) login|useradd|usermod": / -p ?/,
-  "redis-cli|valkey-cli": / -a /,
-  "ldapsearch|ldapadd|ldapmodify|ldapdelete|ldappasswd|ldapwhoami": / -w ?/,
-  "ipmitool|sqlcmd|mosquitto_pub|mosquitto_sub|zip|unzip": / -P ?/,
-  "curl": / (?:-[a-zA-Z]{0,4}[uU] ?|--(?:proxy-)?user[ =])(?<quote>["']?)[^\s:]{0,100}:/,
-  "smbclient|rpcclient": / (?:-U ?|--user=)(?<quote>["']?)[^\s%]{1,100}%/,
-  "openssl": / (?:-k |-pass(?:in|out|word)? (?<quote>["']?)pass:)/,
-  "htpasswd": / -[a-zA-Z]{0,4}b[a-zA-Z]{0,4} (?:\S{1,200} ){1,2}(?=\S{1,200}$)/,
-  "snmpwalk|snmpget": / -[cAX] /,
-  "ssh-keygen": / -[NP] /,
-  "rabbitmqctl": / (?:add_user|change_password) \S{1,100} /,
-};
-const COMMAND = new RegExp(`\\b(?:${Object.keys(FLAGS).map((names) => `(${names})`).join("|")})(?= )`, "g");
-const FLAG_PATTERNS = Object.values(FLAGS);
-const ARGUMENTS = /(?:[^\r\n|;\\]|\\\r?\n|\\){0,1000}/y;
-const WORD = /[^\s"'`;|]*/y;
-const CHPASSWD = /\becho (?:-n )?["']?[\w.-]{1,40}:([^\s|]{1,200}?)["']? ?\| ?(?:sudo )?chpasswd/dg;
-const PIPED = /\becho (?:-n )?["']?([^\s|]{1,200}?)["']? ?\| ?(?:sudo -S|[^\r\n|]{0,200}--(?:password-)?stdin)/dg;
-
-/** Finds secrets that only their place gives away: in URLs, headers, command lines and files of credentials. */
+/** Finds secrets that only their place gives away: in URLs, headers, statements, calls and files of credentials. */
 export function findByContext(text: string, found: Found): void {
-  const report = (start: number, end: number) => void (isHarmless(text.slice(start, end)) || found(start, end));
-  for (const place of PLACES) {
-    for (const { 0: all, 1: secret, index } of text.matchAll(place)) {
-      report(index + all.length - secret!.length, index + all.length);
-    }
+  for (const place of PLACES) findEndings(text, place, (value) => !isHarmless(value), found);
+  for (const place of VAGUE_PLACES) {
+    findEndings(text, place, (value) => looksGenerated(value) && !isHarmless(value), found);
   }
-  for (const { 0: all, 1: token, index } of text.matchAll(BEARER)) {
-    if (looksGenerated(token!)) found(index + all.length - token!.length, index + all.length);
+  for (let at = 0; (at = endOf(BEFORE_STRING, text, at)) >= 0;) {
+    const [start, end] = quotedAt(text, at)!;
+    if (!isHarmless(text.slice(start, at = end))) found(start, end);
   }
-  for (const { 0: all, 1: cookies, index } of text.matchAll(COOKIES)) {
-    const start = index + all.length - cookies!.length;
-    for (const { 1: value, index } of cookies!.matchAll(/=([^;\s]{16,8000})/g)) {
-      if (looksGenerated(value!)) report(start + index + 1, start + index + 1 + value!.length);
-    }
-  }
-  for (const piped of [CHPASSWD, PIPED]) {
-    for (const { indices } of text.matchAll(piped)) report(...indices![1]!);
-  }
-  findInCommands(text, report);
-}
-
-function findInCommands(text: string, found: Found): void {
-  // A command's arguments end where the next known command starts, so none is read twice.
-  for (let command = matchAt(COMMAND, text, 0); command;) {
-    const start = command.index + command[0].length;
-    let next = matchAt(COMMAND, text, start);
-    // As in `mysql -u mysql -p…` and `mysqldump -h mariadb -p…`.
-    while (
-      next && next.index - start < 200 &&
-      /(?: -[a-zA-Z]|--\w+) ?$/.test(text.slice(Math.max(start, next.index - 12), next.index))
-    ) {
-      next = matchAt(COMMAND, text, next.index + next[0].length);
-    }
-    const stretch = text.slice(start, next?.index);
-    const words = stretch.slice(0, endOf(ARGUMENTS, stretch, 0));
-    const flag = FLAG_PATTERNS[command.indexOf(command[0], 1) - 1]!.exec(words);
-    command = next;
-    if (!flag) continue;
-    const at = start + flag.index + flag[0].length;
-    const quote = flag.groups?.quote;
-    const inside = quote ? matchAt(quote === '"' ? /[^"\r\n]*/y : /[^'\r\n]*/y, text, at) : undefined;
-    const limited = text.slice(at, at + 300);
-    const [from, to] = inside
-      ? [0, inside[0].length]
-      : quotedAt(limited, 0) ?? [0, matchAt(WORD, limited, 0)![0].length];
-    if (text[at] !== "-") found(at + from, at + to);
-  }
+  findEndings(text, COOKIES, () => true, (start, end) => {
+    const inCookie: Found = (from, to) => found(start + from, start + to);
+    findEndings(text.slice(start, end), COOKIE, (value) => looksGenerated(value) && !isHarmless(value), inCookie);
+  });
 }

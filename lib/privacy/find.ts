@@ -1,3 +1,4 @@
+import { findInCommands } from "./commands.ts";
 import { findByContext } from "./contexts.ts";
 import { findKeyBlocks } from "./key_blocks.ts";
 import { findInCollections } from "./collections.ts";
@@ -5,7 +6,7 @@ import { findSettings } from "./settings.ts";
 import { collectInto, mergeSpans, type Span } from "./span.ts";
 import { findTokens } from "./tokens.ts";
 
-const FINDERS = [findKeyBlocks, findTokens, findByContext, findSettings, findInCollections];
+const FINDERS = [findKeyBlocks, findTokens, findByContext, findInCommands, findSettings, findInCollections];
 
 /** Where the secrets in a text are, in order. `patterns` are the user's own, with the flags `d` and `g`. */
 export function findSecrets(text: string, patterns: readonly RegExp[] = []): Span[] {

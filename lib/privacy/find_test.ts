@@ -2,6 +2,8 @@ import assert from "node:assert/strict";
 import { loadSamples, score } from "../../tests/masking/corpus.ts";
 import { HOSTILE, OPENINGS, repeated } from "../../tests/masking/hostile.ts";
 import { must } from "../../tests/lab/process.ts";
+import { seededRandom } from "../../tests/lab/random.ts";
+import { quote } from "../sh/quote.ts";
 import { findSecrets } from "./find.ts";
 
 Deno.test("every labelled secret is found, and nothing else", () => {
@@ -67,4 +69,22 @@ Deno.test("hostile lines are read to their end", () => {
 
 Deno.test("too many secrets are refused, never let through", () => {
   assert.throws(() => findSecrets("password=abc1\n".repeat(100_001)), /more than 100000 secrets/);
+});
+
+Deno.test("a generated password is masked whole, whatever signs it holds", () => {
+  const random = seededRandom(1);
+  const forms = [
+    (password) => `DB_PASSWORD=${quote(password)}\nPORT=1`,
+    (password) => `DB_PASSWORD="${password.replace(/["\\]/g, "\\$&")}"\nPORT=1`,
+    (password) => JSON.stringify({ password, port: 1 }),
+    (password) => `db:\n  password: '${password.replaceAll("'", "''")}'\n  port: 1`,
+    (password) => `define('DB_PASSWORD', '${password.replace(/['\\]/g, "\\$&")}');`,
+    (password) => `<password>${password.replaceAll("&", "&amp;").replaceAll("<", "&lt;")}</password>`,
+    (password) => `mysql -u app -p${quote(password)} shop`,
+  ];
+  const masked = (text) => findSecrets(text).reduceRight((left, [a, b]) => left.slice(0, a) + left.slice(b), text);
+  for (let round = 0; round < 300; round++) {
+    const password = String.fromCharCode(...Array.from({ length: 20 }, () => 33 + random(94)));
+    for (const form of forms) assert.equal(masked(form(password)), masked(form("Zq9!xW2k")), form(password));
+  }
 });

@@ -1,19 +1,19 @@
-/** `sure`: whatever the setting holds is a secret. `maybe`: only a value that looks generated is. */
-export type Secrecy = "sure" | "maybe" | "no";
+/** What is a secret under a name. `sure`: anything. `likely`: any long word. `maybe`: only what looks generated. */
+export type Secrecy = "sure" | "likely" | "maybe" | "no";
 
 /** Every name that `secrecyOf` accepts holds one of these. */
 export const STEM =
-  /pass|pw|secret|token|key|cred|auth|salt|psk|community|cookie|sess|sig|pepper|mnemonic|encrypt\b|clear-text|pin\b/;
+  /pass|ps?w|secret|token|key|cred|auth|salt|psk|community|cookie|sess|sig|pepper|mnemonic|encrypt\b|clear-text|hmac\b|pin\b|_pat\b/;
 
 const oneOf = (words: string) => new RegExp(`^(?:${words.trim().split(/\s+/).join("|")})$`);
 
 const SURE = oneOf(String.raw`
-  \w*passw(?:or)?ds? \w*passphrase passcode \w*secret \w*pwd pw (?:root|bind|admin|db|user)pw psk mnemonic authtok
+  \w*passw(?:or[dt]|d)?s? \w*passphrase passcode passkey \w*secret \w*pwd ps?w pswd (?:root|bind|admin|db|user)pw psk mnemonic authtok
   (?:require|db|smtp|mail|admin|root|user|ssh|ftp|sql|mysql|pg|store|key|bind|auth|proxy|ldap)?pass masterauth
   (?:api|secret|private|preshared|access|account|license|master)key (?:auth|api|access)token r[ow]community6?`);
 const MAYBE = oneOf(String.raw`
   \w*tokens? (?:app|auth|encryption|signing|session|shared|priv)?keys? secrets credentials? creds auth authorization
-  \w*salt pepper community cookie \w*sess(?:ion)?id session sig signature pin encrypt`);
+  \w*salt pepper community cookie \w*sess(?:ion)?id session sig signature pin encrypt hmac pat`);
 
 /** Before `key` or `token`, these make it a credential. */
 const CREDENTIAL = oneOf(`api secret private access account license master auth encryption signing shared preshared
@@ -29,7 +29,8 @@ const ABOUT = oneOf(String.raw`
   authentication encryption encoder command cmd helper program provider prompt header field param attribute query
   user username host server port domain version fingerprint prefix exchange usage scheme class regex pattern alias`);
 /** After a secret's name, these leave it what it was: `SECRET_KEY_BASE`, `password_hash`. */
-const FORM = oneOf("hash base b64 hex data value string plain prod production staging dev test old new confirmation");
+const FORM = oneOf(`hash base b64 hex data value string plain prod production staging dev test old new confirmation
+  admin root db replica readonly ro rw`);
 
 /** Judges a setting, flag or parameter by its name, in any case style. */
 export function secrecyOf(name: string): Secrecy {
@@ -41,8 +42,14 @@ export function secrecyOf(name: string): Secrecy {
   const word = words[at]!;
   const before = words[at - 1] ?? "";
   if (word === "nopasswd" || (word === "pass" && NGINX_PASS.test(before))) return "maybe";
-  if (at < words.length - 1) return words.slice(at + 1).some((after) => ABOUT.test(after)) ? "no" : "maybe";
+  // In an environment, such names are rarely anything else.
+  const isVariable = /^[A-Z][A-Z0-9_]+$/.test(name);
+  if (at < words.length - 1) {
+    if (words.slice(at + 1).some((after) => ABOUT.test(after))) return "no";
+    return isVariable && word === "password" && at > 0 && at === words.length - 2 ? "likely" : "maybe";
+  }
   if (SURE.test(word)) return OTHER_BEFORE.test(before) && before !== "host" && before !== "cache" ? "maybe" : "sure";
   if (OTHER_BEFORE.test(before)) return "no";
-  return (word === "key" || word === "token") && CREDENTIAL.test(before) ? "sure" : "maybe";
+  if (word !== "key" && word !== "token") return "maybe";
+  return CREDENTIAL.test(before) ? "sure" : isVariable && name !== "KEY" ? "likely" : "maybe";
 }

@@ -29,9 +29,16 @@ const COMMAND =
 const GOES_ON = /\\?["'](?: [a-z]|:)/y;
 
 /** The next setting, an escaped line break, or the end of the string or element that a value stands in. */
-const AFTER_VALUE = /[&;,][A-Za-z_]{2,30}=|\\[nr"]|["'](?:[,;:)}\]>/]|$)|<\//;
+const AFTER_VALUE = /[&;,][A-Za-z_]{2,30}=|\\[nr]|\\"(?:[,;:)}\]>"]|\\[n"]|$)|(?<!\\)["'](?:[,;:)}\]>/]|$)|<\//;
 
-const COLLECTION = /\{ ?\\?"/y;
+const JOINED = /"(?:'|\w)|'(?:"|\w)/y;
+/** Further lines up to a quote that ends one. If one is a setting, the closing quote was forgotten. */
+const MORE_IN_DOUBLE =
+  /(?:\\?\r?\n(?![ \t]{0,80}[\w.-]{1,60} ?(?:=[^=\r\n"]|=" ?\S|: ))[^"\r\n]{0,400}){1,100}(?="[,;]?\r?$)/my;
+const MORE_IN_SINGLE = new RegExp(MORE_IN_DOUBLE.source.replaceAll('"', "'"), "my");
+const CONTINUED = /(?:(?<=[^\s\\]\\)\r?\n[^\r\n]{0,400}){1,100}/y;
+const REST_OF_STRING = /[^"'\r\n\\]{0,300}(?=["'](?!\w))/y;
+const COLLECTION = /\{ ?\\?"[\w .@/-]{0,100}\\?"/y;
 const WORD = /\S*/y;
 const PARAMETER = /[^\s&"'<>\\]*/y;
 const CLAUSE = /[^\r\n;"']*/y;
@@ -43,7 +50,7 @@ const CDATA = /<!\[CDATA\[.{0,300}?\]\]>/y;
 const BLOCK = /[|>][+-]?[ \t]*\r?\n( +)/y;
 const NEXT_LINE = /\r?\n[ \t]{1,80}(?![-#])(?=[^\s:]{1,300}[ \t]*(?:[\r\n]|$))/y;
 const PROSE =
-  /\b(?:is|was|not|no|the|for|to|be|has|must|cannot|failed|failure|error|invalid|denied|updated|changed)\b/i;
+  /^(?:is|was|not|no|for|to|has)\b|\b(?:is not|must|cannot|failed|failure|error|invalid|denied|updated|changed|required)\b/i;
 /** A comment or a sentence may be two words long too, but has no name like `auth_pass` in it. */
 const PLAIN_WORD = /^(?!requirepass|masterauth|\w+pw|r[ow]community)[A-Za-z][a-z]*\.?$/;
 
@@ -64,12 +71,28 @@ export function valueOf(setting: Setting): Span | undefined {
       : joint.kind === "space" &&
         (`"'`.includes(text[end]!) || (name === "secret" && endOf(GOES_ON, text, quoted[1]) > 0));
     if (mentioned) setting.secrecy = "maybe";
-    setting.read = quoted[1];
-    return quoted;
+    return wholeString(setting, quoted);
   }
   if (text[joint.end] === "{" && endOf(COLLECTION, text, joint.end) > 0) return;
   if (joint.kind === "space") return directive(setting, isFlag);
   return joint.kind === "pair" || (!isFlag && startsLine(setting)) ? wholeLine(setting) : inline(setting);
+}
+
+/** A string may run over several lines, and in sh more may be joined to it. */
+function wholeString(setting: Setting, [from, to]: Span): Span | undefined {
+  const { text, start, joint } = setting;
+  const quote = text[from - 1]!;
+  setting.read = to;
+  if (!startsLine(setting)) {
+    // In `read -p "Password: " name`, the quote ends a string.
+    const line = text[from] === " " ? text.slice(Math.max(0, start - 200), from - 1).split("\n").at(-1)! : "";
+    return line.split(quote).length % 2 === 0 ? undefined : [from, to];
+  }
+  if (joint.kind === "equals" && endOf(JOINED, text, to) > 0) {
+    return [joint.end, setting.read = endOf(WORD, text, to)];
+  }
+  const last = endOf(quote === '"' ? MORE_IN_DOUBLE : MORE_IN_SINGLE, text, to);
+  return [from, setting.read = Math.max(to, last)];
 }
 
 function startsLine({ text, start }: Setting): boolean {
@@ -88,12 +111,13 @@ function elementContent(setting: Setting): Span | undefined {
 /** `requirepass VALUE`, `--password VALUE`, and a secret that a message quotes. */
 function directive(setting: Setting, isFlag: boolean): Span | undefined {
   const { text, name, start, joint: { end: at } } = setting;
-  if (text[at] === "-") return;
   const word = text.slice(at, setting.read = endOf(WORD, text, at));
   const alone = isFlag || (
     (endOf(ENDS_STATEMENT, text, setting.read) >= 0 || name.endsWith("community")) && startsLine(setting) &&
     !(PLAIN_WORD.test(name) && /[#;*/][ \t]*$/.test(text.slice(Math.max(0, start - 8), start)))
   );
+  if (alone && !isFlag) return [at, at + word.replace(/;$/, "").length];
+  if (word[0] === "-") return;
   if (!alone) {
     // In a sentence, what follows `key` or `session` is far more often an id than a secret.
     const credible = setting.secrecy === "sure" || (word.length >= 20 && /token$/i.test(name));
@@ -113,7 +137,8 @@ function wholeLine(setting: Setting): Span | undefined {
     if (block) return blockScalar(setting, at + block[0].length, block[1]!);
     at = Math.max(at, endOf(NEXT_LINE, text, at));
   }
-  let value = text.slice(at, setting.read = endOf(LINE, text, at));
+  const lineEnd = endOf(LINE, text, at);
+  let value = text.slice(at, setting.read = Math.max(lineEnd, endOf(CONTINUED, text, lineEnd)));
   const space = value.search(/[ \t]/);
   if (space > 0) {
     if (/^[#;]\s/.test(value)) return;
@@ -122,7 +147,7 @@ function wholeLine(setting: Setting): Span | undefined {
     const isSentence = colon && (name === "passwd" || PROSE.test(value));
     const startsCommand = at === end + 1 && !colon && COMMAND.test(value.slice(space));
     if (isSentence) setting.secrecy = "maybe";
-    if ((startsCommand || setting.secrecy === "maybe") && !isHarmless(value)) value = value.slice(0, space);
+    if ((startsCommand || setting.secrecy !== "sure") && !isHarmless(value)) value = value.slice(0, space);
   }
   if (colon && name === "passwd" && /^(?:files|compat)$/.test(value)) return;
   return isNextSetting(setting, value) ? undefined : [at, at + value.length];
@@ -150,6 +175,12 @@ function inline(setting: Setting): Span | undefined {
   const before = text[start - 1];
   if (before === "?" || before === "&") return [at, setting.read = endOf(PARAMETER, text, at)];
   if (before === ";") return [at, setting.read = endOf(CLAUSE, text, at)];
+  // As in systemd's Environment="PASSWORD=two words".
+  if ((before === '"' || before === "'") && text[end] === "=" && setting.secrecy === "sure") {
+    const value = text.slice(at, Math.max(at, endOf(REST_OF_STRING, text, at)));
+    const space = value.indexOf(" ");
+    if (space > 0 && !COMMAND.test(value.slice(space))) return [at, setting.read = at + value.length];
+  }
   const word = text.slice(at, setting.read = endOf(WORD, text, at));
   if (word.length < 8 && setting.secrecy === "maybe" || isNextSetting(setting, word)) return;
   // `bad password: try again` is a sentence.

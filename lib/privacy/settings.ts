@@ -2,7 +2,7 @@ import { jointAt } from "./joint.ts";
 import { type Secrecy, secrecyOf, STEM } from "./names.ts";
 import { type Setting, valueOf } from "./setting_value.ts";
 import { endOf, type Found } from "./span.ts";
-import { isHarmless, looksGenerated } from "./values.ts";
+import { isHarmless, looksChosen, looksGenerated } from "./values.ts";
 
 const LONGEST_NAME = 100;
 const NAME = new RegExp(`(?:${STEM.source})[\\w.-]*`, "gi");
@@ -31,7 +31,7 @@ export function findSettings(text: string, found: Found): void {
       const lead = text[from] === "$" && DEFAULTED.exec(text.slice(from, to));
       if (lead) [from, to] = [from + lead[0].length, to - 1];
       const value = text.slice(from, to);
-      if ((setting.secrecy === "sure" || looksGenerated(value)) && !isHarmless(value)) {
+      if (isSecret(value, setting.secrecy)) {
         found(from, at = to);
         setting.read -= to - end;
       }
@@ -41,6 +41,11 @@ export function findSettings(text: string, found: Found): void {
       rereadable = 0;
     }
   }
+}
+
+function isSecret(value: string, secrecy: Secrecy): boolean {
+  return (secrecy === "sure" || (secrecy === "likely" && looksChosen(value)) || looksGenerated(value)) &&
+    !isHarmless(value);
 }
 
 function startOfName(text: string, end: number): number {

@@ -19,6 +19,14 @@ export function collectInto(spans: Span[]): Found {
   };
 }
 
+/** Reports the last group of each match, with which the match must end, if it passes the test. */
+export function findEndings(text: string, pattern: RegExp, isSecret: (value: string) => boolean, found: Found): void {
+  for (let match = matchAt(pattern, text, 0); match; match = pattern.exec(text)) {
+    const value = match.at(-1)!;
+    if (isSecret(value)) found(pattern.lastIndex - value.length, pattern.lastIndex);
+  }
+}
+
 /** In order, with those that overlap or touch joined. */
 export function mergeSpans(spans: Span[]): Span[] {
   const merged: Span[] = [];

@@ -3,22 +3,33 @@ import { anyOf, endOf, type Span } from "./span.ts";
 const KEYWORD = new RegExp(
   "^(?:yes|no|on|off|true|false|null|nil|none|undefined|empty|unset|required|optional|enabled?|disabled?|auto|default|" +
     "all|any|ask|prompt|stdin|never|always|include|requisite|sufficient|substack|string|str|eof|ok|invalid|expired|" +
-    "missing|failed|denied|incorrect|hidden|redacted|filtered|masked|bearer|basic|-?\\d{1,3}|\\d+/(?:tcp|udp)|[^a-z0-9]{0,3}|[*x.#]+)$",
+    "missing|failed|denied|incorrect|hidden|redacted|filtered|masked|bearer|basic|-?\\d{1,3}|\\d+/(?:tcp|udp)|[ -/:-@[-`{-~…]{0,3}|[*x.#]+)$",
   "i",
 );
 
-/** A variable, a template, a command's output or a redaction: it says where the secret is, and is not the secret. */
+/**
+ * A variable, a template, a command's output or a redaction: it says where the secret is, and is not the secret.
+ * Passwords start with `$`, `!` and brackets too, so the opening mark alone never decides.
+ */
 const REFERENCE = new RegExp(
   "^(?:" + anyOf([
-    /\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+\d?|[a-z]+(?:[A-Z][a-z]+)+|\d)(?:\*?$|\/[a-z]|::)/,
+    /\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+\d?|[a-z]+(?:[A-Z][a-z]+)+)(?:\/[a-z][\w./${}-]*(?:$|#\s)|::)/,
+    /\$(?:\d|[A-Za-z]{1,3}|HOME|user|name|value|input|line)\*?$/,
+    /\$(?=\w*(?:_|[pP](?:ass|w)|[sS]ecret|[tT]oken|[kK]ey|PASS|PW|SECRET|TOKEN|KEY))(?:[A-Z0-9_]+|[a-z_]+(?:[A-Z][a-z]+)*\d?)\*?$/,
     /[\\~$]{0,2}\$\{!?[\w.]+(?::?[-=]?\}|:?[?+]|:-\$|[#%[])|\$\{(?:env|file|vault)[:.]/,
-    /\$\(|\$?\{\{|\{%|<%|<\?|#\{|%\(\w+\)|%\{|%\w+%$|%[a-z]$|@\w+@$|\{\w*\}$|<[A-Za-z_ -]+>$|`(?:[a-z]+|.* .*)`$/,
-    /\[(?:[A-Z ]+|redacted|hidden|filtered|success=.*)\]?$|\(\w+\)$|![A-Za-z_]+(?: |$)/,
-    /\$?[A-Za-z_][A-Za-z_.:>-]*(?:\((?:["'$)]|[A-Za-z_.]+[,)(])|\[["'])/,
-    /(?:process\.env|os\.environ|var|local|self|this|config|settings|data|module)\.[\w.]+$/,
+    /(?:\$\(|\$?\{\{|\{%|<%|<\?|[#%]\{)[-=<]?(?:\s|$|[$.:/]{0,2}(?:[A-Z]?[a-z_]{2}|[A-Z_]{3})[\w./:-]*(?:[\s|([})]|%>|$))/,
+    /%\(\w+\)s?$|%\w+%$|%[a-z]$|@\w+@$|\{\w*\}$|<[A-Za-z_ -]+>$|`(?:[a-z]+|.* .*)`$/,
+    /\[(?:[A-Z ]+|redacted|hidden|filtered|success=.*)\]?$|\((?:null|nil|none|hidden|unset|empty|sensitive)\)?$/,
+    /!(?:[A-Za-z_]+ |(?:vault|secret|env|Ref|Sub)$)|<<-?["']?[A-Z]+["']?$/,
+    /(?:process\.env|os\.environ|var|local|self|this|config|settings|data|module)\.[A-Za-z_.]+\d?$/,
     /(?:env|file|vault|arn):[\w/:.-]+$/,
   ]) + ")",
 );
+
+/** A call or an index in a program, such as `getenv("DB_PASSWORD")`. */
+const CODE = /^\$?[A-Za-z_][A-Za-z_.:>-]+(?:\((?:["'$)]|[A-Za-z_.]+[,)(])|\[["'])[\w .,:;>'"()[\]$|?/=+-]*$/;
+/** Where letters give way to digits or to capitals that start no word. */
+const CHANGE = /[a-zA-Z]\d|\d[a-zA-Z]|[a-z][A-Z](?![a-z]{2})/g;
 
 const PATH = new RegExp(
   anyOf([
@@ -26,7 +37,7 @@ const PATH = new RegExp(
     /^\/(?:etc|var|usr|run|home|root|opt|srv|tmp|mnt|dev|proc|bin|lib|Users)(?:\/|$)/,
     /^(?:\/[a-z0-9_.-]+){2,}\/?$/,
     /^[\w./-]+\.(?:pem|key|crt|pub|p12|pfx|jks|gpg|asc|json|ya?ml|txt|conf|cnf|so|db|keytab)$/,
-    /^[A-Z]:\\|^[a-z][a-z0-9+]*:\/\/|^unix:/,
+    /^[A-Z]:\\[\w .\\()-]*$|^[a-z][a-z0-9+]*:\/\/|^unix:/,
   ]),
 );
 
@@ -36,7 +47,13 @@ const LONGEST_HARMLESS = 300;
 /** Whether the value of a secret-named setting says something about the secret, in place of being one. */
 export function isHarmless(value: string): boolean {
   const start = value.slice(0, LONGEST_HARMLESS);
-  return KEYWORD.test(start) || REFERENCE.test(start) || PATH.test(start);
+  return KEYWORD.test(start) || REFERENCE.test(start) || PATH.test(start) ||
+    (CODE.test(start) && (start.match(CHANGE)?.length ?? 0) < 2);
+}
+
+/** Whether a value could be a secret that someone made up from words. */
+export function looksChosen(value: string): boolean {
+  return /^\S{8}/.test(value) && !ADDRESS.test(value.slice(0, LONGEST_HARMLESS));
 }
 
 /** Whether a value looks made by a machine or made up as a password, and not like a word, a name or an address. */
@@ -46,14 +63,15 @@ export function looksGenerated(value: string): boolean {
   if (/\s/.test(start)) return start.length >= 32 && (start.match(/[a-z][A-Z]|[^\w\s,.'"-]/g)?.length ?? 0) >= 16;
   if (ADDRESS.test(start) || /^(?:SHA256:|MD5:|sha256:|0x[0-9a-fA-F]{1,16}$|\d{4}-\d\d-\d\d)/.test(start)) return false;
   // Words joined by punctuation, such as `scram-sha-256` and `user:42:cart`, change their kind of character rarely.
-  const changes = start.match(/[a-zA-Z]\d|\d[a-zA-Z]|[a-z][A-Z](?![a-z]{2})/g)?.length ?? 0;
+  const changes = start.match(CHANGE)?.length ?? 0;
   return changes >= 2 || (changes === 1 && !/[-_.:/,=]/.test(start));
 }
 
 const QUOTED = new Map(Object.entries({
   '"': /[^"\\\r\n]*(?:\\.[^"\\\r\n]*){0,2000}/y,
-  // A quote is escaped by a backslash in PHP, by another quote in YAML and SQL, and by `'\''` in sh.
-  "'": /[^'\\\r\n]*(?:(?:'\\''|''|\\'(?![\s,;)]|$)|\\)[^'\\\r\n]*){0,2000}/y,
+  // A quote is escaped by a backslash in PHP, by another quote in YAML and SQL, and by `'\''` or `'"'"'` in sh.
+  "'":
+    /[^'\\\r\n]*(?:(?:'\\''|'"'"'|''|\\'(?!\\''|'\S{0,200}')(?=\S{0,200}'|[^\s,;)])|\\|'(?=[^\s,;:)\]}>/|&"\\]\S{0,200}'))[^'\\\r\n]*){0,2000}/y,
   '\\"': /[^"\\\r\n]*(?:(?:\\\\\\"|\\[^"\r\n])[^"\\\r\n]*){0,2000}/y,
   "&quot;": /[^&\r\n]*(?:&(?!quot;)[^&\r\n]*){0,2000}/y,
   '"""': /[^"]*(?:"(?!"")[^"]*){0,2000}/y,
