@@ -7,6 +7,7 @@ import job from "../shell/channel/job.sh" with { type: "text" };
 import relay from "../shell/channel/relay.sh" with { type: "text" };
 import spooling from "../shell/channel/spool.sh" with { type: "text" };
 import tmux from "../shell/channel/tmux.sh" with { type: "text" };
+import clean from "../shell/login/clean.sh" with { type: "text" };
 import define from "../shell/login/define.sh" with { type: "text" };
 import finder from "../shell/login/finder.sh" with { type: "text" };
 import rcFish from "../shell/login/rc.fish" with { type: "text" };
@@ -33,7 +34,7 @@ export function installLine({ boundary, spool, late }: Installation): string {
   const writes = Object.entries(files).map(([name, text]) => `printf '%s\\n' ${quote(text)} >|${name}`);
   // Removed first, because a waiting `start` is still reading its old file.
   const prepare = [`rm -f ${quote(...Object.keys(files))}`, ...writes, "mkdir -p void"].join(" &&\n");
-  return `${escape(`${prepare} || exit\n${assign({ _ps_boundary: boundary })}${pack(relay)}`)}\n`;
+  return `${escape(`${prepare} || exit\n${assign({ _ps_boundary: boundary })}${pack(clean, relay)}`)}\n`;
 }
 
 /** The line for link.sh that leaves callers the reason why there is no channel. */

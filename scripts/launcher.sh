@@ -23,6 +23,9 @@ _ps_locate() {
 case $0 in /*) _ps_self=$0 ;; *) _ps_self=$PWD/${0#./} ;; esac
 [ "$_ps_here" ] || _ps_locate "$_ps_self"
 
+# Deno does not start in a directory that has been deleted.
+[ -d "${PWD-}" ] || cd /
+
 case ${XDG_CACHE_HOME-} in
   /*) _ps_cache=$XDG_CACHE_HOME/promptssh ;;
   *) _ps_cache=${HOME:-/dev/null}/.cache/promptssh ;;

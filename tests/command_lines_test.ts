@@ -39,6 +39,7 @@ Deno.test("command lines", async (t) => {
     "a command that is not found": [["web1", `${WITH} no-such-command`]],
     "a syntax error": [["web1", "say )"]],
     "a shell that is killed": [["web1", `${WITH} kill -TERM $$`]],
+    "a signal to the whole group": [["web1", `${WITH} trap '' TERM; kill 0; sleep 0.2; echo done`]],
     "a status above 128": [["web1", `${WITH} exit 137`]],
     "the descriptors and signals of a command": [["web1", `${WITH} trap; ls /dev/fd/; umask; pwd`]],
     "an empty command": [["web1", ""], { stdin: "echo from stdin" }],
@@ -85,6 +86,20 @@ Deno.test("command lines", async (t) => {
     for (const args of lines) assert.equal((await client.run(args)).stdout, "said it\n", args.join(" ").slice(0, 80));
     assert.equal((await client.run(["web1", "bash"], { stdin: "say it" })).stdout, "said it\n");
   });
+
+  const SHELL_LINES = {
+    "stderr into a slow pipe": `PROGRAM web1 '${WITH} seq 100000; seq 100000 >&2' 2>&1 | { sleep 1; wc -c; }`,
+    "-tt into a slow pipe": `{ PROGRAM -qtt web1 '${WITH} seq 15000'; echo next; } | { sleep 3; tail -n 2; }`,
+    "bytes that are not UTF-8": `PROGRAM web1 printf %s "$(printf 'caf\\351')" say "$(printf '\\350')" | od -c`,
+  };
+  for (const [title, line] of Object.entries(SHELL_LINES)) {
+    await t.step(title, async () => {
+      assert.deepEqual(
+        await client.sh(line.replace("PROGRAM", "promptssh")),
+        await client.sh(line.replace("PROGRAM", "ssh")),
+      );
+    });
+  }
 
   await t.step("-N forwards until it is told to stop", async () => {
     const local = freePort();

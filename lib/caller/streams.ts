@@ -1,7 +1,15 @@
 import { Overflow, type ReadOptions } from "./caller.ts";
 
 export async function writeAll(file: { write(data: Uint8Array): Promise<number> }, data: Uint8Array): Promise<void> {
-  for (let offset = 0; offset < data.length;) offset += await file.write(data.subarray(offset));
+  for (let offset = 0; offset < data.length;) {
+    try {
+      offset += await file.write(data.subarray(offset));
+    } catch (error) {
+      // ssh makes its stdout non-blocking, and under `2>&1` that is our stderr too.
+      if (!(error instanceof Deno.errors.WouldBlock)) throw error;
+      await new Promise((resolve) => setTimeout(resolve, 1));
+    }
+  }
 }
 
 /** Hands a stream to `onData`, up to the limit. */

@@ -109,7 +109,7 @@ async function tryChannels(route: Route, { settings }: SessionPlan): Promise<Fin
         verdict: !used && wanted.includes(name) ? "FAIL" : "no",
         subject: name,
         text: fault,
-        fix: `it needs ${FIXES[name]}`,
+        fix: fault.includes("directory") ? "set TMPDIR on the server to a plainer path" : `it needs ${FIXES[name]}`,
       }
       : { verdict: "ok", subject: name, text: name === used ? "works, and is the one used" : "works" }
   );

@@ -2,7 +2,6 @@ import bootstrap from "../../shell/login/bootstrap.sh" with { type: "text" };
 import clean from "../../shell/login/clean.sh" with { type: "text" };
 import define from "../../shell/login/define.sh" with { type: "text" };
 import finder from "../../shell/login/finder.sh" with { type: "text" };
-import greet from "../../shell/login/greet.sh" with { type: "text" };
 import handOver from "../../shell/login/hand_over.sh" with { type: "text" };
 import link from "../../shell/login/link.sh" with { type: "text" };
 import main from "../../shell/login/main.sh" with { type: "text" };
@@ -83,14 +82,8 @@ function filesOf(shells: typeof SHELL_FILES): Record<string, string> {
 }
 
 function compose({ nonce, directory, command, motd }: BootstrapOptions, more: Record<string, string>): string {
-  const greeting = assign({ _ps_nonce: nonce, _ps_motd: motd && command === undefined ? "1" : "" }) + pack(greet);
-  const files = {
-    main: `${greeting}\n${pack(main)}`,
-    watch: pack(watch),
-    link: assign({ _ps_nonce: nonce }) + pack(link),
-    clean: pack(clean),
-    ...more,
-  };
-  const script = `${greeting}\n${pack(bootstrap, plain)}`;
+  const mark = assign({ _ps_nonce: nonce });
+  const files = { main: mark + pack(watch, clean, main), link: mark + pack(link), ...more };
+  const script = mark + assign({ _ps_motd: motd && command === undefined ? "1" : "" }) + pack(bootstrap, plain);
   return remoteCommand(script, directory, command ?? "", pack(finder), ...Object.entries(files).flat());
 }

@@ -24,9 +24,9 @@ Deno.test("a login fits Dropbear's limit however many prompts there are, and los
   );
 });
 
-Deno.test("with 100 prompts, bash and zsh start without waiting for the channel", () => {
-  const { late } = buildBootstrap({ ...options, names: names(100, 16), command: undefined }, true);
-  assert.deepEqual(Object.keys(late).filter((file) => ["start", ".zshenv"].includes(file)), []);
+Deno.test("with 100 prompts, bash starts without waiting for the channel", () => {
+  const { late } = buildBootstrap({ ...options, names: names(100, 20), command: undefined }, true);
+  assert.ok(!("start" in late));
 });
 
 Deno.test("a command that fits Dropbear only by itself goes without a bootstrap, unless it names a prompt", () => {

@@ -19,9 +19,12 @@ export class Output {
 
   constructor(private readonly nonce: string) {}
 
-  /** On a terminal the greeting comes on stdout. After it `cat` takes over, so no work of ours can delay a keystroke. */
-  passStdout(pipe: string): void {
-    this.#stdoutEnded = (async () => {
+  /**
+   * On a terminal the greeting comes on stdout. After it `cat` takes over, so no work of ours can delay a keystroke.
+   * Resolves at the end of the output.
+   */
+  passStdout(pipe: string): Promise<unknown> {
+    return this.#stdoutEnded = (async () => {
       using file = await Deno.open(pipe);
       const filter = new GreetingFilter(this.nonce);
       const buffer = new Uint8Array(65_536);
@@ -73,7 +76,8 @@ export class Output {
 
   /** Once ssh has ended. A ProxyCommand or a persisting master may keep the pipes open, so silence counts as the end. */
   async drain(): Promise<void> {
-    await within(500, this.#stdoutEnded);
+    // A pipe's reader may take its time, and what follows us must not overtake our output.
+    await (Deno.stdout.isTerminal() ? within(2000, this.#stdoutEnded) : this.#stdoutEnded);
     for (let written; written !== this.#stderrWritten;) {
       await (written = this.#stderrWritten);
       await within(50, this.#stderrEnded);

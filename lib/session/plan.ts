@@ -2,12 +2,16 @@ import type { Config } from "../config/config.ts";
 import { matchesGlob } from "../config/glob.ts";
 import type { HostSettings } from "../config/host_settings.ts";
 import { promptNames } from "../prompt/names.ts";
-import type { CommandLine } from "../ssh/grammar.ts";
+import { type CommandLine, isLossy } from "../ssh/grammar.ts";
 import { resolveSsh } from "../ssh/resolve.ts";
 import { partsOf, settleHost } from "../ssh/settle.ts";
 import { type Bootstrap, buildBootstrap } from "./bootstrap.ts";
 import { directoryName, randomWord } from "./tag.ts";
 import { namesAny, wantsPrompts } from "./wants_prompts.ts";
+
+/** A shell runs a command of such a name by itself. `promptssh run` still reaches the prompt. */
+const SHELL_HOOK =
+  /^(?:(?:pre|post|cwd|job|beep)cmd|preexec|periodic|chpwd|shell|helpcommand|zsh(?:exit|addhistory|_\w+)|TRAP\w+|fish_\w+|command_not_found_handler?)$/;
 
 /** How to run ssh: with these arguments alone, or as a session. */
 export type Plan = { plain: readonly string[] } | SessionPlan;
@@ -41,7 +45,9 @@ export async function planLogin(line: CommandLine, config: Config, resolve = res
   }
 
   const { settings, sshArgs, ssh } = await settleHost(config, line.destination, { arrange, resolve });
-  if (!ssh || !settings.enabled || !startsShell(ssh)) return plainly(sshArgs);
+  if (!ssh || !settings.enabled || !startsShell(ssh) || [...sshArgs, ...line.command].some(isLossy)) {
+    return plainly(sshArgs);
+  }
   const configured = ssh.get("remotecommand");
   // With both, ssh has an error to report.
   if (typed !== undefined && configured !== undefined) return plainly(sshArgs);
@@ -51,7 +57,7 @@ export async function planLogin(line: CommandLine, config: Config, resolve = res
   if (login ? !terminal : !wantsPrompts(command, prompts)) return plainly(sshArgs);
 
   const allowed = prompts.filter((name) => settings.prompts.some((pattern) => matchesGlob(pattern, name)));
-  const names = [...new Set(["promptssh", ...allowed])];
+  const names = [...new Set(["promptssh", ...allowed.filter((name) => !SHELL_HOOK.test(name))])];
   const expectsPrompts = login || namesAny(command, names);
   const nonce = randomWord(10);
   // A short command must not take over the panes of a session that goes on.

@@ -17,6 +17,7 @@ export async function prepareCalls(scope: Scope, switchboard: Switchboard, signa
     switchboard.write(`- !eager ${eager.join(" ")}`);
   }
 
+  if (signal.aborted) return;
   const watcher = watch();
   signal.addEventListener("abort", () => watcher?.close());
   // Unwatched, an edited prompt could take a stdin that it no longer reads.

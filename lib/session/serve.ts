@@ -1,3 +1,4 @@
+import type { Link } from "../../channels/channel.ts";
 import { openChannel } from "../../channels/choose.ts";
 import { failureLine, installLine } from "../../channels/install.ts";
 import { openSession } from "../../channels/mux.ts";
@@ -6,35 +7,49 @@ import { createScope } from "../policy/scope.ts";
 import { report } from "../ui/report.ts";
 import { sweepLocalDirectories } from "./local_directory.ts";
 import type { Session } from "./session.ts";
+import type { SessionFacts } from "./status.ts";
 
 const encoder = new TextEncoder();
 
+/** A background session that ends sooner than this is not opened again. */
+const SETTLED_MS = 1000;
+
 /** Opens the channel and answers its calls, until the session ends. */
 export async function serve(session: Session): Promise<void> {
-  const { plan: { config, settings, hostName, bootstrap, terminal }, route } = session;
-  const opened = await openChannel(settings.channel, route).catch((error) => explain(session, error));
-  if (!opened) return;
-  const { link, name: channel } = opened;
-  if (route.signal.aborted) return link.close();
-  route.signal.addEventListener("abort", () => link.close());
-
-  const [boundary, spool] = [crypto.randomUUID(), settings.max_input_bytes];
-  const installed = link.write(encoder.encode(installLine({ boundary, spool, late: bootstrap.late })));
-  await installed.catch(() => {});
+  const { plan: { config, settings, hostName, terminal }, route } = session;
   const scope = createScope({ config, hostName, settings, trusted: false });
+  if (terminal) sweepLocalDirectories();
+  const opened = await openChannel(settings.channel, route).catch((error) => explain(session, error));
+  for (let link = opened?.link; link;) {
+    const start = Date.now();
+    await serveLink(link, session, { scope, channel: opened!.name, directory: route.directory });
+    // sshd's ChannelTimeout closes a session that has been idle, even while the user types in the other.
+    const again = terminal && opened!.name === "fifo" && Date.now() - start > SETTLED_MS;
+    if (again && !route.signal.aborted) await new Promise((resolve) => setTimeout(resolve, 200));
+    link = again && !route.signal.aborted ? await openSession(route).catch(() => undefined) : undefined;
+  }
+}
+
+async function serveLink(link: Link, { plan, route }: Session, facts: SessionFacts): Promise<void> {
+  if (route.signal.aborted) return link.close();
+  const ended = new AbortController();
+  route.signal.addEventListener("abort", () => link.close(), { signal: ended.signal });
+
+  const [boundary, spool] = [crypto.randomUUID(), plan.settings.max_input_bytes];
+  await link.write(encoder.encode(installLine({ boundary, spool, late: plan.bootstrap.late }))).catch(() => {});
   const commands = import("./commands.ts");
   const switchboard = new Switchboard(link, {
     boundary,
     spool,
-    serve: async (call) => (await commands).answer(call, { scope, channel, directory: route.directory }),
+    serve: async (call) => (await commands).answer(call, facts),
   });
-  const running = switchboard.run();
   // A single command gains nothing from what makes later calls quick.
-  if (terminal) {
-    import("./prepare.ts").then(({ prepareCalls }) => prepareCalls(scope, switchboard, route.signal)).catch(() => {});
-    sweepLocalDirectories();
+  if (plan.terminal) {
+    import("./prepare.ts").then(({ prepareCalls }) => prepareCalls(facts.scope, switchboard, ended.signal)).catch(
+      () => {},
+    );
   }
-  await running;
+  await switchboard.run().finally(() => ended.abort());
 }
 
 /** Under `auto` nothing is said until a prompt is used, and the server finds the reason by itself. */

@@ -36,7 +36,8 @@ export async function runSession(plan: SessionPlan, guard: Guard): Promise<Deno.
     : spawnSsh("ssh", { args, stderr: "piped" });
   const ended = supervise(child, guard);
   output.passStderr(child.stderr);
-  if (plan.terminal) output.passStdout(pipe);
+  // The master waits for our background session, which the server's start-up files may hold open.
+  if (plan.terminal) output.passStdout(pipe).then(() => over.abort());
 
   function say(text: string): void {
     // ssh has the terminal in raw mode.

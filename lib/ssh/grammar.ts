@@ -50,3 +50,8 @@ export function parseCommandLine(args: readonly string[]): CommandLine | undefin
 export function opensNoShell({ flags, command }: CommandLine): boolean {
   return [..."NWOGQVsf"].some((letter) => flags.has(letter)) || (flags.has("T") && command.length === 0);
 }
+
+/** Whether the argument may have held bytes that are not UTF-8. */
+export function isLossy(arg: string): boolean {
+  return arg.includes("\ufffd");
+}

@@ -1,5 +1,6 @@
 // Deno has no exec, so promptssh stays as ssh's parent and must be as invisible there as it can.
 import { Failure } from "../ui/failure.ts";
+import { isLossy } from "./grammar.ts";
 import { Guard } from "./guard.ts";
 
 const PASSED_ON: readonly Deno.Signal[] = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"];
@@ -15,7 +16,9 @@ export function spawnSsh(program: string, options: Deno.CommandOptions): Deno.Ch
 
 /** ssh with these arguments and nothing else. */
 export async function runPlain(args: readonly string[]): Promise<Deno.CommandStatus> {
-  const child = spawnSsh("ssh", { args: [...args] });
+  const child = args.some(isLossy)
+    ? spawnSsh("/bin/sh", { args: ["-c", (await import("./raw_arguments.ts")).rawSshScript(args)] })
+    : spawnSsh("ssh", { args: [...args] });
   const guard = new Guard();
   const status = await supervise(child, guard);
   await guard.dismiss(status.signal === "SIGKILL");

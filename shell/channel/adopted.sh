@@ -2,7 +2,9 @@
 # Follows define.sh in a shell that takes the prompts from the line that `promptssh status` prints.
 
 if [ "${ZSH_VERSION-}" ]; then
-  emulate sh -c _ps_define
+  emulate sh -c '_ps_define sh'
+elif [ "${BASH_VERSION-}" ]; then
+  _ps_define bash
 else
-  _ps_define "${BASH_VERSION:+bash}"
+  _ps_define sh
 fi

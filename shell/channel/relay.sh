@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2154,SC1091
+# shellcheck shell=sh disable=SC2154
 # Carries every call over one link, which is this script's stdin and stdout. docs/protocol.md describes the lines.
 
 set +Ceuf
@@ -65,7 +65,7 @@ rm -f failed
 _ps_downward <&6 >/dev/null &
 if _ps_upward; then
   kill -KILL $!
-  . ./clean
+  _ps_clean
 else
   echo 'promptssh: the channel to your machine has closed; log in again to get the prompts back' >failed
   _ps_end_all ./*.in

@@ -7,6 +7,11 @@ _ps_command=$(printf %b "$2")
 _PS_CALL=$(printf %b "$3")
 shift 3
 
+# sshd shows no MOTD when it is given a command.
+[ "$_ps_motd" ] && [ ! -e ~/.hushlogin ] && cat /run/motd.dynamic /etc/motd /etc/motd.d/* /run/motd.d/* 2>/dev/null
+# Nor would a login start where the start-up files have gone on the way here.
+[ "$_ps_command" ] || [ "$PWD" = "$HOME" ] || cd 2>/dev/null || :
+
 _ps_fill() {
   while [ $# != 0 ]; do
     printf %b "$2" >"$_ps_dir/$1" || return
@@ -26,5 +31,5 @@ for _ps_dir in "$XDG_RUNTIME_DIR" "$TMPDIR" /tmp /dev/shm "$HOME"; do
   rm -rf "$_ps_dir"
 done
 
-# Nothing is writable. plain.sh follows.
-_ps_greet
+# Nothing is writable, so the greeting names no directory. plain.sh follows.
+printf "\033_%s\a" "$_ps_nonce" >&2

@@ -6,7 +6,7 @@ set +Ceuf
 _ps_name=${0##*/}
 _PS_CWD=$PWD
 # `prompt & kill $!` reaches only the subshell that runs our function, so call.sh ends when that does.
-_PS_PARENT=${_PS_UP+${_PS_UP:-$PPID}}
+_PS_PARENT=${_PS_UP+$PPID}
 unset _PS_UP
 
 # The server's own command wins, even one that came after the login.

@@ -23,7 +23,8 @@ if [ -z "$1" ]; then
     fi
   } 2>/dev/null
   export _PS_NAMES _PS_BIN _PS_START=1
-  unset SHLVL
+  # Our own shells do not count as levels. ksh93 crashes if this is unset.
+  [ "$KSH_VERSION" ] || unset SHLVL
   [ "$_ps_shell" ] && _ps_shell=$(command -v "$_ps_shell")
   _ps_shell=${_ps_shell:-$SHELL}
   set -- -l
@@ -32,6 +33,10 @@ else
   shift
 fi
 _ps_name=${_ps_shell##*/}
+# A zsh that reads no files would keep our ZDOTDIR.
+for _ps_file; do
+  case $_ps_file in -c) break ;; -*f* | *[Rr][Cc][Ss]*) _ps_name= ;; esac
+done
 
 # If this shell's file did not fit into the bootstrap, it comes with the channel.
 case $_ps_late in *":$_ps_name:"*) sh -c "$_PS_CALL" wait+ || _ps_name= ;; esac

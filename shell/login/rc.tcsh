@@ -6,6 +6,13 @@ else if (-r /etc/csh.cshrc) then
   source /etc/csh.cshrc
 endif
 unsetenv _PS_OLD _PS_START
+# The system's files have run with our directory as HOME, and may have put it in the path, which outlives it.
+set _ps_line = ()
+foreach _ps_name ($path:q)
+  if ($_ps_name:q !~ *promptssh.*) set _ps_line = ($_ps_line:q $_ps_name:q)
+end
+set path = ($_ps_line:q)
+if ($_PS_BIN:q != "") set path = ($path:q $_PS_BIN:q)
 if (-r ~/.tcshrc) then
   source ~/.tcshrc
 else if (-r ~/.cshrc) then
@@ -13,7 +20,7 @@ else if (-r ~/.cshrc) then
 endif
 foreach _ps_name ($_PS_NAMES)
   which $_ps_name >&/dev/null
-  if ($status || $_ps_name == promptssh) alias $_ps_name '/bin/sh -c "$_PS_CALL:q"' $_ps_name
+  if ($status || $_ps_name == promptssh) alias $_ps_name /bin/sh -c \''eval "$_PS_CALL"'\' $_ps_name
 end
-unset _ps_name
-if ($_PS_BIN:q != "") set path = ($path:q $_PS_BIN:q)
+unset _ps_name _ps_line
+if ($PATH:q !~ *$_PS_BIN:q*) set path = ($path:q $_PS_BIN:q)

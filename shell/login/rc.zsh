@@ -1,14 +1,16 @@
 # .zshenv in a temporary ZDOTDIR. Once that is restored, zsh reads the user's other files by itself.
 
 ZDOTDIR=$_PS_OLD
-[[ $ZDOTDIR ]] || unset ZDOTDIR
+# The zsh that ran the bootstrap has exported it, if ~/.zshenv is where it is set.
+[[ -z $ZDOTDIR || $_PS_START && -r ~/.zshenv && "$(<~/.zshenv)" == *ZDOTDIR* ]] && unset ZDOTDIR
 unset _PS_OLD
 
 _ps_define() {
   emulate -L zsh
   local name call='_PS_UP= /bin/sh -c '\''eval "$_PS_CALL"'\'
-  path=(${path:#*promptssh.*})
-  for name in ${=_PS_NAMES} +zsh +tmux; do
+  # PATH may be read-only, and our own scripts must not count as the server's commands.
+  [[ ${(t)PATH} == *read* ]] || path=(${path:#*promptssh.*})
+  for name in ${=_ps_line} +tmux; do
     # Programs that get a wrapper must exist, and prompts must not.
     case $name in
       +*) whence -p ${name#+} ;;
@@ -17,26 +19,38 @@ _ps_define() {
     esac >/dev/null && (( ! $+functions[${name#+}] )) && functions[${name#+}]="$call $name \"\$@\""
     [[ $1 && $functions[$name] == *_PS_CALL* ]] && $1 $2 _ps_complete $name
   done
-  path+=($_PS_BIN)
+  [[ ${(t)PATH} == *read* ]] || path+=($_PS_BIN)
 }
 
 _ps_complete() {
+  emulate -L zsh
   local -a line
   (( $+compstate )) && line=("${(@)words[1,CURRENT]}") || read -cA line
   reply=($(promptssh +complete "$line[@]"))
   (( $+compstate )) && { compadd -a reply || _files }
 }
 
-# Once more at the first prompt, when PATH is final and compinit may have run.
+# At the first prompt PATH is final, and the user's own functions and compinit have had their turn.
 _ps_ready() {
+  emulate -L zsh
   precmd_functions=(${precmd_functions:#_ps_ready})
+  _ps_line=$_PS_NAMES
+  # Scripts in PATH serve a subshell, where there are any.
+  [[ $_PS_BIN ]] || _ps_line+=" +zsh"
   (( $+functions[compdef] )) && _ps_define compdef || _ps_define compctl -fK
 }
 
+_ps_line=
 _ps_define
 precmd_functions+=(_ps_ready)
-_ps_file=${ZDOTDIR-~}/.zshenv
-if [[ -r $_ps_file ]]; then
-  if [[ $_PS_START && ! -o login ]]; then . $_ps_file &>/dev/null; else . $_ps_file; fi
+_ps_file=${ZDOTDIR-~}/.zshenv _ps_dir=$PWD
+if [[ ! -r $_ps_file ]]; then
+  :
+elif [[ $_PS_START && ! -o login ]]; then
+  . $_ps_file &>/dev/null
+  [[ $PWD == "$_ps_dir" ]] || builtin cd -q "$_ps_dir"
+else
+  . $_ps_file
 fi
+[[ -o interactive && -z ${ZSH_EXECUTION_STRING-} ]] || _ps_ready 2>/dev/null
 unset _ps_file _PS_START

@@ -12,6 +12,5 @@ case $_ps_name in
   tcsh) export _PS_OLD="$HOME" HOME="$_ps_dir" ;;
   zsh) export _PS_OLD="$ZDOTDIR" ZDOTDIR="$_ps_dir" ;;
   fish) set -- -C "source \$_PS_DIR/rc.fish" "$@" ;;
-  *) PATH=$PATH${_PS_BIN:+:$_PS_BIN} ;;
 esac
-exec "$_ps_shell" "$@"
+PATH=$PATH${_PS_BIN:+:$_PS_BIN} exec "$_ps_shell" "$@"
