@@ -129,7 +129,11 @@ const START_UP = {
 };
 for (const [title, files] of Object.entries(START_UP)) {
   Deno.test(`start-up files that ${title}`, async () => {
-    await using lab = await startLab({ server: { files }, script: { chunks: ["late"], delay: 1500 } });
+    await using lab = await startLab({
+      server: { files },
+      relay: { roundTrip: 100 },
+      script: { chunks: ["late"], delay: 1500 },
+    });
     const terminal = await lab.login();
     assert.equal(await terminal.command("say-it so | cat"), "late\n");
     await terminal.type("exit");

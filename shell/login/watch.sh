@@ -15,9 +15,11 @@ _ps_watch() {
       sh link >up <down
       break
     fi
-    # A session for the channel may still be in the shell's start-up files.
-    [ $((_ps_count > _ps_wait || _ps_count > 99)) = 1 ] && ! grep -qs "[l]ink:.*${PWD##*/}" /proc/[0-9]*/cmdline &&
-      : >>failed
+    # A session for the channel may still be in the shell's start-up files, or have just left them.
+    if [ $_ps_count -gt $((_ps_wait < 99 ? _ps_wait : 99)) ]; then
+      grep -qs "[l]ink:.*${PWD##*/}" /proc/[0-9]*/cmdline && _ps_seen=$_ps_count
+      [ $((_ps_count - ${_ps_seen:-0})) -lt 20 ] || : >>failed
+    fi
     sleep 0.1 || { sleep 1 && _ps_count=$((_ps_count + 9)); }
   done
   [ -e call ] || : >>failed
