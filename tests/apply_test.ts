@@ -168,6 +168,7 @@ for (const inSession of [true, false]) {
       },
     });
     await t.step("the old file comes back when the terminal goes away during the check", async () => {
+      provider.script = corrects;
       Deno.writeTextFileSync(path, OLD);
       await terminal.type(`echo LAST''RUN; ${command} --path app.conf --apply --check ': >waiting; sleep 2; false'`);
       await terminal.waitFor(/LASTRUN[^]*\[y\/N\]/);

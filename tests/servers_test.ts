@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
-import { ISOLATED, PASSWORD } from "./lab/server.ts";
+import { ISOLATED, MOTD, PASSWORD } from "./lab/server.ts";
 import { startLab } from "./lab/session.ts";
 
 const root = { ignore: !ISOLATED };
-const QUIET = /^local\$ promptssh.*\n(.*[Pp]assword:\n)?(Welcome to the lab\n)*web1\$ echo BEGIN/;
+const QUIET = RegExp(`^local\\$ promptssh.*\n(.*[Pp]assword:\n)?(${RegExp.escape(MOTD)})*web1\\$ echo BEGIN`);
 const SERVERS = {
   "MaxSessions 2 without forwarding": ["MaxSessions 2", "DisableForwarding yes"],
   "MaxSessions 1 with forwarding": ["MaxSessions 1"],

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { ISOLATED } from "./lab/server.ts";
+import { ISOLATED, MOTD } from "./lab/server.ts";
 import { PROMPT_FILES, SHELLS, startLab } from "./lab/session.ts";
 
 const START_UP = {
@@ -66,7 +66,6 @@ for (const shell of SHELLS) {
     await lab.server.exec(`: >${lab.server.home}/order`);
     await lab.client.ssh(["web1", "true"]);
     const anyCommand = Deno.readTextFileSync(`${lab.server.home}/order`);
-    if (!ISOLATED) ours.greeting = plain.greeting;
     assert.deepEqual(ours, { ...plain, order: anyCommand + plain.order });
   });
 }
@@ -106,7 +105,7 @@ for (const shell of ["bash", "zsh", "dash", "mksh"]) {
     await using lab = await startLab({ server: { shell, files } });
     const terminal = await lab.login();
     assert.equal(await terminal.command("echo in | pass; say-it out; say x"), "in\nsaid out\nmine\n");
-    assert.match(await terminal.screen(), /\$\?]"\n(Welcome to the lab\n)?web1\$ echo BEGIN/);
+    assert.match(await terminal.screen(), RegExp(`\\$\\?]"\n(${RegExp.escape(MOTD)})?web1\\$ echo BEGIN`));
   });
 }
 

@@ -5,13 +5,19 @@
 // shell; tests that need more are marked `ignore: !ISOLATED`.
 import { Buffer } from "node:buffer";
 import { quote } from "../../lib/sh/quote.ts";
-import { freePort, must, run, until, which, writeFiles } from "./process.ts";
+import { exists, freePort, must, run, until, which, writeFiles } from "./process.ts";
 
 export const ISOLATED = Deno.build.os === "linux" && Deno.uid() === 0;
+/** What a login prints. Without root it is this machine's own, as a terminal's `screen` gives it. */
+export const MOTD = ISOLATED
+  ? "Welcome to the lab\n"
+  : (await Deno.readTextFile("/etc/motd").catch(() => "")).replace(/ +$/gm, "");
 export const PASSWORD = "lab-password";
 const PASSWORD_HASH =
   "$6$labsalt$7q5WcrqGiXe9t4NqzUCXSjXviufqgcnDIUsslgol0pBGXuN9KAvjtVPw4MwK4zK3.kVyl/JkP6hwBZrvg2QOW/";
 const APPLETS = "sh ash cat chmod cp env find grep head id kill ln ls mkdir mkfifo mv rm sed sleep tail wc".split(" ");
+const SFTP_SERVERS = ["/usr/lib/openssh", "/usr/libexec/openssh", "/usr/lib/ssh", "/usr/libexec"]
+  .map((directory) => `${directory}/sftp-server`);
 const IDS = { root: 0, admin: 61001, other: 61002 };
 
 /**
@@ -65,7 +71,7 @@ export async function startServer(options = {}) {
     logins: () => log().match(/Accepted \S+ for|auth succeeded/g)?.length ?? 0,
     /** Runs sh on the server without ssh, as `root`, `admin` or `other`. */
     exec(command, { user = "root", ...rest } = {}) {
-      if (!ISOLATED) return run(["sh", "-c", command], rest);
+      if (!ISOLATED) return run(["env", `HOME=${home}`, "sh", "-c", command], rest);
       const enter = [`--mount=/proc/${child.pid}/ns/mnt`, `--pid=/proc/${child.pid}/ns/pid_for_children`];
       return run(["nsenter", ...enter, `--setuid=${IDS[user]}`, `--setgid=${IDS[user]}`, "sh", "-c", command], rest);
     },
@@ -110,14 +116,22 @@ function prepareSshd(root, port, { shell, sshd = [], auth = "key", sudo, setup =
       `KbdInteractiveAuthentication ${only("keyboard-interactive")}`,
       `UsePAM ${only("keyboard-interactive")}`,
       "PidFile none\nStrictModes no\nPrintLastLog no\nAcceptEnv LANG LC_*\nSubsystem sftp internal-sftp",
-      `SetEnv PATH=${path}`,
-      ISOLATED ? "" : `ForceCommand ${root}/account`,
+      // sshd starts the wrapper through the user's real shell, which must find none of their start-up files.
+      ISOLATED
+        ? `SetEnv PATH=${path}`
+        : `SetEnv PATH=${path} HOME=${root}/other\nPermitUserRC no\nForceCommand exec ${root}/account`,
     ].join("\n") + "\n",
-    account: `#!/bin/sh
+    // Does what sshd does for an account.
+    account: `#!${which("bash")}
       export HOME=${root}/home SHELL=${login} TMPDIR=${root}/tmp PATH=${path}
       cd || exit
-      [ -z "$SSH_ORIGINAL_COMMAND" ] || exec "$SHELL" -c "$SSH_ORIGINAL_COMMAND"
-      exec "$SHELL" -l`,
+      command=$SSH_ORIGINAL_COMMAND
+      unset OLDPWD SSH_ORIGINAL_COMMAND
+      SHLVL=1
+      [ "\${command% }" != internal-sftp ] || exec ${SFTP_SERVERS.find(exists)}
+      [ -z "$command" ] || exec -a "\${SHELL##*/}" "$SHELL" -c "$command"
+      [ ! -t 0 ] || [ -e .hushlogin ] || cat /etc/motd 2>/dev/null
+      exec -a "-\${SHELL##*/}" "$SHELL"`,
     "etc/passwd": [
       `root:x:0:0::${root}/other:/bin/sh`,
       "sshd:x:61000:61000::/run/sshd:/usr/sbin/nologin",
@@ -126,7 +140,7 @@ function prepareSshd(root, port, { shell, sshd = [], auth = "key", sudo, setup =
     ].join("\n"),
     "etc/shadow": `root:*:19000::::::\nadmin:${PASSWORD_HASH}:19000::::::\nother:*:19000::::::\n`,
     "etc/group": `root:x:0:\ntty:x:5:\nadmin:x:${IDS.admin}:\nother:x:${IDS.other}:\n`,
-    "etc/motd": "Welcome to the lab\n",
+    "etc/motd": MOTD,
     "etc/sudoers": `Defaults !fqdn, !lecture\n${
       sudo ? `admin ALL=(ALL) ${sudo === "nopasswd" ? "NOPASSWD:" : ""} ALL\n` : ""
     }`,
