@@ -80,9 +80,10 @@ function quoted(target: Target, key: string | undefined, body: string): string {
   }
   const { headers = {}, endpoint } = target.settings;
   const values = [key ?? "", ...Object.values(headers), ...new URL(endpoint).searchParams.values()];
-  for (const secret of values.flatMap((value) => value.split(" ")).filter((word) => word.length >= 4)) {
-    text = text.replaceAll(secret, "[hidden]");
-  }
-  // Providers also quote a key with its middle starred out.
-  return text.slice(0, 2000).replace(/[\w-]*\*{3,}[\w-]*/g, "[hidden]").replace(/\s+/g, " ").trim().slice(0, 400);
+  const secrets = values.flatMap((value) => value.split(" ")).filter((word) => word.length >= 4);
+  for (const secret of secrets) text = text.replaceAll(secret, "[hidden]");
+  // Providers also quote a part of a key: its start, or its ends with the middle starred out.
+  return text.slice(0, 2000).replace(/[\w-]*\*{3,}[\w-]*/g, "[hidden]")
+    .replace(/[\w-]{8,}/g, (word) => secrets.some((secret) => secret.includes(word)) ? "[hidden]" : word)
+    .replace(/\s+/g, " ").trim().slice(0, 400);
 }

@@ -254,3 +254,8 @@ Deno.test("api_key_command runs once, and again after the key is refused", async
   assert.deepEqual(keys, ["key1", "key1", "key1", "key2"]);
   await fails(ask(scopeWith("echo hush; exit 3"), "e"), /^the api_key_command of own exited 3\n/);
 });
+
+Deno.test("an error that quotes the start of the key does not show it", async () => {
+  await using lab = modelLab({ status: 401, text: "the key key-of-o... is unknown" });
+  await fails(ask(lab.scope(), "hi"), /HTTP 401: the key \[hidden\]\.\.\. is unknown/);
+});
