@@ -61,6 +61,11 @@ Deno.test("the log and the stats of a session", async (test) => {
     assert.deepEqual(brief((await stats("--last")).hosts), ["local 1 10"]);
     assert.match((await lab.client.run(["stats"])).stdout, /^openai\/scripted +2 +0 +0 +20 +10 /m);
   });
+  await test.step("a failed command's output is shown, and not recorded", async () => {
+    lab.client.writePrompt("survey", `{{exec "sh" "-c" "cut -d= -f2 app.env; exit 3"}}`);
+    assert.match((await lab.run("survey")).stderr, /sh exited with status 3: hunter2/);
+    assert.equal((await log("-n", "1"))[0].error, "sh exited with status 3");
+  });
   await test.step("no secret, key or input is on disk", async () => {
     const stored = await must(["sh", "-c", `cat ${lab.client.home}/.local/state/promptssh/store.db*`]);
     assert.doesNotMatch(stored, /hunter2|s3cret|scripted-key|DEBUG=1/);

@@ -119,7 +119,7 @@ export async function withRun<T>(scope: Scope, options: RunOptions, work: (run: 
       if (Date.now() - (lastFlood.get(scope) ?? 0) < 10_000) throw error;
       lastFlood.set(scope, Date.now());
     }
-    run.error = messageOf(error);
+    run.error ??= messageOf(error);
     const cancelled = options.signal?.aborted || statusOf(error) > 128;
     run.save(run.outcome ?? (error instanceof Refusal ? "refused" : cancelled ? "cancelled" : "failed"));
     throw error;

@@ -82,7 +82,9 @@ function exec(job: Job, queue: Queue, { args, options, place }: HelperCall): Pro
       if (status === 0 || mayFail) return job.intake.decode(output, `the output of ${command}`);
       const said = lastLines(output, 5);
       if (status !== 127 || !/not found$|No such file or directory$/.test(said) || !said.includes(command)) {
-        throw new Failure(`${command} exited with status ${status}${said && `: ${said}`}`);
+        // The log holds no input, and the end of an output may be the unrecognisable end of a secret.
+        const failed = job.run.error = `${command} exited with status ${status}`;
+        throw new Failure(`${failed}${said && `: ${said}`}`);
       }
       const hint = /\s/.test(command) ? `exec takes each word on its own: {{exec "ls" "-l"}}` : undefined;
       throw new Failure(`${command}: command not found on ${job.host.name}`, { hint });
