@@ -1,13 +1,10 @@
-import { findEndings, type Found } from "./span.ts";
+import type { Found } from "./span.ts";
 import { isHarmless, looksGenerated } from "./values.ts";
 
 const KUBERNETES_SECRET = /\bkind"?: ?"?Secret\b/;
 const DATA = membersOf("data|stringData");
 const SECRETS = membersOf("[pP]asswords|[tT]okens|[sS]ecrets|[cC]redentials|api_?[kK]eys");
 const MEMBER = /(?:^ +(?:[\w.@-]+:|-) +["']?|(?:": ?|[[,]\s{0,40})"(?=[^"\r\n]*"(?!:)))([^\s"'|>][^\r\n"']*)/gm;
-/** The lines after cloud-init's `chpasswd:`, or in a here-document for the command. */
-const CHPASSWD = /\bchpasswd(?::| ?<<-? ?\S{1,20})\r?\n((?:[ \t-]{0,20}[\w.-]{1,40}:.{0,200}\r?\n?){1,200})/g;
-const ACCOUNT = /^[ \t-]{0,20}[\w.-]{1,40}:(?!R(?:ANDOM)?$)(\S.*)/gm;
 
 /** What a YAML or JSON collection of such a name holds. The last group that takes part has it. */
 function membersOf(names: string): RegExp {
@@ -15,15 +12,11 @@ function membersOf(names: string): RegExp {
   return new RegExp(String.raw`${yaml}|"(?:${names})": ?([{[][^{}[\]]+)`, "gm");
 }
 
-/** Finds values that are secrets by what they belong to: a Kubernetes Secret, or a list of tokens or accounts. */
+/** Finds values that are secrets by what they belong to: a Kubernetes Secret, or a list of tokens or passwords. */
 export function findInCollections(text: string, found: Found): void {
   findMembers(text, SECRETS, (start, end) => {
     const value = text.slice(start, end);
     if (looksGenerated(value) && !isHarmless(value)) found(start, end);
-  });
-  findEndings(text, CHPASSWD, () => true, (start, end) => {
-    const inList: Found = (from, to) => found(start + from, start + to);
-    findEndings(text.slice(start, end), ACCOUNT, (value) => !isHarmless(value), inList);
   });
   if (!KUBERNETES_SECRET.test(text)) return;
   let offset = 0;

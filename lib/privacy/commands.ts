@@ -5,7 +5,7 @@ import { isHarmless, quotedAt } from "./values.ts";
 const FLAGS: Record<string, RegExp> = {
   "mysql|mysqldump|mysqladmin|mysqlcheck|mysqlimport|mariadb|mariadb-dump|mariadb-admin|7za?|rar|unrar": / -p(?=\S)/g,
   "sshpass": /^(?: -[ev])? -p ?/g,
-  "mongo|mongosh|mongodump|mongorestore|mongoexport|cqlsh|(?:docker|podman|az|oc|cf|registry) login|useradd|usermod":
+  "mongo|mongosh|mongodump|mongorestore|mongoexport|cqlsh|ncftp(?:put|get|ls)?|(?:docker|podman|az|oc|cf|registry) login|useradd|usermod":
     / -p ?/g,
   "redis-cli|valkey-cli": / (?:-a|auth|AUTH|requirepass|masterauth) /g,
   "ldapsearch|ldapadd|ldapmodify|ldapdelete|ldappasswd|ldapwhoami": / -w ?| -s (?!sub|one|base|children)/g,
@@ -14,6 +14,7 @@ const FLAGS: Record<string, RegExp> = {
   "lftp": / (?:-u ?|--user )(?<quote>["']?)[^\s,]{1,100},/g,
   "https?|xh|ab": / -[aA] (?<quote>["']?)[^\s:]{1,100}:/g,
   "smbclient|rpcclient|smbcacls|samba-tool|net (?:ads|rpc)": / (?:-U ?|--user(?:name)?=)(?<quote>["']?)[^\s%]{1,100}%/g,
+  "net use": / \/(?:user|USER):\S{1,100} (?![/*])/g,
   "xfreerdp3?": / \/p:/g,
   "openssl": / (?:-k |-pass(?:in|out|word)? (?<quote>["']?)pass:|passwd (?:-salt \S{1,40} |-(?!in )\w{1,6} ){0,4})/g,
   "htpasswd|mosquitto_passwd": / -[a-zA-Z]{0,4}b[a-zA-Z]{0,4} (?:\S{1,200} ){1,3}(?=\S{1,200}$)/g,
@@ -30,9 +31,10 @@ const FLAGS: Record<string, RegExp> = {
   "kubeadm": / --token[ =]/g,
   "chpasswd": / <<< ?(?<quote>["']?)[\w.-]{1,40}:/g,
 };
-const COMMAND = new RegExp(`\\b(?:${Object.keys(FLAGS).map((names) => `(${names})`).join("|")})(?= )`, "g");
+const COMMAND = new RegExp(`\\b(?:${Object.keys(FLAGS).map((names) => `(${names})`).join("|")})(?= |",)`, "g");
 const FLAG_PATTERNS = Object.values(FLAGS);
 const ARGUMENTS = /(?:[^\r\n|;&\\"']|"[^"\r\n]{0,300}"|'[^'\r\n]{0,300}'|\\\r?\n|\\.|&(?![& ])|["']){0,1000}/y;
+const LONGEST_COMMAND = 2000;
 const WORD = /(?:[^\s"'`;|\\]|\\.)*/y;
 
 /** Told without a list of each command's flags. Each pattern's one group is a password. */
@@ -47,7 +49,7 @@ const ANYWHERE: readonly RegExp[] = [
 
 /** What is written into a pipe, and the commands that read a password from one. */
 const PIPED =
-  /\b(?:echo|printf) (?:-[ne]{1,2} )?(?:["']%s(?:\\n)?["'] )?("[^"\r\n]{1,200}"|'[^'\r\n]{1,200}'|[^\s|]{1,200}) ?\| ?(?:sudo )?(?:(chpasswd)|-S|(?:smb|k)?passwd\b|[^\r\n|]{0,200}--(?:password-)?stdin)/dg;
+  /\b(?:echo|printf) (?:-[ne]{1,2} )?(?:["']%s(?:\\n)?["'] )?("[^"\r\n]{1,200}"|'[^'\r\n]{1,200}'|[^\s|]{1,200}) ?\| ?(?:sudo )?(?:(chpasswd)|-S|(?:(?:smb|k)?passwd|kinit|cryptsetup|realm join)\b|[^\r\n|]{0,200}--(?:password-)?stdin)/dg;
 
 /** Finds the passwords in command lines that have no name such as `--password` beside them. */
 export function findInCommands(text: string, found: Found): void {
@@ -62,13 +64,18 @@ export function findInCommands(text: string, found: Found): void {
   for (let command = matchAt(COMMAND, text, 0); command;) {
     const start = command.index + command[0].length;
     const next = nextCommand(text, start);
-    const stretch = text.slice(start, next?.index);
-    const words = stretch.slice(0, endOf(ARGUMENTS, stretch, 0)).trimEnd();
+    const stretch = text.slice(start, Math.min(next?.index ?? Infinity, start + LONGEST_COMMAND));
+    // Docker and Kubernetes write a command as a list of strings.
+    const line = stretch[0] === '"' ? stretch.split(/"\]|\n/, 1)[0]!.replace(/", ?"/g, " ") : stretch;
+    const words = line.slice(0, endOf(ARGUMENTS, line, 0)).trimEnd();
     const pattern = FLAG_PATTERNS[command.indexOf(command[0], 1) - 1]!;
     for (let flag = matchAt(pattern, words, 0); flag; flag = pattern.exec(words)) {
-      const at = start + flag.index + flag[0].length;
-      const [from, to] = wordAt(text.slice(at, at + 300), flag.groups?.quote);
-      if (text[at] !== "-") report(at + from, at + to);
+      const after = flag.index + flag[0].length;
+      // A password may itself hold the name of a command.
+      const rest = line === stretch ? text.slice(start + after, start + after + 300) : words.slice(after);
+      const password = rest.slice(...wordAt(rest, flag.groups?.quote));
+      const at = text.slice(start, start + LONGEST_COMMAND + 300).indexOf(password, after);
+      if (rest[0] !== "-" && at >= 0) report(start + at, start + at + password.length);
     }
     command = next;
   }

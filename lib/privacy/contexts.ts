@@ -37,6 +37,13 @@ const PLACES: readonly RegExp[] = [
   /^(?:\[[\w.-]{1,100}\](?::\w{1,10})?|(?:smtp|mail|relay)[\w.-]{1,100}(?::\d{1,5})?)[ \t]{1,40}[^\s:]{1,100}:(?!\d{1,5}$)(\S+)$/gm,
   /^(?:\*|[\w*-]{1,60}\.[\w.-]{1,100}\.[a-z]{2,12}):[A-Za-z][\w.@+-]{0,100}:([^\s:]+)$/gm,
   /^"[\w.@-]{1,60}" "(?!md5|SCRAM-)([^"\r\n]{1,200})(?="$)/gm,
+  // Dovecot's and LDAP's passwords without a hash, Asterisk's accounts, NTP's keys and Nagios's resources.
+  /\{(?:PLAIN|CLEARTEXT|CLEAR)\}([^\s:"']+)/g,
+  /^(?:register ?=> ?[^\s:]{1,100}:(?=\S{1,200}@)|\$USER\d{1,3}\$=|\d{1,9}[ \t]{1,8}(?:M|MD5|SHA[\d-]{1,5}|AES\d{3})[ \t]{1,8}(?=\S{8}))([^\s@]+)/gm,
+  // LDIF's base64, OpenLDAP's replication, a connection string within quotes, NUT and Monit.
+  /(?:Password|RootPW):: (\S+)/g,
+  /(?:bindmethod=\w{1,10} [^\r\n]{0,200}?credentials=(?!")|MONITOR \S{1,100}@\S{1,100} \d{1,3} \S{1,60} |  allow [a-z]\w{0,40}:"?(?!\d{1,5}\b|:))([^\s"]+)/g,
+  /\bpassword=''([^'\r\n]+)(?='')/g,
   // snmpd.conf
   /\b(?:createUser \S{1,60} (?:MD5|SHA[\d-]{0,4})|com2sec6? {1,20}\S{1,60} {1,20}\S{1,60}) {1,20}"?([^\s"]+)/g,
   /\bcreateUser [^\r\n]{1,200} (?:AES|DES)[\d-]{0,4} "?([^\s"]+)/g,
@@ -58,6 +65,7 @@ const ARGUMENT = String.raw`\s{0,40}(?:"[^"\r\n]{0,200}"|'[^'\r\n]{0,200}'|[\w$.
 const BEFORE_STRING = new RegExp(
   "(?:" + anyOf([
     /\bIDENTIFIED (?:(?:WITH|VIA) \w{1,40} )?(?:BY|USING) /,
+    /\bConvertTo-SecureString (?:-String |-AsPlainText |-Force ){0,3}/,
     /\bPASSWORD(?: FOR \S{1,100} ?= ?|\()/,
     new RegExp(String.raw`(?:connect|Connection|\bmysqli|\bPDO)\((?:${ARGUMENT}){2}\s{0,40}`),
     new RegExp(String.raw`(?:ldap_bind|ftp_login)\((?:${ARGUMENT}){2}\s{0,40}`),
@@ -66,21 +74,33 @@ const BEFORE_STRING = new RegExp(
   "gi",
 );
 
-const COOKIES = /\b[Cc]ookie"?: "?([^\r\n"']+)/g;
-const COOKIE = /=([^;\s]{16,8000})/g;
+const isSecret = (value: string) => !isHarmless(value);
+const isGenerated = (value: string) => looksGenerated(value) && isSecret(value);
+
+/** A stretch of text, the places within it, and which of their values are secrets. */
+const LISTS: readonly (readonly [RegExp, RegExp, typeof isSecret])[] = [
+  [/\b[Cc]ookie"?: "?([^\r\n"']+)/g, /=([^;\s]{16,8000})/g, isGenerated],
+  // After cloud-init's `chpasswd:`, or in a here-document for the command.
+  [
+    /\bchpasswd(?::| ?<<-? ?\S{1,20})\r?\n((?:[ \t-]{0,20}[\w.-]{1,40}:.{0,200}\r?\n?){1,200})/g,
+    /^[ \t-]{0,20}[\w.-]{1,40}:(?!R(?:ANDOM)?$)(\S.*)/gm,
+    isSecret,
+  ],
+  // Kafka's accounts.
+  [/LoginModule required([^;]{1,8000})/g, /\buser_[\w.-]{1,60}="([^"\r\n]+)/g, isSecret],
+];
 
 /** Finds secrets that only their place gives away: in URLs, headers, statements, calls and files of credentials. */
 export function findByContext(text: string, found: Found): void {
-  for (const place of PLACES) findEndings(text, place, (value) => !isHarmless(value), found);
-  for (const place of VAGUE_PLACES) {
-    findEndings(text, place, (value) => looksGenerated(value) && !isHarmless(value), found);
-  }
+  for (const place of PLACES) findEndings(text, place, isSecret, found);
+  for (const place of VAGUE_PLACES) findEndings(text, place, isGenerated, found);
   for (let at = 0; (at = endOf(BEFORE_STRING, text, at)) >= 0;) {
     const [start, end] = quotedAt(text, at)!;
-    if (!isHarmless(text.slice(start, at = end))) found(start, end);
+    if (isSecret(text.slice(start, at = end))) found(start, end);
   }
-  findEndings(text, COOKIES, () => true, (start, end) => {
-    const inCookie: Found = (from, to) => found(start + from, start + to);
-    findEndings(text.slice(start, end), COOKIE, (value) => looksGenerated(value) && !isHarmless(value), inCookie);
-  });
+  for (const [list, place, test] of LISTS) {
+    findEndings(text, list, () => true, (start, end) => {
+      findEndings(text.slice(start, end), place, test, (from, to) => found(start + from, start + to));
+    });
+  }
 }

@@ -13,7 +13,8 @@ export function findSecrets(text: string, patterns: readonly RegExp[] = []): Spa
   const spans: Span[] = [];
   const found = collectInto(spans);
   // A byte order mark starts a file, and NUL separates the settings in /proc/PID/environ.
-  const lines = text.replace(/[\0\ufeff]/g, "\n");
+  // In a template's `{{stdin}}</config>`, the tag is no part of the input's last value. Every offset stays as it is.
+  const lines = text.replace(/[\0\ufeff]/g, "\n").replace(/<\/\w(?=[\w-]{0,40}>$)/gm, "\n</");
   for (const find of FINDERS) find(lines, found);
   for (const pattern of patterns) {
     for (const { indices } of text.matchAll(pattern)) found(...indices!.slice(1).find(Boolean) ?? indices![0]!);

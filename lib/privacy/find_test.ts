@@ -88,3 +88,13 @@ Deno.test("a generated password is masked whole, whatever signs it holds", () =>
     for (const form of forms) assert.equal(masked(form(password)), masked(form("Zq9!xW2k")), form(password));
   }
 });
+
+Deno.test("a template's closing tag is no part of a last line that has no line break", () => {
+  const secretsOf = (text) => findSecrets(text).map((span) => text.slice(...span));
+  for (const { text, secrets } of loadSamples("tuned")) {
+    for (const [, end] of secrets) {
+      const input = text.slice(0, text.indexOf("\n", end));
+      assert.deepEqual(secretsOf(`${input}</config>\n`), secretsOf(`${input}\n</config>\n`), input.slice(-80));
+    }
+  }
+});

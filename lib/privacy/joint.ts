@@ -12,7 +12,10 @@ const KINDS: readonly (readonly [Joint["kind"], RegExp])[] = [
   ["colon", /(?:\\?["']|&quot;)?[ \t]{0,80}:(?!:)[ \t]{0,80}/y],
   // The name is itself a value: XML's name="…" value="…", and the name and value pairs of Kubernetes and ECS.
   ["pair", /\\?["']?(?:,\s{0,80}|\s{1,80})\\?"?[vV]alue\\?"?[ \t]?[:=][ \t]?/y],
-  ["element", /(?:<\/[\w-]{1,20}>\s{0,80}<[\w-]{0,10}(?:value|string)|["']|(?: [\w:-]{1,40}="[^"<>]{0,80}"){0,4})>/y],
+  [
+    "element",
+    /(?:\n?<\/[\w-]{0,20}>\s{0,80}<[\w-]{0,10}(?:value|string)|["']|(?: [\w:-]{1,40}="[^"<>]{0,80}"){0,4})>/y,
+  ],
   ["comma", /["'][ \t]?,[ \t]{0,80}(?=["'])/y],
   ["space", /["']?[ \t]{1,80}/y],
 ];

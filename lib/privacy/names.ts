@@ -3,7 +3,7 @@ export type Secrecy = "sure" | "likely" | "maybe" | "no";
 
 /** Every name that `secrecyOf` accepts holds one of these. */
 export const STEM =
-  /pass|ps?w|secret|token|key|cred|auth|salt|psk|community|cookie|sess|sig|pepper|mnemonic|encrypt\b|clear-text|hmac\b|pin\b|_pat\b/;
+  /pass|ps?w|secret|token|key|cred|auth|salt|psk|community|cookie|sess|sig|pepper|mnemonic|encrypt\b|clear-text|hmac\b|licen[cs]e\b|pin\b|_pat\b/;
 
 const oneOf = (words: string) => new RegExp(`^(?:${words.trim().split(/\s+/).join("|")})$`);
 
@@ -13,7 +13,7 @@ const SURE = oneOf(String.raw`
   (?:api|secret|private|preshared|access|account|license|master)key (?:auth|api|access)token r[ow]community6?`);
 const MAYBE = oneOf(String.raw`
   \w*tokens? (?:app|auth|encryption|signing|session|shared|priv)?keys? secrets credentials? creds auth authorization
-  \w*salt pepper community cookie \w*sess(?:ion)?id session sig signature pin encrypt hmac pat`);
+  \w*salt pepper community cookie \w*sess(?:ion)?id session sig signature pin encrypt hmac pat licen[cs]e`);
 
 /** Before `key` or `token`, these make it a credential. */
 const CREDENTIAL = oneOf(`api secret private access account license master auth encryption signing shared preshared

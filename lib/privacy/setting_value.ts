@@ -61,6 +61,8 @@ export function valueOf(setting: Setting): Span | undefined {
   // A file's name, as in `/etc/passwd: …`, or a closing tag; but npm writes `//registry/:_password=…`.
   if (before === "/" && joint.kind !== "equals" && !(joint.kind === "colon" && text[start - 2] === "/")) return;
   if (before === "{" && text[start - 2] === "$") return;
+  // PAM names its service, as in `pam_unix(passwd:chauthtok)`.
+  if (before === "(" && name === "passwd" && joint.kind === "colon") return;
   if (joint.kind === "element") return elementContent(setting);
   const isFlag = name[0] === "-";
   const quoted = quotedAt(text, joint.end);

@@ -60,7 +60,8 @@ export function looksChosen(value: string): boolean {
 export function looksGenerated(value: string): boolean {
   if (value.length < 8) return false;
   const start = value.slice(0, LONGEST_HARMLESS);
-  if (/\s/.test(start)) return start.length >= 32 && (start.match(/[a-z][A-Z]|[^\w\s,.'"-]/g)?.length ?? 0) >= 16;
+  const spaces = start.match(/\s/g)?.length;
+  if (spaces) return start.length >= 32 && (start.match(/[a-z][A-Z]|[^\w\s,.'"-]/g)?.length ?? 0) >= 8 + spaces;
   if (ADDRESS.test(start) || /^(?:SHA256:|MD5:|sha256:|0x[0-9a-fA-F]{1,16}$|\d{4}-\d\d-\d\d)/.test(start)) return false;
   // Words joined by punctuation, such as `scram-sha-256` and `user:42:cart`, change their kind of character rarely.
   const changes = start.match(CHANGE)?.length ?? 0;
