@@ -1,12 +1,12 @@
 import { COMMANDS } from "./lib/cli/commands.ts";
 
-// The launcher sets these for Deno. The programs that we start get the user's own.
-for (const name of ["DENO_DIR", "DENO_NO_UPDATE_CHECK", "NODE_OPTIONS"]) {
-  const own = Deno.env.get(`PROMPTSSH_${name}`);
-  if (own === undefined) continue;
-  Deno.env.delete(`PROMPTSSH_${name}`);
-  own ? Deno.env.set(name, own) : Deno.env.delete(name);
+// The launcher hides some of the user's variables from Deno. We, and the programs that we start, get them back.
+for (const name of Deno.env.get("_PS_HIDDEN")?.split(" ") ?? []) {
+  const own = Deno.env.get(`_PS_OWN_${name}`);
+  own === undefined ? Deno.env.delete(name) : Deno.env.set(name, own);
+  Deno.env.delete(`_PS_OWN_${name}`);
 }
+Deno.env.delete("_PS_HIDDEN");
 
 const [word, ...rest] = Deno.args;
 

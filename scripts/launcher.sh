@@ -38,12 +38,18 @@ _ps_deno=$_ps_here/deno _ps_bundle=$_ps_here/bundle
 
 # For the scripts that `promptssh enable` writes.
 export PROMPTSSH_LAUNCHER="$_ps_self"
-# main.ts gives the user's values of the next three back before anything else is started.
+# These would stop Deno, or have it print, record or send what it does. main.ts gives them back before anything else starts.
+export _PS_HIDDEN="HOME NODE_OPTIONS NODE_CHANNEL_FD OTEL_DENO DENO_DIR DENO_NO_UPDATE_CHECK DENO_V8_FLAGS DENO_LOG \
+DENO_COVERAGE_DIR DENO_AUDIT_PERMISSIONS DENO_PERMISSION_BROKER_PATH DENO_AUTH_TOKENS DENO_UNSTABLE_CONTROL_SOCK"
+for _ps_name in $_PS_HIDDEN; do
+  eval "[ -z \"\${$_ps_name+set}\" ] || export _PS_OWN_$_ps_name=\"\$$_ps_name\""
+  unset "$_ps_name"
+done
+# No setting keeps Deno from reading ~/.npmrc, and it stops at a broken one.
+export HOME="$_ps_bundle"
 # Deno's own cache halves the start-up time.
-export PROMPTSSH_DENO_DIR="${DENO_DIR-}" DENO_DIR="$_ps_cache/runtime"
+export DENO_DIR="$_ps_cache/runtime"
 # Deno would ask its makers' server for a newer version of itself.
-export PROMPTSSH_DENO_NO_UPDATE_CHECK="${DENO_NO_UPDATE_CHECK-}" DENO_NO_UPDATE_CHECK=1
-# Deno would load what a --require there names, and fail if that is written for Node.
-export PROMPTSSH_NODE_OPTIONS="${NODE_OPTIONS-}" NODE_OPTIONS=
+export DENO_NO_UPDATE_CHECK=1
 # Left alone, V8 lets a busy session grow past 100 MB.
 exec "$_ps_deno" run -A --quiet --no-config --no-lock --no-npm --no-remote --v8-flags=--optimize-for-size "$_ps_bundle/main.js" "$@"

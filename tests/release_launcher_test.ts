@@ -46,6 +46,15 @@ Deno.test("the launcher", async (t) => {
     assert.equal(Deno.statSync(`${home}/.cache/promptssh`).mode & 0o777, 0o700);
   });
 
+  await t.step("starts in a directory that has been deleted", async () => {
+    for (const shell of ["sh", "bash", "dash"]) {
+      const script = 'mkdir gone && cd gone && rmdir ../gone && exec "$@" x';
+      assert.deepEqual((await launch(["/bin/sh", "-c", script, "sh", which(shell), launcher], {}, top.path)).args, [
+        "x",
+      ]);
+    }
+  });
+
   await t.step("keeps Deno from calling its makers", async () => {
     let calls = 0;
     using proxy = Deno.listen({ hostname: "127.0.0.1", port: 0 });

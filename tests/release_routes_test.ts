@@ -52,6 +52,31 @@ async function testRoute(t, { clone, program, install }) {
     assert.deepEqual(seen, ["DENO_DIR=/mine", "NODE_OPTIONS=--require /absent.js"]);
   });
 
+  await t.step("nor do broken files of theirs, or variables that would stop Deno or make it talk", async () => {
+    using home = temporaryDirectory();
+    const names = [".npmrc", ".env", "deno.json", "deno.lock", "package.json", "tsconfig.json"];
+    for (const name of names) writeFiles(home.path, { [name]: Uint8Array.of(0x7b, 0xff) });
+    writeFiles(home.path, { "env.prompt": '{{exec "env"}}' });
+    const env = {
+      HOME: home.path,
+      PATH: "/usr/bin:/bin",
+      DENO_V8_FLAGS: "--no-such-flag",
+      DENO_LOG: "debug",
+      DENO_COVERAGE_DIR: "coverage",
+      DENO_AUDIT_PERMISSIONS: "/dev/null/audit",
+      DENO_PERMISSION_BROKER_PATH: "/dev/null/broker",
+      DENO_UNSTABLE_CONTROL_SOCK: "none",
+      DENO_AUTH_TOKENS: `it's "bad" $x`,
+      DENO_NO_UPDATE_CHECK: "",
+      OTEL_DENO: "true",
+      OTEL_EXPORTER_OTLP_PROTOCOL: "console",
+    };
+    const { status, stdout, stderr } = await run([program, "run", "env.prompt", "--render"], { env, cwd: home.path });
+    assert.deepEqual([status, stderr, exists(`${home.path}/coverage`)], [0, "", false]);
+    const seen = stdout.split("\n").filter((line) => /^(HOME=|PATH=|_PS_|DENO_|OTEL_)/.test(line));
+    assert.deepEqual(seen.sort(), Object.entries(env).map((pair) => pair.join("=")).sort());
+  });
+
   await t.step("it runs with no PATH, and with a home that cannot be written", async () => {
     for (const env of [{ HOME: "/dev/fd/none" }, { HOME: "/dev/fd/none", PATH: "/nonexistent" }]) {
       const { stdout, stderr } = await run([program, "run", "explain", "--render"], { env, stdin: "a log", cwd: "/" });
