@@ -1,4 +1,5 @@
 // Installs PREFIX/bin/promptssh, which needs nothing of the checkout.
+import { homeDirectory } from "../lib/config/paths.ts";
 import { resolve } from "node:path";
 import { quote } from "../lib/sh/quote.ts";
 import { Failure, usageFailure } from "../lib/ui/failure.ts";
@@ -33,7 +34,7 @@ function requireWritable(directory: string): void {
 
 await runTask(async ([given = "~/.local", ...rest]) => {
   if (!given || given.startsWith("-") || rest.length) throw usageFailure("usage: scripts/dev install [PREFIX]");
-  const expanded = given.replace(/^~(?=\/|$)/, () => Deno.env.get("HOME") ?? "/nonexistent");
+  const expanded = given.replace(/^~(?=\/|$)/, homeDirectory);
   const prefix = resolve(Deno.env.get("INIT_CWD") ?? ".", expanded);
   await install(prefix);
   const onPath = Deno.env.get("PATH")?.split(":").some((each) => resolve(each) === resolve(prefix, "bin"));

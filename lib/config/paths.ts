@@ -1,7 +1,23 @@
+/** HOME or, where a service manager has set none, the account's. */
+export function homeDirectory(): string {
+  // The last does not exist, and not even root can make it.
+  return Deno.env.get("HOME") || accountHome() || "/dev/fd/none";
+}
+
+function accountHome(): string | undefined {
+  try {
+    // An import would slow every login.
+    return globalThis.process.getBuiltinModule("node:os").userInfo().homedir;
+  } catch {
+    // A container's user may have no account.
+    return undefined;
+  }
+}
+
 function xdg(variable: string, fallback: string): string {
   const base = Deno.env.get(variable);
   // The XDG specification says to ignore a relative path.
-  return `${base?.startsWith("/") ? base : `${Deno.env.get("HOME") ?? "/nonexistent"}/${fallback}`}/promptssh`;
+  return `${base?.startsWith("/") ? base : `${homeDirectory()}/${fallback}`}/promptssh`;
 }
 
 export function configDirectory(): string {

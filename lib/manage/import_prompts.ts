@@ -1,6 +1,6 @@
 import { parseConfig, readConfigText } from "../config/config.ts";
 import { variable } from "../config/environment.ts";
-import { configFile } from "../config/paths.ts";
+import { configFile, homeDirectory } from "../config/paths.ts";
 import { commandLine } from "../prompt/host_helpers.ts";
 import type { Use } from "../prompt/inspect.ts";
 import { loadPrompt, parsePartial } from "../prompt/library.ts";
@@ -67,7 +67,7 @@ export function isDirectory(path: string): boolean {
 }
 
 export function findPromptcmd(): string {
-  const home = variable("HOME") ?? "/nonexistent";
+  const home = homeDirectory();
   const places = [variable("XDG_CONFIG_HOME") ?? `${home}/.config`, `${home}/Library/Application Support`]
     .map((base) => `${base}/promptcmd`);
   const found = places.find(isDirectory);

@@ -1,5 +1,6 @@
 // An enabled prompt is a three-line script in the user's own bin directory.
 import { variable } from "../config/environment.ts";
+import { homeDirectory } from "../config/paths.ts";
 import { isPromptName } from "../prompt/names.ts";
 import { quote } from "../sh/quote.ts";
 import { Failure, usageFailure } from "../ui/failure.ts";
@@ -8,7 +9,7 @@ import { Failure, usageFailure } from "../ui/failure.ts";
 const HEADER = "#!/bin/sh\n# Made by promptssh enable.\n";
 
 export function binDirectory(): string {
-  return (variable("XDG_BIN_HOME") ?? `${variable("HOME") ?? "/nonexistent"}/.local/bin`).replace(/\/+$/, "");
+  return (variable("XDG_BIN_HOME") ?? `${homeDirectory()}/.local/bin`).replace(/\/+$/, "");
 }
 
 function scriptPath(name: string): string {

@@ -1,6 +1,7 @@
 import { globSync } from "node:fs";
 import type { Config } from "../config/config.ts";
 import { hostSettings, namedHosts } from "../config/hosts.ts";
+import { homeDirectory } from "../config/paths.ts";
 
 export interface ListedHost {
   readonly name: string;
@@ -16,7 +17,7 @@ export interface ListedHost {
 const INCLUDE_DEPTH = 16;
 
 /** The hosts that `[[ssh]]` names, then those of ssh's config, without patterns. */
-export function listHosts(config: Config, home: string = Deno.env.get("HOME") ?? "/nonexistent"): ListedHost[] {
+export function listHosts(config: Config, home: string = homeDirectory()): ListedHost[] {
   const aliases = new Map<string, Alias>();
   readSshConfig(`${home}/.ssh/config`, { home, base: `${home}/.ssh`, aliases, open: [] }, []);
   readSshConfig("/etc/ssh/ssh_config", { home, base: "/etc/ssh", aliases, open: [] }, []);
