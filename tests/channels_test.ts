@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { until, which } from "./lab/process.ts";
+import { LINUX, until, which } from "./lab/process.ts";
 import { echo } from "./lab/provider.ts";
 import { ISOLATED } from "./lab/server.ts";
 import { startLab } from "./lab/session.ts";
@@ -23,7 +23,7 @@ const CHANNELS = {
 const AWKWARD = `it's "a" $(touch ran) \`x\` {{stdin}} \\n \\0101 \\c %s !! é 日本 😀`;
 
 for (const [title, { channel, sshd, commands }] of Object.entries(CHANNELS)) {
-  const ignore = Deno.build.os !== "linux" && commands !== undefined;
+  const ignore = !LINUX && commands !== undefined;
   Deno.test(`the ${title} channel`, { ignore }, async (t) => {
     const files = { nc: BUSYBOX_NC, "sub dir/awkward": AWKWARD };
     const prompts = {

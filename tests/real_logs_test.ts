@@ -1,7 +1,7 @@
 // The digest of logs that real programs write.
 import assert from "node:assert/strict";
 import { makeClient } from "./lab/client.ts";
-import { exists, freePort, must, run, until, which, writeFiles } from "./lab/process.ts";
+import { exists, freePort, LINUX, must, run, until, which, writeFiles } from "./lab/process.ts";
 import { startServer } from "./lab/server.ts";
 
 const onDebian = exists("/var/log/dpkg.log");
@@ -14,7 +14,7 @@ async function patternsOf(client, path) {
   return stdout.split(/^== .* ==$/m)[1];
 }
 
-Deno.test("nginx: one 502 among a thousand requests", async () => {
+Deno.test("nginx: one 502 among a thousand requests", { ignore: !LINUX }, async () => {
   await using client = makeClient({ prompts });
   const port = freePort();
   const temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map((name) => `${name}_temp_path tmp;`).join(
@@ -37,7 +37,7 @@ Deno.test("nginx: one 502 among a thousand requests", async () => {
   assert.match(patterns, /\[1× error, line \d+\]\n.*"GET \/pay HTTP\/1.1" 502/);
 });
 
-Deno.test("Java: one exception, with its cause", async () => {
+Deno.test("Java: one exception, with its cause", { ignore: !LINUX }, async () => {
   await using client = makeClient({ prompts });
   writeFiles(client.home, {
     "Shop.java": `import java.util.logging.*;

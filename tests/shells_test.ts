@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { LINUX } from "./lab/process.ts";
 import { ISOLATED, MOTD } from "./lab/server.ts";
 import { PROMPT_FILES, SHELLS, startLab } from "./lab/session.ts";
 
@@ -26,7 +27,8 @@ const NOEXEC = `
   for place in /tmp /dev/shm "$HOME"; do mount --bind "$place" "$place"; mount -o remount,bind,noexec "$place"; done`;
 
 for (const shell of SHELLS) {
-  Deno.test(`${shell}: prompts are commands, and logout leaves nothing`, async () => {
+  const ignore = shell === "ash" && !LINUX;
+  Deno.test(`${shell}: prompts are commands, and logout leaves nothing`, { ignore }, async () => {
     await using lab = await startLab({ server: { shell }, client: { prompts: { ls: "hidden", "v1.2": "dotted" } } });
     const terminal = await lab.login();
     assert.equal(await terminal.command("say-it 'a  b' '$HOME' | pass; v1.2"), "said a  b $HOME\ndotted\n");
@@ -42,7 +44,7 @@ for (const shell of SHELLS) {
     assert.deepEqual({ stdout, stderr, status }, { stdout: "said a  b\nc\n", stderr: "", status: 4 });
   });
 
-  Deno.test(`${shell}: the shell is the one that plain ssh gives`, async () => {
+  Deno.test(`${shell}: the shell is the one that plain ssh gives`, { ignore }, async () => {
     const files = Object.fromEntries(
       START_UP[shell].map((name) => [name, `echo ${name} >>~/order\n${PROMPT_FILES[name] ?? ""}`]),
     );

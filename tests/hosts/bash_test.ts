@@ -3,7 +3,7 @@ import { Buffer } from "node:buffer";
 import { localHost } from "../../lib/host/local.ts";
 import { openToolbox } from "../../lib/tools/toolbox.ts";
 import { makeClient } from "../lab/client.ts";
-import { exists, until } from "../lab/process.ts";
+import { exists, LINUX, until, which } from "../lab/process.ts";
 import { startRelay } from "../lab/relay.ts";
 import { startServer } from "../lab/server.ts";
 import { call, connectTo, running, sh } from "./fixture.ts";
@@ -35,13 +35,24 @@ async function commands(t, { host, toolbox }) {
     await toolbox.changeDirectory(start);
   });
 
+  await t.step("it persists after exit, set -e and a trap, but not from a subshell", async () => {
+    const ends = { "exit 3": 3, "set -ex; false": 1, "trap : EXIT": 0, "(cd /; exit 4)": 4 };
+    for (const [end, status] of Object.entries(ends)) {
+      const result = await bash(`mkdir -p sub; cd sub; ${end}`);
+      assert.deepEqual([result.status, toolbox.directory], [status, `${start}/sub`], end);
+      assert.doesNotMatch(result.text, /_ps_/);
+      await toolbox.changeDirectory(start);
+    }
+  });
+
   await t.step("nothing waits for stdin, a pager or a terminal", async () => {
     const { text } = await bash("cat; echo $PAGER; (: </dev/tty) 2>/dev/null || echo no terminal");
     assert.match(text, /^cat\nno terminal\n/);
   });
 
   await t.step("no command line shows the command", async () => {
-    assert.doesNotMatch((await bash("cat /proc/[0-9]*/cmdline | grep -c 'hunte[r]2' # hunter2")).text, /^[1-9]/);
+    const lines = LINUX ? "cat /proc/[0-9]*/cmdline" : "ps -Aww -o args=";
+    assert.doesNotMatch((await bash(`${lines} | grep -c 'hunte[r]2' # hunter2`)).text, /^[1-9]/);
   });
 
   await t.step("a timeout kills the whole job and keeps its output", async () => {
@@ -90,6 +101,11 @@ async function commands(t, { host, toolbox }) {
 }
 
 testTools("bash", commands);
+
+Deno.test("bash where mksh is the only sh", async (t) => {
+  await using tools = await startTools({ commands: { sh: which("mksh"), dash: which("mksh") } });
+  await commands(t, tools);
+});
 
 Deno.test("bash on this machine", async (t) => {
   const [host, directory] = [localHost(), Deno.realPathSync(Deno.makeTempDirSync())];

@@ -1,13 +1,14 @@
 import assert from "node:assert/strict";
 import { LinkLost } from "../../lib/ssh/connection.ts";
 import { makeClient } from "../lab/client.ts";
-import { exists, freePort, until } from "../lab/process.ts";
+import { exists, freePort, LINUX, until } from "../lab/process.ts";
 import { startRelay } from "../lab/relay.ts";
 import { ISOLATED, PASSWORD, startServer } from "../lab/server.ts";
 import { connectTo, sh, typist } from "./fixture.ts";
 
 for (const shell of ["bash", "zsh", "fish", "tcsh", "ksh", "mksh", "ash"]) {
-  Deno.test(`the worker starts under ${shell}, whatever its start-up files print`, async () => {
+  const ignore = shell === "ash" && !LINUX;
+  Deno.test(`the worker starts under ${shell}, whatever its start-up files print`, { ignore }, async () => {
     const noise = "echo hello; printf 'no newline'\n";
     const files = { ".bashrc": noise, ".zshenv": noise, ".cshrc": noise, ".config/fish/config.fish": noise };
     await using server = await startServer({ shell, files: { ...files, "it's a dir!/file": "found" } });

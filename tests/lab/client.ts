@@ -48,6 +48,8 @@ export function makeClient(options = {}) {
     // Nothing listens on port 1, so no test can find a real Ollama.
     OLLAMA_HOST: "127.0.0.1:1",
     DENO_NO_UPDATE_CHECK: "1",
+    // macOS's bash would recommend zsh on every screen.
+    BASH_SILENCE_DEPRECATION_WARNING: "1",
     ...options.env,
   };
   const inHome = (more = {}) => ({ cwd: home, ...more, env: { ...env, ...more.env } });
@@ -63,7 +65,7 @@ export function makeClient(options = {}) {
     sh: (line, more) => run(["/bin/sh", "-c", line], inHome(more)),
     /** What a session has left on this machine: its files, and the processes that name them. */
     async leftovers() {
-      const processes = (await must(["ps", "-A", "-o", "args="])).split("\n").filter((line) =>
+      const processes = (await must(["ps", "-Aww", "-o", "args="])).split("\n").filter((line) =>
         line.includes(`${home}/tmp/`)
       );
       return [...Array.from(Deno.readDirSync(`${home}/tmp`), ({ name }) => name), ...processes];

@@ -1,3 +1,6 @@
+/** Tests that need /proc, or a program that scripts/dependencies does not get on macOS, are marked `ignore: !LINUX`. */
+export const LINUX = Deno.build.os === "linux";
+
 const decoder = new TextDecoder();
 /** Seconds before a wait counts as a failure. */
 const PATIENCE = Number(Deno.env.get("LAB_PATIENCE") ?? 30);

@@ -5,13 +5,14 @@
 // shell; tests that need more are marked `ignore: !ISOLATED`.
 import { Buffer } from "node:buffer";
 import { quote } from "../../lib/sh/quote.ts";
-import { exists, freePort, must, run, until, which, writeFiles } from "./process.ts";
+import { exists, freePort, LINUX, must, run, until, which, writeFiles } from "./process.ts";
 
-export const ISOLATED = Deno.build.os === "linux" && Deno.uid() === 0;
+export const ISOLATED = LINUX && Deno.uid() === 0;
+const SHOW_MOTD = "cat /run/motd.dynamic /etc/motd /etc/motd.d/* /run/motd.d/* 2>/dev/null";
 /** What a login prints. Without root it is this machine's own, as a terminal's `screen` gives it. */
 export const MOTD = ISOLATED
   ? "Welcome to the lab\n"
-  : (await Deno.readTextFile("/etc/motd").catch(() => "")).replace(/ +$/gm, "");
+  : (await run(["sh", "-c", SHOW_MOTD])).stdout.replace(/ +$/gm, "");
 export const PASSWORD = "lab-password";
 const PASSWORD_HASH =
   "$6$labsalt$7q5WcrqGiXe9t4NqzUCXSjXviufqgcnDIUsslgol0pBGXuN9KAvjtVPw4MwK4zK3.kVyl/JkP6hwBZrvg2QOW/";
@@ -104,7 +105,7 @@ function shellPath(root, name = "bash") {
 function prepareSshd(root, port, { shell, sshd = [], auth = "key", sudo, setup = "" }) {
   const login = shellPath(root, shell);
   const only = (method) => auth === method ? "yes" : "no";
-  const path = `${root}/bin:/usr/local/bin:/usr/bin:/bin`;
+  const path = `${root}/bin:/usr/local/bin:/usr/bin:/bin${LINUX ? "" : ":/opt/homebrew/bin"}`;
   writeFiles(root, {
     sshd_config: [
       ...sshd,
@@ -123,14 +124,14 @@ function prepareSshd(root, port, { shell, sshd = [], auth = "key", sudo, setup =
     ].join("\n") + "\n",
     // Does what sshd does for an account.
     account: `#!${which("bash")}
-      export HOME=${root}/home SHELL=${login} TMPDIR=${root}/tmp PATH=${path}
+      export HOME=${root}/home SHELL=${login} TMPDIR=${root}/tmp PATH=${path} BASH_SILENCE_DEPRECATION_WARNING=1
       cd || exit
       command=$SSH_ORIGINAL_COMMAND
       unset OLDPWD SSH_ORIGINAL_COMMAND
       SHLVL=1
       [ "\${command% }" != internal-sftp ] || exec ${SFTP_SERVERS.find(exists)}
       [ -z "$command" ] || exec -a "\${SHELL##*/}" "$SHELL" -c "$command"
-      [ ! -t 0 ] || [ -e .hushlogin ] || cat /etc/motd 2>/dev/null
+      [ ! -t 0 ] || [ -e .hushlogin ] || ${SHOW_MOTD}
       exec -a "-\${SHELL##*/}" "$SHELL"`,
     "etc/passwd": [
       `root:x:0:0::${root}/other:/bin/sh`,
