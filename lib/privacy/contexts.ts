@@ -42,7 +42,7 @@ const PLACES: readonly RegExp[] = [
   /^(?:register ?=> ?[^\s:]{1,100}:(?=\S{1,200}@)|\$USER\d{1,3}\$=|\d{1,9}[ \t]{1,8}(?:M|MD5|SHA[\d-]{1,5}|AES\d{3})[ \t]{1,8}(?=\S{8}))([^\s@]+)/gm,
   // LDIF's base64, OpenLDAP's replication, a connection string within quotes, NUT and Monit.
   /(?:Password|RootPW):: (\S+)/g,
-  /(?:bindmethod=\w{1,10} [^\r\n]{0,200}?credentials=(?!")|MONITOR \S{1,100}@\S{1,100} \d{1,3} \S{1,60} |  allow [a-z]\w{0,40}:"?(?!\d{1,5}\b|:))([^\s"]+)/g,
+  /(?:bindmethod=\w{1,10} [^\r\n]{0,200}?credentials=(?!")|MONITOR \S{1,100}@\S{1,100} \d{1,3} \S{1,60} | {2}allow [a-z]\w{0,40}:"?(?!\d{1,5}\b|:))([^\s"]+)/g,
   /\bpassword=''([^'\r\n]+)(?='')/g,
   // snmpd.conf
   /\b(?:createUser \S{1,60} (?:MD5|SHA[\d-]{0,4})|com2sec6? {1,20}\S{1,60} {1,20}\S{1,60}) {1,20}"?([^\s"]+)/g,

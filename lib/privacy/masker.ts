@@ -73,11 +73,14 @@ export class Masker {
     return mapStrings(value, (text) => this.restore(text));
   }
 
-  /** With `json`, the answer is JSON text, and secrets are escaped to suit its strings. */
-  restorer({ json = false }: { json?: boolean } = {}): Restorer {
+  /**
+   * With `json`, the answer is JSON text, and secrets are escaped to suit its strings. An unknown placeholder that
+   * `mayQuote` accepts stays as it is.
+   */
+  restorer({ json = false, mayQuote }: { json?: boolean; mayQuote?(placeholder: string): boolean } = {}): Restorer {
     if (!this.#enabled) return { push: (chunk) => chunk, end: () => "" };
     const restorer = createRestorer((placeholder) => {
-      const secret = this.#secretOf(placeholder);
+      const secret = this.#secretOf(placeholder) ?? (mayQuote?.(placeholder) ? placeholder : undefined);
       return json && secret !== undefined ? inJsonString(secret) : secret;
     });
     let written = "";
@@ -150,7 +153,7 @@ export class Masker {
 }
 
 /** Throws a SyntaxError for a pattern that is no regular expression. A leading `(?i)` ignores case. */
-export function compilePattern(pattern: string | RegExp): RegExp {
+function compilePattern(pattern: string | RegExp): RegExp {
   if (typeof pattern !== "string") return new RegExp(pattern, [...new Set(`${pattern.flags}dg`)].join(""));
   return pattern.startsWith("(?i)") ? new RegExp(pattern.slice(4), "dgim") : new RegExp(pattern, "dgm");
 }

@@ -117,3 +117,9 @@ Deno.test("with masking off, text passes both ways untouched", () => {
   assert.equal(masker.mask(text), text);
   assert.equal(masker.restore(text), text);
 });
+
+Deno.test("a name that ends like a placeholder is no mangled one, wherever it is split", () => {
+  const text = "APP_SECRET_1345b796 is set, and so on for a while\n";
+  const restorer = new Masker().restorer();
+  assert.equal([...text].map((character) => restorer.push(character)).join("") + restorer.end(), text);
+});

@@ -18,8 +18,9 @@ export function createRestorer(secretOf: (placeholder: string) => string | undef
 
   function plain(text: string): string {
     const window = recent + text;
-    const at = window.search(LOOKALIKE);
-    if (at >= 0) throw mangled(window.slice(at, at + LENGTH + 4).split(/[^\w\\-]/)[0]!);
+    // The first character of a window that was cut is there only to be looked back at.
+    const at = window.matchAll(LOOKALIKE).find(({ index }) => index > 0 || recent.length < LENGTH)?.index;
+    if (at !== undefined) throw mangled(window.slice(at, at + LENGTH + 4).split(/[^\w\\-]/)[0]!);
     recent = window.slice(-LENGTH);
     return text;
   }

@@ -6,7 +6,7 @@ export type Found = (start: number, end: number) => void;
 export type Span = [start: number, end: number];
 
 /** No model takes this many placeholders, and the bound keeps time and memory small. */
-export const MOST_SECRETS = 100_000;
+const MOST_SECRETS = 100_000;
 
 /** Adds to `spans`, and refuses a text that has too many. */
 export function collectInto(spans: Span[]): Found {
