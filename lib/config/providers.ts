@@ -70,6 +70,7 @@ export const KNOWN_PROVIDERS: ReadonlyMap<string, KnownProvider> = new Map([
     keyVariables: ["OPENROUTER_API_KEY"],
     model: "openrouter/auto",
   }],
+  ["minimax", { endpoint: "https://api.minimax.io/v1", keyVariables: ["MINIMAX_API_KEY"], model: "MiniMax-M2.7" }],
   ["ollama", { endpoint: "http://127.0.0.1:11434", keyVariables: [] }],
 ]);
 
