@@ -1,4 +1,4 @@
-import { isMap, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
+import { isMap, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
 import type { KeyPath } from "../config/line_of.ts";
 import { isTable } from "../config/rules.ts";
 import { messageOf } from "../ui/failure.ts";
@@ -59,6 +59,7 @@ function parseYaml(yaml: string, file: string, linesBefore: number): Omit<Sectio
     const hint = error.code === "BLOCK_AS_IMPLICIT_KEY" ? `put a value that holds ": " in quotes` : undefined;
     throw new FileError({ file, line: lineAt(error.pos[0]) }, `invalid YAML: ${error.message}`, hint);
   }
+  keepNumbersAsWritten(document.get("input"));
   let frontMatter: unknown;
   try {
     frontMatter = document.toJS() ?? {};
@@ -84,6 +85,16 @@ function parseYaml(yaml: string, file: string, linesBefore: number): Omit<Sectio
     return lineAt(offset);
   }
   return { ...splitExtensions(frontMatter), lineOf };
+}
+
+/** As a choice or a default, `3.10` is not 3.1 and `0644` is not 644. An input's own type converts them where it must. */
+function keepNumbersAsWritten(input: unknown): void {
+  if (!isMap(input)) return;
+  visit(input, {
+    Scalar(_, node) {
+      if (typeof node.value === "number" && /^(0\d+|\d+\.\d*0)$/.test(node.source!)) node.value = node.source;
+    },
+  });
 }
 
 function splitExtensions(all: Record<string, unknown>): Pick<Sections, "frontMatter" | "extensions"> {

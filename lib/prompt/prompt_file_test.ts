@@ -153,3 +153,12 @@ Deno.test("a damaged file gives a prompt or a FileError, and nothing else", asyn
     { seed: 2, numRuns: 1500 },
   );
 });
+
+Deno.test("a choice or a default that looks like a number stays as it was written", () => {
+  const schema = "{ python(enum): [3.9, 3.10], mode: string, ratio: number }";
+  const { fields } = parse(
+    `---\ninput:\n  schema: ${schema}\n  default: { python: 3.10, mode: 0644, ratio: 1.50 }\n---\nx`,
+  );
+  assert.deepEqual(fields.map((field) => field.default), ["3.10", "0644", 1.5]);
+  assert.deepEqual(fields[0].choices, [3.9, "3.10"]);
+});
