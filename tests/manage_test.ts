@@ -68,6 +68,15 @@ Deno.test("check finds every fault with its line, and runs nothing", async () =>
   assert.match((await client.run(["check", "ask"])).stderr, /config.toml:2: /);
 });
 
+Deno.test("check finds a default, a member and a pin that name no model", async () => {
+  const config = `[providers]\ndefault = "opnai"\n[providers.minimax]\napi_key = "k"\n` +
+    `[groups.g]\nproviders = ["minimax", "gogle"]\n[[ssh]]\nmodel = "minimax"\n[[ssh]]\nmodel = "olama/x"\n`;
+  await using client = makeClient({ config });
+  const { status, stderr } = await client.run(["check"]);
+  assert.equal(status, 1);
+  assert.deepEqual(stderr.match(/toml:\d+: "[^"]+"/g), ['toml:2: "opnai"', 'toml:5: "gogle"', 'toml:10: "olama/x"']);
+});
+
 Deno.test("the built-in prompts have no error and no warning", async () => {
   await using client = makeClient();
   const { stdout, stderr } = await client.run(["check"]);

@@ -2,6 +2,7 @@ import type { Caller } from "../caller/caller.ts";
 import { type Config, loadConfig } from "../config/config.ts";
 import { isDirectory } from "../manage/import_prompts.ts";
 import { lint } from "../manage/lint.ts";
+import { unknownModels } from "../manage/lint_config.ts";
 import { isFileName, NAME_RULE } from "../manage/own_prompts.ts";
 import { promptFiles, promptNames } from "../prompt/names.ts";
 import { FileError } from "../prompt/place.ts";
@@ -26,6 +27,7 @@ export async function main(caller: Caller): Promise<number | void> {
   let config: Config | undefined;
   try {
     config = loadConfig();
+    for (const error of unknownModels(config)) errors.add(report(error));
   } catch (error) {
     errors.add(report(error));
   }

@@ -2,6 +2,7 @@ import type { Caller } from "../caller/caller.ts";
 import { loadConfig, parseConfig, readConfigText, withoutCredentials } from "../config/config.ts";
 import { configDirectory, configFile, makePrivateDirectory } from "../config/paths.ts";
 import starter from "../config/starter.toml" with { type: "text" };
+import { unknownModels } from "../manage/lint_config.ts";
 import { usageFailure } from "../ui/failure.ts";
 import { notice } from "../ui/report.ts";
 import { editFile } from "./editor.ts";
@@ -25,7 +26,10 @@ export async function main(caller: Caller): Promise<number | void> {
   await Deno.writeTextFile(file, starter, { createNew: true, mode: 0o600 }).catch((error) => {
     if (!(error instanceof Deno.errors.AlreadyExists)) throw error;
   });
-  return await editFile(caller, file, () => loadConfig(file));
+  return await editFile(caller, file, () => {
+    const [error] = unknownModels(loadConfig(file));
+    if (error) throw error;
+  });
 }
 
 async function show(caller: Caller, file: string): Promise<void> {
