@@ -8,7 +8,7 @@ import { Failure, usageFailure } from "../ui/failure.ts";
 /** How our scripts start. It must never change, or `disable` would not know those of earlier releases. */
 const HEADER = "#!/bin/sh\n# Made by promptssh enable.\n";
 
-export function binDirectory(): string {
+function binDirectory(): string {
   return (variable("XDG_BIN_HOME") ?? `${homeDirectory()}/.local/bin`).replace(/\/+$/, "");
 }
 

@@ -10,7 +10,7 @@ export function listPrompts(scope: Scope): string {
   return names.map((name) => `${`${name.padEnd(width)}  ${summaryOf(name)}`.trimEnd()}\n`).join("");
 }
 
-export function summaryOf(name: string): string {
+function summaryOf(name: string): string {
   const prompt = tryPrompt(name);
   return prompt ? stripControls(prompt.description.split("\n")[0]!) : "(broken: promptssh check says why)";
 }

@@ -15,7 +15,7 @@ const SPAN =
  * Styles Markdown as it streams: headings and `**bold**` in bold, code in colour, fences dim. Every character stays
  * but the asterisks round bold text, so code is exact for copying. A style never outlasts the text that is returned.
  */
-export class MarkdownStyler {
+class MarkdownStyler {
   #held = "";
   /** The last character that has left, which a span looks back at. */
   #before = "";
