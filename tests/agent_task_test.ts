@@ -110,7 +110,7 @@ Deno.test("an agent with a task", async (t) => {
   });
 
   await t.step("shows only the start of a flood", async () => {
-    play(provider, call("bash", { command: "seq 1000000" }), "Counted.");
+    play(provider, call("bash", { command: "seq 999999; echo 1000000" }), "Counted.");
     const { stderr } = await agent("web1", "--mode=auto", "count");
     assert.ok(stderr.length < 1_500_000 && stderr.includes("output is not shown"));
     assert.match(results(provider)[0], /\n1000000\n/);

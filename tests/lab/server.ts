@@ -132,7 +132,9 @@ function prepareSshd(root, port, { shell, sshd = [], auth = "key", sudo, setup =
       [ "\${command% }" != internal-sftp ] || exec ${SFTP_SERVERS.find(exists)}
       [ -z "$command" ] || exec -a "\${SHELL##*/}" "$SHELL" -c "$command"
       [ ! -t 0 ] || [ -e .hushlogin ] || ${SHOW_MOTD}
-      exec -a "-\${SHELL##*/}" "$SHELL"`,
+      # bash's own exec would leave SHLVL set.
+      ln -s "$SHELL" "${root}/bin/-\${SHELL##*/}" 2>/dev/null
+      exec env -u SHLVL -- "-\${SHELL##*/}"`,
     "etc/passwd": [
       `root:x:0:0::${root}/other:/bin/sh`,
       "sshd:x:61000:61000::/run/sshd:/usr/sbin/nologin",
