@@ -1,4 +1,4 @@
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2154
 # Runs scripts one after another for lib/host/worker.ts, and touches no file. docs/tools.md describes the protocol.
 # Descriptors are changed only with exec or on a subshell: any other way saves a copy, which would hold a pipe open.
 
@@ -14,7 +14,7 @@ _ps_first_errors() {
 _ps_evaluate() {
   (
     unset _ps_mark
-    eval "$(printf %b "$_ps_script")"
+    eval "$_ps_script"
   ) 2>&4 3>&- 4>&- 5>&- 6>&-
   printf '%s' "$_ps_mark$?$_ps_mark" >&5
   exec >&- 4>&-
@@ -43,6 +43,8 @@ _ps_answer_live() {
   {
     (
       sleep 0.05 >/dev/null
+      # mksh and OpenBSD's sh keep a copy of what exec closes, so the pipe's end alone would not do.
+      echo
       exec sleep 99999999 >/dev/null
     ) &
     echo $!
@@ -50,6 +52,7 @@ _ps_answer_live() {
     wait
   } | {
     read -r _ps_timer
+    [ -n "$_ps_timer" ] || read -r _ps_timer
     exec 6<&0
     {
       (_ps_answer) <&4
@@ -84,20 +87,23 @@ _ps_start() {
 
 _ps_work() {
   # Hardened servers export this, and it would end an idle read.
-  unset TMOUT
+  unset TMOUT _ps_boot
   _ps_blocks=no
   dd ibs=2 obs=2 </dev/null 2>/dev/null && _ps_blocks=yes
   _ps_separator=$(printf '\036')
+  _ps_nl=$(printf '\n.')
+  _ps_nl=${_ps_nl%.}
   _ps_job=
   exec 7>&1 2>/dev/null
   printf %s "$_ps_separator$1"
-  while read -r _ps_verb _ps_id _ps_size _ps_flow _ps_script; do
+  while read -r _ps_verb _ps_id _ps_size _ps_flow _ps_assignments; do
     case $_ps_verb in
       run)
         # Lets the shell forget the last job.
         wait
         _ps_mark=$_ps_separator$_ps_id.
         unset _ps_id
+        eval "$_ps_assignments"
         _ps_start
         ;;
       '')

@@ -1,11 +1,11 @@
-import { Buffer } from "node:buffer";
+import { Buffer, isUtf8 } from "node:buffer";
 import locateScript from "../../shell/tools/locate.sh" with { type: "text" };
 import writeScript from "../../shell/tools/write.sh" with { type: "text" };
 import { Overflow } from "../caller/caller.ts";
 import { minify } from "../sh/minify.ts";
 import { Failure } from "../ui/failure.ts";
-import { capture, causeOf, takeFields } from "./capture.ts";
-import type { Exit, Host } from "./host.ts";
+import { capture, type Captured, causeOf, takeFields } from "./capture.ts";
+import type { Exit, Host, RunOptions } from "./host.ts";
 import { shellPath } from "./paths.ts";
 
 /** The user lacks the right, which sudo would give. */
@@ -36,7 +36,8 @@ export interface WriteFileOptions {
 
 export const LOCATE = minify(locateScript);
 const WRITE = minify(writeScript);
-const STATUS = { missing: 70, denied: 71, tooLarge: 72, changed: 73, notWritten: 74, damaged: 75 };
+const STATUS = { missing: 70, denied: 71, tooLarge: 72, changed: 73, notWritten: 74, damaged: 75, noRoom: 76 };
+const TEMPORARY_DIRECTORIES = 4;
 const HEADER_BYTES = 8192;
 
 /** A whole regular file, in one round trip. */
@@ -48,9 +49,20 @@ export async function readFile(host: Host, path: string, { limit, signal }: Read
   });
   if (result.status === STATUS.tooLarge) throw tooLarge();
   if (result.status !== 0) throw fileFailure("read", path, result);
+  // Decoded, it would name another file.
+  if (!isUtf8(result.output.subarray(0, result.output.indexOf(0)))) {
+    throw new Failure(`cannot change ${path}: it leads to a name that is not UTF-8`);
+  }
   const { fields: [resolved = path, writable, stamp = ""], rest } = takeFields(result.output, 3);
   const content = stamp ? new Uint8Array(rest.buffer, rest.byteOffset, rest.length) : undefined;
   return { path: resolved, content, writable: writable === "yes", stamp };
+}
+
+/** Where those of the paths that exist lead, in one round trip. */
+export async function followLinks(host: Host, paths: readonly string[], signal?: AbortSignal): Promise<string[]> {
+  const script = `${LOCATE}\n_ps_follow ${paths.map(shellPath).join(" ")}`;
+  const { output } = await capture(host, script, { limit: paths.length * HEADER_BYTES, signal });
+  return takeFields(output, Infinity).fields;
 }
 
 /**
@@ -74,18 +86,37 @@ async function change(
 ): Promise<void> {
   signal?.throwIfAborted();
   const call = `_ps_${action} ${crypto.randomUUID()} ${shellPath(path)} ${expected.length} ${content.length}`;
-  const stdin = Buffer.concat([expected, content]);
-  const result = await capture(host, `${WRITE}\n${call}`, { stdin, limit: HEADER_BYTES });
+  const stdin = Buffer.concat([content, expected]);
+  const result = await runStaged(host, "", call, { stdin, limit: HEADER_BYTES });
   if (result.status === 0) return;
   if (result.status === STATUS.changed) throw changedFailure(path);
+  if (result.status === STATUS.noRoom) {
+    throw new Failure(`cannot write ${path}: no temporary directory has room for a copy; it is as it was`);
+  }
   if (result.status === STATUS.damaged) {
     throw new Failure(`${path} could be neither written nor restored: ${causeOf(result)}`, {
-      hint: `its old content is the first ${expected.length} bytes of ${result.output.toString().trim()}`,
+      hint: `its old content is the last ${expected.length} bytes of ${result.output.toString().trim()}`,
     });
   }
   const failure = fileFailure(action === "remove" ? "remove" : "write", path, result);
   if (result.status === STATUS.notWritten && !(failure instanceof Denied)) failure.message += "; it is as it was";
   throw failure;
+}
+
+/**
+ * Makes a call that is built on shell/tools/write.sh. A full /tmp is often the very trouble that is being put right,
+ * and ends the call before it has done anything, so the next temporary directory is tried.
+ */
+export async function runStaged(
+  host: Host,
+  functions: string,
+  call: string,
+  options: Omit<RunOptions, "onData">,
+): Promise<Captured> {
+  for (let spare = 0;;) {
+    const result = await capture(host, `${WRITE}\n${functions}\n_ps_spare=${spare}\n${call}`, options);
+    if (result.status !== STATUS.noRoom || ++spare === TEMPORARY_DIRECTORIES) return result;
+  }
 }
 
 export function changedFailure(path: string): Failure {

@@ -95,5 +95,8 @@ async function learnPassword(host: Host, asker: Asker, signal?: AbortSignal): Pr
 
 function refusal(host: Host, { status, errors }: Exit): Failure {
   const cause = errors.trim().split("\n").at(-1)!.replace(/^sudo: /, "") || `exit status ${status}`;
-  return new Failure(`cannot use sudo on ${host.name}: ${cause}`);
+  const hint = /must have a tty/.test(cause)
+    ? `sudoers sets requiretty: log in with promptssh ${host.name}, and run this there`
+    : undefined;
+  return new Failure(`cannot use sudo on ${host.name}: ${cause}`, { hint });
 }

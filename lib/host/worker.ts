@@ -1,12 +1,14 @@
 import { Buffer } from "node:buffer";
 import stopScript from "../../shell/stop.sh" with { type: "text" };
 import workerScript from "../../shell/worker.sh" with { type: "text" };
+import bootScript from "../../shell/worker_boot.sh" with { type: "text" };
 import { Overflow } from "../caller/caller.ts";
 import { unlessAborted } from "../caller/streams.ts";
 import { minify } from "../sh/minify.ts";
-import { escape } from "../sh/quote.ts";
+import { remoteCommand } from "../sh/quote.ts";
 import { FrameReader } from "./frames.ts";
 import type { Exit, RunOptions } from "./host.ts";
+import { ScriptEncoder } from "./script_encoder.ts";
 
 /** The stream to the worker ended. Whoever owns the stream knows why. */
 export class WorkerGone extends Error {}
@@ -18,12 +20,16 @@ const STOP = Buffer.from("\n");
 /** This end of shell/worker.sh. It runs one script at a time, in the order asked. */
 export class Worker {
   readonly #id = crypto.randomUUID();
-  /** What the other end must run. */
-  readonly script: string = `${minify(stopScript + workerScript)}\n_ps_work ${this.#id}`;
+  readonly #encoder = new ScriptEncoder();
   #input!: WritableStreamDefaultWriter<Uint8Array>;
   #output!: FrameReader;
   #queue: Promise<unknown> = Promise.resolve();
   #gone = false;
+
+  /** The remote command that starts the other end, after the lines in `first`. */
+  command(first: string): string {
+    return remoteCommand(minify(bootScript), `${first}${minify(stopScript + workerScript)}\n_ps_work ${this.#id}`);
+  }
 
   /** Skips what start-up files print. False if the stream ends before the greeting. */
   greet(input: WritableStream<Uint8Array>, output: ReadableStream<Uint8Array>): Promise<boolean> {
@@ -59,7 +65,7 @@ export class Worker {
     signal.throwIfAborted();
     const id = crypto.randomUUID();
     const mark = markOf(id);
-    const request = Buffer.from(`run ${id} ${stdin.length} ${flow} ${escape(script)}\n`);
+    const request = Buffer.from(`run ${id} ${stdin.length} ${flow} ${this.#encoder.encode(script)}\n`);
     const sent = this.#send(Buffer.concat([request, stdin]));
 
     // BusyBox's head reads past the end of stdin and may swallow the request to stop, so that is repeated.

@@ -1,9 +1,7 @@
 import { Buffer } from "node:buffer";
 import checkScript from "../../shell/tools/check.sh" with { type: "text" };
-import writeScript from "../../shell/tools/write.sh" with { type: "text" };
 import type { Caller } from "../caller/caller.ts";
-import { capture } from "../host/capture.ts";
-import { readFile, writeFile } from "../host/files.ts";
+import { readFile, runStaged, writeFile } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
 import { minify } from "../sh/minify.ts";
 import { quote } from "../sh/quote.ts";
@@ -20,16 +18,17 @@ export interface Check {
   signal: AbortSignal;
 }
 
-const SCRIPT = minify(`${writeScript}\n${checkScript}`);
+const SCRIPT = minify(checkScript);
 const RESTORED = 80;
 const TRIES = 3;
 
 /** Runs the validator and shows what it said. Unless it succeeds, the old content goes back and this throws. */
 export async function checkOrRestore(caller: Caller, host: Host, options: Check): Promise<void> {
   const { path, old, written, check, signal } = options;
-  const call = `_ps_check ${crypto.randomUUID()} ${quote(path)} ${written.length} ${old.length} ${quote(check)}`;
-  const stdin = Buffer.concat([written, old]);
-  const result = await capture(host, `${SCRIPT}\n${call}`, { stdin, limit: 32_768, signal }).catch(async (error) => {
+  const words = [crypto.randomUUID(), path, `${written.length}`, `${old.length}`, check, crypto.randomUUID()];
+  const call = `_ps_check ${quote(...words)}`;
+  const stdin = Buffer.concat([old, written]);
+  const result = await runStaged(host, SCRIPT, call, { stdin, limit: 32_768, signal }).catch(async (error) => {
     // Told apart from the error, since an interrupted command ends without a message.
     await caller.printError(notice(`the check did not finish; ${await restore(host, options)}`));
     throw error;

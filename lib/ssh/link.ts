@@ -2,7 +2,6 @@ import { unlessAborted, within } from "../caller/streams.ts";
 import { stopTree } from "../host/local.ts";
 import { shellPath } from "../host/paths.ts";
 import { Worker } from "../host/worker.ts";
-import { remoteCommand } from "../sh/quote.ts";
 import { stripControls } from "../ui/controls.ts";
 import { Failure } from "../ui/failure.ts";
 import { answerQuestion, openAskpass, type Prompter, type Question } from "./askpass.ts";
@@ -61,7 +60,7 @@ export async function openLink(target: Target, { caller, signal }: LinkOptions):
   using askpass = openAskpass(handle);
   const worker = new Worker();
   const enter = target.path ? `cd ${shellPath(target.path)} || { echo ${NO_DIRECTORY} >&2; exit 1; }\n` : "";
-  const child = spawnSsh(target, enter + worker.script, askpass.env, caller !== undefined);
+  const child = spawnSsh(target, worker.command(enter), askpass.env, caller !== undefined);
   const link = linkTo(child, worker);
   allow(CONNECT_SECONDS + (Number(target.ssh.get("connecttimeout")) || 0));
   try {
@@ -77,14 +76,14 @@ export async function openLink(target: Target, { caller, signal }: LinkOptions):
   }
 }
 
-function spawnSsh(target: Target, script: string, env: Record<string, string>, attended: boolean): Deno.ChildProcess {
+function spawnSsh(target: Target, command: string, env: Record<string, string>, attended: boolean): Deno.ChildProcess {
   const { ssh, sshArgs } = target;
   const options = ["RemoteCommand=none"];
   if (ssh.has("sessiontype")) options.push("SessionType=default", "StdinNull=no", "ForkAfterAuthentication=no");
   if (ssh.get("serveraliveinterval") === "0") options.push(`ServerAliveInterval=${KEEPALIVE_SECONDS}`);
   // The user's master is used if there is one. But others must not come to depend on a process that we end.
   if (ssh.get("controlpersist") === "no") options.push("ControlMaster=no");
-  const args = ["-T", ...options.flatMap((option) => ["-o", option]), ...sshArgs, remoteCommand(script)];
+  const args = ["-T", ...options.flatMap((option) => ["-o", option]), ...sshArgs, command];
 
   // Ctrl-C is for the step, not for the link. ssh leaves an ignored SIGINT alone unless it is a master's client.
   // Otherwise it stays on the terminal, which a ProxyCommand may need.

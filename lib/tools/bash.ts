@@ -30,12 +30,12 @@ export function planCommand(context: Context, args: Arguments<"bash">, shell: Sh
   const seconds = args.timeout ?? (args.background ? undefined : DEFAULT_TIMEOUT_SECONDS);
   const mark = `\x1e${crypto.randomUUID()}`;
   const prelude = [
+    BASH,
     `cd ${quote(context.path)} || exit ${NO_DIRECTORY}`,
     // Root keeps the PATH that sudo chose.
     context.sudo ? "" : `export PATH=${quote(shell.loginPath)}`,
     `_ps_command='${escape(args.command)}' _ps_shell=${quote(shell.shell)}`,
     `_ps_mark=${quote(mark)} _ps_seconds=${seconds ? Math.ceil(seconds) : ""}`,
-    BASH,
   ].join("\n");
   const job = { ...context, ...shell, prelude, mark, seconds };
   return { files: [], run: (options = {}) => args.background ? detach(job, options) : follow(job, options) };

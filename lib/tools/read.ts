@@ -84,7 +84,9 @@ function describe(whole: boolean, body: Buffer, end: Buffer, { path, size, offse
   const count = text.countLines(shown);
   const next = offset + Math.max(count, 1);
   const what = count ? `lines ${offset} to ${next - 1}` : `only the start of line ${offset}, which is very long`;
-  const note = `Showing ${what}; the file has ${size} bytes.${next ? ` Continue with offset=${next}.` : ""}`;
+  // The files in /proc claim to be empty.
+  const total = size ? `; the file has ${size} bytes` : "";
+  const note = `Showing ${what}${total}.${next ? ` Continue with offset=${next}.` : ""}`;
   const last = text.tailOf(text.showNuls(text.fromLineStart(text.decode(end))), END_BYTES);
   return `${text.withNewline(shown)}[${note}${last ? ` It ends with:]\n${last}` : "]"}`;
 }

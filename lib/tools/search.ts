@@ -2,20 +2,14 @@ import searchScript from "../../shell/tools/search.sh" with { type: "text" };
 import { capture, type Captured } from "../host/capture.ts";
 import { fileFailure, LOCATE } from "../host/files.ts";
 import { minify } from "../sh/minify.ts";
-import { Failure } from "../ui/failure.ts";
 import type { Context } from "./context.ts";
 
 const SEARCH = `${LOCATE}\n${minify(searchScript)}`;
-const SECONDS = 120;
 const MOST_BYTES = 32 * 1024 * 1024;
 
-/** Runs a function of shell/tools/search.sh. A tree can be as large as a disk, so there is a time limit. */
+/** Runs a function of shell/tools/search.sh. */
 export async function search({ host, path, signal }: Context, call: string): Promise<Captured> {
-  const late = new AbortController();
-  const tooSlow = new Failure(`searching ${path} took over ${SECONDS} seconds`, { hint: "search a smaller directory" });
-  const timer = setTimeout(() => late.abort(tooSlow), SECONDS * 1000);
-  const options = { limit: MOST_BYTES, signal: AbortSignal.any([late.signal, signal ?? late.signal]) };
-  const answer = await capture(host, `${SEARCH}\n${call}`, options).finally(() => clearTimeout(timer));
+  const answer = await capture(host, `${SEARCH}\n${call}`, { limit: MOST_BYTES, signal });
   if (answer.status !== 0) throw fileFailure("search", path, answer);
   return answer;
 }

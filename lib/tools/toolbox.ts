@@ -10,7 +10,7 @@ import { Failure } from "../ui/failure.ts";
 import { planCommand, type Shell } from "./bash.ts";
 import { changeOf, planStep, type Step, stepFor } from "./change.ts";
 import type { AtHand, Context, Sighting } from "./context.ts";
-import { type Arguments, checkArguments, definitionOf } from "./definitions.ts";
+import { type Arguments, checkArguments, DEFAULT_TIMEOUT_SECONDS, definitionOf } from "./definitions.ts";
 import { planFind } from "./find.ts";
 import { planGrep } from "./grep.ts";
 import { absolutePath, type Places } from "./places.ts";
@@ -21,13 +21,16 @@ export interface ToolboxOptions {
   /** Who types sudo's password. Without one, sudo works only where it needs none. */
   caller?: Asker;
   signal?: AbortSignal;
+  /** How long a call may look at files. A tree can be as large as a disk, and a dead mount never answers. */
+  lookSeconds?: number;
 }
 
 const NOBODY: Asker = { ask: () => Promise.resolve(undefined) };
 const UNDO_STEPS = 20;
 
 /** Costs one round trip. The tools start in the host's own directory. */
-export async function openToolbox(host: Host, { caller, signal }: ToolboxOptions = {}): Promise<Toolbox> {
+export async function openToolbox(host: Host, options: ToolboxOptions = {}): Promise<Toolbox> {
+  const { caller, signal, lookSeconds = DEFAULT_TIMEOUT_SECONDS } = options;
   // A host with the user's terminal has their environment too.
   const script = `${minify(stopScript + systemScript)}\n_ps_describe ${host.ownsTerminal ? "no" : "yes"}`;
   const described = await capture(host, script, { limit: 65_536, signal });
@@ -74,11 +77,18 @@ export async function openToolbox(host: Host, { caller, signal }: ToolboxOptions
     };
     lastFile = undefined;
 
-    async function plan(signal?: AbortSignal): Promise<Plan> {
+    async function plan(stop?: AbortSignal): Promise<Plan> {
+      const late = new AbortController();
+      const hint = pattern ? "search a smaller directory" : undefined;
+      const tooSlow = () => late.abort(new Failure(`${tool} of ${path} took over ${lookSeconds} seconds`, { hint }));
+      const timer = setTimeout(tooSlow, lookSeconds * 1000);
+      const signal = AbortSignal.any([late.signal, stop ?? late.signal]);
       try {
         return await planners[tool]({ host: sudo ? root : host, sudo, path, seen, atHand, signal }, args as never);
       } catch (error) {
         throw error instanceof Denied && !sudo ? new Denied(error.message, { hint: "try sudo: true" }) : error;
+      } finally {
+        clearTimeout(timer);
       }
     }
 

@@ -17,13 +17,15 @@ _ps_in_session() {
 }
 
 # The command arrives on stdin, since an argv is public. Descriptor 9 still works after its `exec >file`.
+# The directory is reported twice, since the command may exit, or may set a trap of its own.
 # The program is one line, so that errors give the command's own line numbers.
 # shellcheck disable=SC2016
 _ps_launch() {
   _ps_program='read -r _ps_mark; IFS= read -r _ps_command; exec </dev/null 9>&1;'
-  _ps_program=$_ps_program' eval "$(printf %b "$_ps_command")" 9>&-;'
-  _ps_program=$_ps_program' { _ps_status=$?; set +x; } 2>/dev/null;'
-  _ps_program=$_ps_program' [ -z "$_ps_mark" ] || printf "%sdirectory %s\000" "$_ps_mark" "$PWD" >&9; exit $_ps_status'
+  _ps_program=$_ps_program' _ps_report() { set +x; [ -z "$_ps_mark" ] ||'
+  _ps_program=$_ps_program' printf "%sdirectory %s\000" "$_ps_mark" "$PWD" >&9 || :; };'
+  _ps_program=$_ps_program' trap "{ _ps_report; } 2>/dev/null" EXIT; eval "$(printf %b "$_ps_command")" 9>&-;'
+  _ps_program=$_ps_program' { _ps_status=$?; _ps_report; } 2>/dev/null; exit $_ps_status'
   printf '%s\n' "$1" "$_ps_command" | _ps_in_session "$_ps_shell" -c "$_ps_program" "$_ps_shell" 2>&1 &
   _ps_job=$!
 }
@@ -80,10 +82,7 @@ _ps_foreground() {
     printf '%sstatus %s\000' "$_ps_mark" $?
   } | {
     exec 3>&1 4<&0
-    {
-      exec 5>&1
-      exec cat >&3
-    } | {
+    cat 5>&1 >&3 | {
       exec 5<&0 >/dev/null 3>&-
       (
         # A sudo that is stopped signals its whole process group.

@@ -1,31 +1,34 @@
-# shellcheck shell=sh
-# The safe write. Stdin holds the content that the file must still have, then its new content.
+# shellcheck shell=sh disable=SC2154
+# The safe write. Stdin holds the new content, then the content that the file must still have.
+# _ps_spare counts the temporary directories that have already proved full.
 # Exit statuses from 70 up are those of lib/host/files.ts.
 
 _ps_stage() {
-  for _ps_dir in "${TMPDIR:-/tmp}" /tmp /dev/shm "$HOME"; do
-    _ps_dir=$_ps_dir/promptssh-write.$_ps_id
-    mkdir -m 700 "$_ps_dir" 2>/dev/null || continue
-    trap 'rm -rf "$_ps_dir"' EXIT
-    cat >"$_ps_dir/both" || exit 74
-    # A cut link looks like the end of the input.
-    _ps_sized "$_ps_dir/both" $((_ps_old + _ps_new)) || exit 74
-    return
+  set -- "${TMPDIR:-/tmp}" /dev/shm "$HOME" /tmp
+  shift "$_ps_spare"
+  for _ps_dir; do
+    [ -d "$_ps_dir" ] && [ -w "$_ps_dir" ] && break
   done
-  echo 'no temporary directory can be written' >&2
-  exit 74
+  _ps_both=$_ps_dir/promptssh-write.$_ps_id
+  trap 'rm -f "$_ps_both"' EXIT
+  (umask 077; set -C; exec cat >"$_ps_both") || exit 76
 }
 
 _ps_sized() {
   [ $(($(wc -c <"$1"))) = "$2" ]
 }
 
-_ps_old_content() {
-  [ "$_ps_old" = 0 ] || head -c "$_ps_old" "$_ps_dir/both"
+# A cut link looks like the end of the input.
+_ps_require_whole() {
+  _ps_sized "$_ps_both" $((_ps_new + _ps_old)) || exit 76
 }
 
 _ps_new_content() {
-  tail -c +$((_ps_old + 1)) "$_ps_dir/both"
+  [ "$_ps_new" = 0 ] || head -c "$_ps_new" "$_ps_both"
+}
+
+_ps_old_content() {
+  tail -c +$((_ps_new + 1)) "$_ps_both"
 }
 
 _ps_unchanged() {
@@ -56,9 +59,20 @@ _ps_begin() {
   _ps_stage
 }
 
+# The old content arrives last. So where there is some, and it matches, the new content is whole.
+_ps_require_unchanged() {
+  [ -s "$_ps_file" ] && _ps_unchanged && return
+  _ps_require_whole
+  _ps_unchanged || exit 73
+}
+
 _ps_replace() {
   _ps_begin "$@"
-  _ps_unchanged || exit 73
+  _ps_exchange
+}
+
+_ps_exchange() {
+  _ps_require_unchanged
   [ -w "$_ps_file" ] || exit 71
   # Writing clears these bits.
   _ps_bits=
@@ -75,12 +89,13 @@ _ps_replace() {
 
 _ps_rescue() {
   trap - EXIT
-  echo "$_ps_dir/both"
+  echo "$_ps_both"
   exit 75
 }
 
 _ps_create() {
   _ps_begin "$@"
+  _ps_require_whole
   [ ! -e "$_ps_file" ] || exit 73
   [ -d "${_ps_file%/*}/" ] || mkdir -p "${_ps_file%/*}" || exit 74
   [ -w "${_ps_file%/*}/" ] || exit 71
@@ -94,6 +109,6 @@ _ps_create() {
 
 _ps_remove() {
   _ps_begin "$@"
-  _ps_unchanged || exit 73
+  _ps_require_unchanged
   rm -f "$_ps_file" || exit 74
 }

@@ -11,7 +11,7 @@ import { startTools, testTools } from "./toolboxes.ts";
 
 const jobOf = ({ text }) => text.match(/^(\S+)\/status/m)[1];
 
-async function commands(t, { host, toolbox }) {
+async function commands(t, { host, toolbox }, { background = true } = {}) {
   const bash = (command, more, options) => call(toolbox, "bash", { command, ...more }, options);
   const read = async (path) => (await call(toolbox, "read", { path })).text;
   const nap = `sleep 8${String(Math.random()).slice(2, 7)}`;
@@ -84,6 +84,7 @@ async function commands(t, { host, toolbox }) {
     await until(async () => !await running(host, "cat /dev/zero"));
   });
 
+  if (!background) return;
   await t.step("a background job's output and status are read later", async () => {
     const job = jobOf(await bash("echo one; until [ -e on ]; do sleep 0.05; done; exit 4", { background: true }));
     await until(async () => await read(`${job}/output`) === "one\n");
@@ -104,7 +105,14 @@ testTools("bash", commands);
 
 Deno.test("bash where mksh is the only sh", async (t) => {
   await using tools = await startTools({ commands: { sh: which("mksh"), dash: which("mksh") } });
-  await commands(t, tools);
+  await commands(t, tools, { background: false });
+});
+
+Deno.test("a background job detaches where sh is mksh", async () => {
+  await using tools = await startTools({ commands: { sh: which("mksh") } });
+  const job = jobOf(await tools.tool("bash", { command: "sleep 20", background: true }));
+  assert.equal(await tools.text("read", { path: `${job}/status` }), "running\n");
+  await tools.tool("bash", { command: `kill $(cat ${job}/pid)` });
 });
 
 Deno.test("bash on this machine", async (t) => {

@@ -4,8 +4,9 @@ import { Buffer } from "node:buffer";
 import { randomBytes } from "node:crypto";
 import { Overflow } from "../../lib/caller/caller.ts";
 import { localHost } from "../../lib/host/local.ts";
+import { quote } from "../../lib/sh/quote.ts";
 import { makeClient } from "../lab/client.ts";
-import { until } from "../lab/process.ts";
+import { until, which } from "../lab/process.ts";
 import { ISOLATED, startServer } from "../lab/server.ts";
 import { connectTo, running, sh } from "./fixture.ts";
 
@@ -27,6 +28,13 @@ async function behavesAsAHost(t, host) {
     const flood = await sh(host, "cat >&2", { stdin: Buffer.from("noise\n".repeat(100_000)) });
     assert.ok(flood.errors.length <= 2000 && flood.errors.startsWith("noise\nnoise\nnoise"));
     assert.equal((await sh(host, 'cat; echo "[$x]"')).text, "[]\n");
+  });
+
+  await t.step("a script arrives as it is, also when its functions were sent before", async () => {
+    for (let round = 0; round < 72; round++) {
+      const text = `${round % 36}'\n}\n\\ $& $x "\x1e${round % 3 ? "" : "é\t\x01"}\n}\n${round}\n\n`;
+      assert.equal((await sh(host, `printf %s ${quote(text)}`)).text, text);
+    }
   });
 
   await t.step("any bytes go both ways", async () => {
@@ -83,6 +91,7 @@ Deno.test("this machine", (t) => behavesAsAHost(t, localHost()));
 const SERVERS = {
   "sshd with two sessions": { sshd: ["MaxSessions 2"] },
   "sshd where sh is bash": { commands: { sh: "/bin/bash" } },
+  "sshd where sh is mksh": { commands: { sh: which("mksh") } },
   "the smallest server": { dropbear: true },
 };
 
@@ -92,6 +101,11 @@ for (const [name, options] of Object.entries(SERVERS)) {
     await using client = makeClient({ server });
     await using host = await connectTo(client);
     await behavesAsAHost(t, host);
+    await t.step("its text is in no command line, and in no error", async () => {
+      const { text, errors } = await sh(host, "ps -o args= -p $$ || cat /proc/$$/cmdline; : </missing");
+      assert.ok(text.length > 0 && text.length < 100, text);
+      assert.match(errors, /missing/);
+    });
     await host.close();
     assert.equal(server.logins(), 1);
     await server.waitUntilClean();

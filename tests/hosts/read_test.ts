@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { randomBytes } from "node:crypto";
+import { writeFiles } from "../lab/process.ts";
 import { put, sh } from "./fixture.ts";
-import { testTools } from "./toolboxes.ts";
+import { startTools, testTools } from "./toolboxes.ts";
 
 const lines = (from, to) => Array.from({ length: to - from + 1 }, (_, index) => `line ${from + index}\n`).join("");
 const PNG = Buffer.concat([Buffer.from("89504e470d0a1a0a", "hex"), randomBytes(200_000)]);
@@ -108,4 +109,15 @@ testTools("read and ls", async (t, { server, host, toolbox, tool, text }) => {
     await toolbox.changeDirectory("dir/sub");
     assert.equal(await text("ls", {}), "secret\n");
   });
+});
+
+Deno.test("a read that never ends is given up, and the next call works", async () => {
+  const commands = Deno.makeTempDirSync({ dir: "/var/tmp" });
+  Deno.chmodSync(commands, 0o755);
+  writeFiles(commands, { tail: "#!/bin/sh\nexec sleep 999\n" });
+  const server = { commands: { tail: `${commands}/tail` }, files: { stuck: "line\n".repeat(9000) } };
+  await using tools = await startTools(server, { lookSeconds: 1 });
+  await assert.rejects(tools.text("read", { path: "stuck" }), /read of .*stuck took over 1 seconds/)
+    .finally(() => Deno.removeSync(commands, { recursive: true }));
+  assert.match(await tools.text("bash", { command: "echo next" }), /^next/);
 });

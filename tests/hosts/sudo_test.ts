@@ -84,6 +84,13 @@ Deno.test("an account that may not use sudo is told so", asRoot, async () => {
   await assert.rejects(sh(withSudo(tools.host, typist(PASSWORD)), ":"), /cannot use sudo on web1: .*sudoers/);
 });
 
+Deno.test("where sudoers requires a terminal, the error says where there is one", asRoot, async () => {
+  await using tools = await startTools({ sudo: "password", setup: "echo Defaults requiretty >>/etc/sudoers" });
+  const caller = typist(PASSWORD);
+  await assert.rejects(sh(withSudo(tools.host, caller), ":"), { message: /tty/, hint: /log in with promptssh web1/ });
+  assert.deepEqual(caller.asked, []);
+});
+
 Deno.test("root needs no sudo", asRoot, async () => {
   assert.equal((await sh(withSudo(localHost(), typist()), 'sleep 0.3; echo "[$SUDO_USER]"')).text, "[]\n");
 });

@@ -98,6 +98,23 @@ testTools("write and edit", async (t, { server, host, toolbox, text }) => {
     assert.ok(!exists(`${server.home}/draft`));
   });
 
+  await t.step("a link to a name that is not UTF-8 makes no other file", async () => {
+    await sh(host, `name=$(printf 'caf\\351'); mkdir "$name"; ln -s "$name" cafe`);
+    await assert.rejects(text("write", { path: "cafe/menu", content: "x" }), /not UTF-8/);
+  });
+
+  await t.step("input that ends early, at any byte, writes nothing", async () => {
+    await put(host, { cut: "ab", nothing: "" });
+    for (const [path, old] of [["cut", "ab"], ["nothing", ""], ["absent", undefined]]) {
+      const expected = old === undefined ? old : Buffer.from(old);
+      for (let length = 0; length < 2 + (old?.length ?? 0); length++) {
+        const run = (script, options) => host.run(script, { ...options, stdin: options.stdin.subarray(0, length) });
+        await assert.rejects(writeFile({ run }, path, Buffer.from("ba"), { expected }), /as it was/);
+        assert.equal(exists(`${server.home}/${path}`) ? bytes(path) : undefined, old);
+      }
+    }
+  });
+
   await t.step("what cannot be written is refused before anyone is asked", async () => {
     await sh(host, "chmod 444 twice");
     await text("read", { path: "twice" });
@@ -115,7 +132,7 @@ testTools("write and edit", async (t, { server, host, toolbox, text }) => {
 
 for (const dropbear of [false, true]) {
   Deno.test(
-    `a full disk leaves the file as it was${dropbear ? ", with BusyBox" : ""}`,
+    `a full disk leaves the file as it was, and a full /tmp is done without${dropbear ? ", with BusyBox" : ""}`,
     { ignore: !ISOLATED },
     async () => {
       await using tools = await startTools({ dropbear, files: { "disk/.keep": "" } });
@@ -130,8 +147,13 @@ for (const dropbear of [false, true]) {
       assert.equal((await sh(host, "cat disk/*")).text, old);
 
       await mount(dropbear ? server.tmp : "/tmp");
-      await assert.rejects(text("write", { path: "roomy", content }), /as it was/);
-      assert.equal((await sh(host, "cat roomy; ls /tmp")).text, old);
+      await text("write", { path: "roomy", content });
+      assert.equal((await sh(host, "cat roomy; ls /tmp")).text, content);
+
+      if (!dropbear) await mount("/dev/shm");
+      await sh(host, "chmod 555 .");
+      await assert.rejects(text("write", { path: "roomy", content: old }), /no temporary directory has room/);
+      assert.equal((await sh(host, "cat roomy; ls /tmp")).text, content);
     },
   );
 }
