@@ -6,6 +6,7 @@ import type { Masker } from "../privacy/masker.ts";
 import { Failure, messageOf } from "../ui/failure.ts";
 import type { Chosen, Hosts } from "./hosts.ts";
 import { type Form, formFor } from "./question.ts";
+import { Turns } from "./turns.ts";
 
 export interface Reply {
   text: string;
@@ -23,29 +24,57 @@ export interface CallContext {
 const UNATTENDED = "the MCP client has no elicitation, or dismissed the question. The user can start " +
   "`promptssh mcp HOST --mode auto` and rely on the client's own approvals, or add an `allow` rule";
 
-export async function callTool(
+export type Calls = (name: string, args: Record<string, unknown>, context: CallContext) => Promise<Reply>;
+
+/** A call that waits for the user's answer holds up no other. */
+export function serveCalls(hosts: Hosts): Calls {
+  const turns = new Turns();
+  let failedMoves = 0;
+
+  return async (name, args, context) => {
+    const { signal, elicit } = context;
+    const failedBefore = failedMoves;
+    let endTurn: (() => void) | undefined;
+    async function elicitAside(form: Form): Promise<Verdict | undefined> {
+      endTurn?.();
+      const verdict = await elicit?.(form);
+      endTurn = await turns.take(signal);
+      return verdict;
+    }
+
+    try {
+      endTurn = await turns.take(signal);
+      if (failedMoves > failedBefore && name !== "ssh_connect") {
+        throw new Failure("not run: it was sent together with an ssh_connect that failed");
+      }
+      return await callTool(hosts, name, args, { ...context, elicit: elicit && elicitAside });
+    } catch (error) {
+      if (name === "ssh_connect") failedMoves++;
+      signal.throwIfAborted();
+      return { ...reply(hosts.current, explain(error)), failed: true };
+    } finally {
+      endTurn?.();
+    }
+  };
+}
+
+async function callTool(
   hosts: Hosts,
   name: string,
   args: Record<string, unknown>,
   context: CallContext,
 ): Promise<Reply> {
-  let chosen = hosts.current;
-  try {
-    if (name === "ssh_hosts") return reply(chosen, hosts.list());
-    if (name === "ssh_connect") {
-      const { host, path } = args;
-      if (typeof host !== "string" || (path != null && typeof path !== "string")) {
-        throw new Failure("ssh_connect takes a host, and optionally a path, as strings");
-      }
-      chosen = await hosts.connect(host, path || undefined, context.signal);
+  if (name === "ssh_hosts") return reply(hosts.current, hosts.list());
+  if (name === "ssh_connect") {
+    const { host, path } = args;
+    if (typeof host !== "string" || (path != null && typeof path !== "string")) {
+      throw new Failure("ssh_connect takes a host, and optionally a path, as strings");
     }
-    if (name === "ssh_connect" || name === "ssh_status") return reply(chosen, hosts.status());
-    if (!chosen) throw new Failure("not connected to a host", { hint: "call ssh_hosts, then ssh_connect" });
-    return await act(chosen, name, args, context);
-  } catch (error) {
-    context.signal.throwIfAborted();
-    return { ...reply(chosen, explain(error)), failed: true };
+    await hosts.connect(host, path || undefined, context.signal);
   }
+  if (name === "ssh_connect" || name === "ssh_status") return reply(hosts.current, hosts.status());
+  if (!hosts.current) throw new Failure("not connected to a host", { hint: "call ssh_hosts, then ssh_connect" });
+  return await act(hosts.current, name, args, context);
 }
 
 async function act(chosen: Chosen, name: string, args: Record<string, unknown>, context: CallContext): Promise<Reply> {

@@ -2,12 +2,12 @@
 import type { Places } from "../agent/places.ts";
 import { describeSystem, offeredTools, type Terms, type Workplace } from "../agent/workplace.ts";
 import { unlessAborted } from "../caller/streams.ts";
+import { DEFAULT_HOST_SETTINGS } from "../config/host_settings.ts";
 import { namedHosts } from "../config/hosts.ts";
 import { withRun } from "../model/run.ts";
 import { createScope, LOCAL, Refusal } from "../policy/scope.ts";
 import { resolveTarget, splitDestination, type Target } from "../ssh/target.ts";
 import { Failure } from "../ui/failure.ts";
-import { DEFAULT_HOST_SETTINGS } from "../config/host_settings.ts";
 
 /** A host that passed the user's settings. It is connected to when first needed. */
 export interface Chosen {
@@ -20,7 +20,7 @@ export class Hosts {
   current?: Chosen;
   /** Whether the server was started for one host. */
   fixed = false;
-  // Each stays open, since calls may still be running there, and a second login may need a second password.
+  // Each stays open, since a call may be waiting for an answer there, and a second login may need a second password.
   readonly #chosen = new Map<string, Chosen>();
   readonly #closing = new AbortController();
   readonly #opened: Promise<Workplace>[] = [];
@@ -38,12 +38,12 @@ export class Hosts {
   }
 
   /** If it fails, nothing has changed. */
-  async connect(name: string, path: string | undefined, signal: AbortSignal): Promise<Chosen> {
+  async connect(name: string, path: string | undefined, signal: AbortSignal): Promise<void> {
     const { config } = this.places;
     const listed = namedHosts(config).some((host) => host.name === name);
     const settings = DEFAULT_HOST_SETTINGS;
     const scope = createScope({ config, hostName: listed ? name : "(unlisted)", settings, trusted: true });
-    return await withRun(
+    await withRun(
       scope,
       { kind: "mcp", name: "ssh_connect", detail: `${name}:${path ?? ""}`, signal },
       async () => {
@@ -53,10 +53,10 @@ export class Hosts {
           });
         }
         const chosen = this.#chosen.get(name) ?? this.#choose(await resolveTarget(config, name));
-        if (!this.#chosen.has(name)) this.#chosen.set(name, chosen);
+        this.#chosen.set(name, chosen);
         const { toolbox } = await chosen.open(signal);
         if (path !== undefined) await toolbox.changeDirectory(/^[/~]/.test(path) ? path : `~/${path}`, signal);
-        return this.current = chosen;
+        this.current = chosen;
       },
     );
   }

@@ -30,10 +30,7 @@ export function formFor({ scope, masker }: Terms, question: Question, written: R
     enum: question.always ? ["yes", "always", "no"] : ["yes", "no"],
     default: "yes",
   };
-  return {
-    message: message,
-    requestedSchema: { type: "object", properties: { answer } },
-  };
+  return { message, requestedSchema: { type: "object", properties: { answer } } };
 }
 
 /** A client that has nobody to show the form to cancels it. */

@@ -12,7 +12,7 @@ import {
 } from "@modelcontextprotocol/server";
 import { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/stdio";
 import { TOOLS } from "../tools/definitions.ts";
-import { callTool, type Reply } from "./calls.ts";
+import { type Calls, type Reply, serveCalls } from "./calls.ts";
 import { instructions, listTools } from "./catalogue.ts";
 import { Exchanges, PATIENCE_MS } from "./exchange.ts";
 import type { Hosts } from "./hosts.ts";
@@ -29,9 +29,10 @@ const PROGRESS_MS = 1000;
 /** Serves on this process's stdin and stdout, until the client closes stdin or the signal aborts. */
 export async function serve(hosts: Hosts, { version, signal, onError }: ServeOptions): Promise<void> {
   const exchanges = new Exchanges();
+  const calls = serveCalls(hosts);
   const ended = Promise.withResolvers<void>();
   const transport = new StdioServerTransport();
-  const handle = serveStdio(() => createServer(hosts, exchanges, version), { transport, onerror: onError });
+  const handle = serveStdio(() => createServer(hosts, calls, exchanges, version), { transport, onerror: onError });
   const { onclose } = transport;
   transport.onclose = () => {
     onclose?.();
@@ -43,7 +44,7 @@ export async function serve(hosts: Hosts, { version, signal, onError }: ServeOpt
   await handle.close();
 }
 
-function createServer(hosts: Hosts, exchanges: Exchanges, version: string): Server {
+function createServer(hosts: Hosts, calls: Calls, exchanges: Exchanges, version: string): Server {
   const server = new Server({ name: "promptssh", version }, {
     capabilities: { tools: {} },
     instructions: instructions(hosts),
@@ -62,8 +63,7 @@ function createServer(hosts: Hosts, exchanges: Exchanges, version: string): Serv
     const answer = inputResponse(inputResponses, "approval");
     const resumed = answer.kind === "elicit" &&
       exchanges.resume(requestState<string>() ?? "", leg, verdictOf(answer.action, answer.content));
-    const step = await (resumed || exchanges.start(leg, canAsk(server, context), (call) =>
-      callTool(hosts, name, args, call)));
+    const step = await (resumed || exchanges.start(leg, canAsk(server, context), (call) => calls(name, args, call)));
     if ("reply" in step) return resultOf(step.reply);
     return inputRequired({ inputRequests: { approval: inputRequired.elicit(step.form) }, requestState: step.state });
   });
