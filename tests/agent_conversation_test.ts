@@ -140,8 +140,8 @@ Deno.test("a conversation with the agent", async (t) => {
     // The model has not been sent this yet when the host changes.
     await say("!cat db.conf");
     await say("/ssh web2");
-    play(provider, copy, "No luck.");
-    await say("copy the password");
+    play(provider, copy, ({ text }) => `No luck with ${text.match(PLACEHOLDER)[0]} here.`);
+    assert.match(await say("copy the password"), /No luck with PSSH_SECRET_\w+ here/);
     assert.match(results(provider).at(-1), /no placeholder for a secret from this host/);
     assert.ok(!exists(`${server.home}/copy`));
     await say("/ssh web1");

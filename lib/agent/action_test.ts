@@ -68,7 +68,7 @@ Deno.test("reading runs unasked, a change shows its diff, and each decision is l
 });
 
 Deno.test("a credential file asks, through a link and in a search too", async () => {
-  const { call, directory } = await open(undefined, { allow: ["cat *"] });
+  const { call, directory } = await open(undefined, { allow: ["cat *", "grep *"] });
   Deno.symlinkSync(".env", `${directory}/notes.txt`);
   for (
     const [name, args] of [
@@ -80,6 +80,8 @@ Deno.test("a credential file asks, through a link and in a search too", async ()
       ["grep", { pattern: "= a guess", path: ".env" }],
       ["edit", { path: ".env", edits: [{ oldText: "= a guess", newText: "" }] }],
       ["bash", { command: "cat ./.env" }],
+      ["bash", { command: "cat app.conf notes.txt" }],
+      ["bash", { command: "grep -r BEGIN .ssh/" }],
     ]
   ) {
     const { questions, text } = await call(name, args, "no");

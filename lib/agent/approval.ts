@@ -1,8 +1,9 @@
 // Which calls run unasked, and what the user is asked about the rest. The agent and the MCP server share it.
+import { followLinks } from "../host/files.ts";
 import { Refusal } from "../policy/scope.ts";
 import type { Change, Plan, ToolCall } from "../tools/types.ts";
 import { allowsPipeline, plainPipeline } from "./allow.ts";
-import { isCredentialFile } from "./credentials.ts";
+import { isCredentialFile, namesCredentials } from "./credentials.ts";
 import type { Workplace } from "./workplace.ts";
 
 export interface Question {
@@ -75,17 +76,20 @@ async function clearCommand(place: Workplace, call: ToolCall, options: ClearOpti
   let outcome: Omit<Clearance, "plan">;
   if (cautions.length > 0) outcome = await ask(place, { call, cautions }, options);
   else if (place.mode === "auto") outcome = { decision: "auto", asked: false };
-  else if (isAllowed(place, call)) outcome = { decision: "allow rule", asked: false };
+  else if (await isAllowed(place, call, options.signal)) outcome = { decision: "allow rule", asked: false };
   else outcome = await ask(place, { call, cautions, always: "this command" }, options, [`run ${call.command}`]);
   return { plan: await call.plan(options.signal), ...outcome };
 }
 
-function isAllowed({ scope }: Workplace, { command, path }: ToolCall): boolean {
-  const parts = plainPipeline(command!);
+async function isAllowed({ scope, toolbox }: Workplace, call: ToolCall, signal: AbortSignal): Promise<boolean> {
+  const parts = plainPipeline(call.command!);
   if (!parts || !allowsPipeline(scope.settings.allow, parts)) return false;
   // A rule such as `cat *` must not open what the read tool would ask about.
-  const files = parts.flatMap((words) => words.slice(1)).map((word) => word.replace(/^--?[\w-]+=/, ""));
-  return !files.some((file) => isCredentialFile(file.startsWith("/") ? file : `${path}/${file}`));
+  const files = parts.flatMap((words) => words.slice(1))
+    .map((word) => word.replace(/^--?[\w-]+=/, ""))
+    .map((word) => word.startsWith("/") ? word : `${call.path}/${word}`);
+  if (files.some(namesCredentials)) return false;
+  return files.length === 0 || !(await followLinks(toolbox.host, files, signal)).some(namesCredentials);
 }
 
 /** Whether an edit matches tells the model what a file holds, so it is a way of reading. */

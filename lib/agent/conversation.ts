@@ -2,7 +2,7 @@ import { maskMessages } from "../model/masking.ts";
 import type { Message } from "../model/types.ts";
 import { Refusal, type Scope } from "../policy/scope.ts";
 import { sizeOf, trim } from "./trim.ts";
-import { describeSystem, whereabouts, type Workplace } from "./workplace.ts";
+import { describeSystem, type Terms, whereabouts, type Workplace } from "./workplace.ts";
 
 /** About 100,000 tokens. A model with less room says so, and the budget then shrinks. */
 const BUDGET = 400_000;
@@ -21,7 +21,8 @@ export class Conversation {
   #system?: Message;
   #pin?: { model: string; host: string };
   #budget = BUDGET;
-  readonly #approvalsElsewhere = new Set<Set<string>>();
+  /** The approvals and secrets of each host that the work has left. */
+  readonly #elsewhere = new Map<Scope, Terms>();
 
   constructor(place: Workplace) {
     this.#place = place;
@@ -51,7 +52,7 @@ export class Conversation {
   clear(): void {
     this.#messages = [];
     this.#pin = undefined;
-    for (const approvals of [this.#place.always, ...this.#approvalsElsewhere]) approvals.clear();
+    for (const { always } of [this.#place, ...this.#elsewhere.values()]) always.clear();
   }
 
   /** Throws unless the conversation may go on at that host. */
@@ -66,7 +67,7 @@ export class Conversation {
   moveTo(place: Workplace): void {
     // Whatever has not been sent yet is masked now, by the host it came from. The next host must never learn its secrets.
     maskMessages(this.#place.masker, this.#messages);
-    this.#approvalsElsewhere.add(this.#place.always);
+    this.#elsewhere.set(this.#place.scope, this.#place);
     this.#place = place;
     this.#system = undefined;
     if (this.#messages.length === 0) return;
@@ -74,6 +75,11 @@ export class Conversation {
       `[The user moved the work to ${whereabouts(place)}. What you saw before is from another host, ` +
         "whose placeholders you must not write here.]",
     );
+  }
+
+  /** Whether a placeholder stands for a secret of a host that the work has left. */
+  isFromElsewhere(placeholder: string): boolean {
+    return this.#elsewhere.values().some(({ masker }) => masker.holdsSecret(placeholder));
   }
 
   /** Everything for the next request. */

@@ -19,6 +19,16 @@ Deno.test("keys, password files and their backups are credential files", () => {
       "/run/secrets/db",
       "/proc/1/task/1/environ",
       "/home/a/.bash_history",
+      "/etc/docker/ca-key.pem",
+      "/etc/ssl/certs/site.key",
+      "/etc/ssl/certs/privkey.pem",
+      "/srv/app/production.env",
+      "/srv/app/.env_old",
+      "/srv/app/.envrc",
+      "/etc/rancher/k3s/k3s.yaml",
+      "/srv/tls/site.key.bak-2031-05-06.gz",
+      "/etc/shadow.rpmsave",
+      "/root/.pgpass.old.1",
     ]
   ) assert.ok(isCredentialFile(path), path);
 });
@@ -35,6 +45,9 @@ Deno.test("configs, public keys and certificates are not credential files", () =
       "/srv/app/.env.example",
       "/srv/app/src/secrets.ts",
       "/etc/nginx/nginx.conf",
+      "/etc/docker/ca.pem",
+      "/etc/ssl/certs/ISRG_Root_X1.pem",
+      "/var/log/auth.log.2.gz",
     ]
   ) assert.ok(!isCredentialFile(path), path);
 });

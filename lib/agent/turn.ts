@@ -64,6 +64,7 @@ async function askModel({ conversation, view, options }: Agent, task: Message, s
           messages: conversation.messages(),
           choice: { flags: { model: options.model }, pin: conversation.pin },
           tools,
+          mayQuote: (placeholder) => conversation.isFromElsewhere(placeholder),
           signal,
           onText: view.text,
           onNotice: view.notice,

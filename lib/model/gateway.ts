@@ -47,7 +47,7 @@ export async function callModel(run: Run, request: ModelRequest): Promise<Answer
   request.signal.throwIfAborted();
   run.admitRequest();
   const outgoing = await prepare(run, request);
-  const restorer = run.masker.restorer({ json: request.json !== undefined });
+  const restorer = run.masker.restorer({ json: request.json !== undefined, mayQuote: request.mayQuote });
   let text = "";
   async function show(restored: string): Promise<void> {
     text += restored;

@@ -72,6 +72,8 @@ export interface ModelRequest {
   tools?: readonly Tool[];
   /** Asks for JSON, by an instruction and by the provider's own means. `check` must still validate it. */
   json?: { schema?: Record<string, unknown> };
+  /** Whether a placeholder from elsewhere may stand in the answer's text as it is. In a tool call it never may. */
+  mayQuote?(placeholder: string): boolean;
   /** True for a prompt's own call, as against a nested one: it follows what `-c` continues, and is kept for the next. */
   main?: boolean;
   signal: AbortSignal;
