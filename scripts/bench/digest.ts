@@ -3,7 +3,8 @@ import { makeClient } from "../../tests/lab/client.ts";
 import { makeLog, OOM } from "../../tests/lab/logs.ts";
 import { startProvider } from "../../tests/lab/provider.ts";
 import { startServer } from "../../tests/lab/server.ts";
-import { type Figure, median } from "./figures.ts";
+import { type Figure, median, timed } from "./figures.ts";
+import { residentMegabytes } from "./footprint.ts";
 
 const MEGABYTE = 1024 * 1024;
 const ROUNDS = 3;
@@ -16,8 +17,7 @@ export async function measureDigest(): Promise<Figure[]> {
   writeLog(`${server.home}/small.log`, 30 * MEGABYTE);
 
   let peak = 0;
-  async function analyze(flags: string): Promise<number> {
-    const start = performance.now();
+  async function analyze(flags: string): Promise<void> {
     const child = new Deno.Command(client.program, {
       args: ["web1", `analyze-logs ${flags}`],
       env: client.env,
@@ -26,21 +26,23 @@ export async function measureDigest(): Promise<Figure[]> {
       stdout: "piped",
       stderr: "piped",
     }).spawn();
-    const watch = setInterval(async () => peak = Math.max(peak, await residentMegabytes(child.pid)), 200);
+    const watch = setInterval(() => {
+      try {
+        peak = Math.max(peak, residentMegabytes(child.pid));
+      } catch { /* It has just ended. */ }
+    }, 200);
     const { stdout, stderr } = await child.output().finally(() => clearInterval(watch));
     if (new TextDecoder().decode(stdout) !== "found\n") {
       throw new Error(`no digest: ${new TextDecoder().decode(stderr)}`);
     }
-    return performance.now() - start;
   }
 
+  const timeOf = (flags: string) => timed(() => analyze(flags));
   const rounds = [];
   for (let round = 0; round < ROUNDS; round++) {
-    const start = performance.now();
-    await client.sh("ssh web1 cat large.log >/dev/null", {});
-    const cat = performance.now() - start;
-    const [file, piped] = [await analyze("--path large.log"), await analyze("<large.log")];
-    rounds.push({ file: file / cat, piped: piped / cat, growth: file / await analyze("--path small.log") });
+    const cat = await timed(() => client.sh("ssh web1 cat large.log >/dev/null", {}));
+    const [file, piped] = [await timeOf("--path large.log"), await timeOf("<large.log")];
+    rounds.push({ file: file / cat, piped: piped / cat, growth: file / await timeOf("--path small.log") });
   }
   return [
     {
@@ -71,11 +73,6 @@ function writeLog(path: string, size: number): void {
     Deno.writeTextFileSync(path, part, { append: true });
     written += part.length;
   }
-}
-
-async function residentMegabytes(pid: number): Promise<number> {
-  const { stdout } = await new Deno.Command("ps", { args: ["-o", "rss=", "-p", String(pid)] }).output();
-  return Number(new TextDecoder().decode(stdout)) / 1024;
 }
 
 if (import.meta.main) console.table(await measureDigest());

@@ -5,9 +5,7 @@ import { call, connectTo, sh } from "../../tests/hosts/fixture.ts";
 import { makeClient } from "../../tests/lab/client.ts";
 import { startRelay } from "../../tests/lab/relay.ts";
 import { startServer } from "../../tests/lab/server.ts";
-import { type Figure, median } from "./figures.ts";
-
-type Step = () => Promise<unknown>;
+import { alternate, type Figure, timed } from "./figures.ts";
 
 const ROUND_TRIP_MS = 40;
 const CONFIG = "listen 80;\n" + "# a line of an ordinary configuration file\n".repeat(100);
@@ -37,16 +35,20 @@ export async function measureWorker(): Promise<Figure[]> {
   ];
   const figures: Figure[] = [];
   for (const [name, target, args] of tools) {
-    const value = await medianRatio(21, () => call(toolbox, name.split(" ")[0], args()), echo.once);
+    const value = await alternate(
+      21,
+      () => timed(() => call(toolbox, name.split(" ")[0], args())),
+      () => timed(echo.once),
+    );
     figures.push({ name: `Warm ${name}`, value, unit: "round trips", target });
   }
 
-  const transfers: [string, Step, Step][] = [
+  const transfers = [
     ["from", () => sh(near, "cat bulk"), () => client.sh("ssh near cat bulk >/dev/null")],
     ["to", () => sh(near, "cat >copy", { stdin: BULK }), () => client.sh(`ssh near 'cat >copy' <${server.home}/bulk`)],
-  ];
+  ] as const;
   for (const [direction, ours, baseline] of transfers) {
-    const value = await medianRatio(7, ours, baseline);
+    const value = await alternate(7, () => timed(ours), () => timed(baseline));
     figures.push({ name: `8 MB ${direction} the worker, on loopback`, value, unit: "× ssh cat", target: 2 });
   }
   return figures;
@@ -59,21 +61,6 @@ async function openEcho(home: string) {
   const once = () => Promise.all([input.write(new Uint8Array(1)), output.read()]);
   await once();
   return { once, [Symbol.asyncDispose]: () => input.close().then(() => child.status).then(() => {}) };
-}
-
-async function medianRatio(rounds: number, ours: Step, baseline: Step): Promise<number> {
-  const ratios: number[] = [];
-  for (let round = 0; round < rounds; round++) {
-    const base = await timed(baseline);
-    ratios.push(await timed(ours) / base);
-  }
-  return median(ratios);
-}
-
-async function timed(step: Step): Promise<number> {
-  const start = performance.now();
-  await step();
-  return performance.now() - start;
 }
 
 if (import.meta.main) console.table(await measureWorker());
