@@ -3,8 +3,8 @@ import { type Agent, takeTurn } from "./turn.ts";
 import { jsonLine } from "./view.ts";
 import type { Caller } from "../caller/caller.ts";
 
-export const STEP_LIMIT = 3;
-export const NOT_ALL_ALLOWED = 4;
+const STEP_LIMIT = 3;
+const NOT_ALL_ALLOWED = 4;
 
 /** Does one task and gives the exit status. */
 export async function runTask(agent: Agent, task: string): Promise<number> {

@@ -10,7 +10,7 @@ const UNINDENTED = new RegExp(
     "#\\d+ |#011|(?:[\\w$]+\\.)*\\w*(?:Exception|Error)(?::|\\r?$)|[\\w./-]+\\.[\\w(*).]+\\(.*\\)\\r?$)",
 );
 
-export function isIndented(bytes: Buffer, at: number): boolean {
+function isIndented(bytes: Buffer, at: number): boolean {
   return bytes[at] === SPACE || bytes[at] === TAB;
 }
 

@@ -24,7 +24,7 @@ export interface FleetOptions {
 export type Work = (caller: Caller, host: Host, scope: Scope) => Promise<unknown>;
 
 /** sshd starts to drop connections at ten that have not yet logged in, and a jump host sees them all. */
-export const DEFAULT_JOBS = 8;
+const DEFAULT_JOBS = 8;
 
 /** Gives the exit status: 1 if any host failed. One host named alone streams, and throws, as a local run does. */
 export async function runOnHosts(caller: Caller, config: Config, options: FleetOptions, work: Work): Promise<number> {

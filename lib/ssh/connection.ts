@@ -7,7 +7,6 @@ import type { Target } from "./target.ts";
 
 /** A host behind ssh. After a lost link the next script reconnects; the one that was cut off is never run again. */
 export interface Connection extends Host, AsyncDisposable {
-  readonly target: Target;
   readonly connected: boolean;
   /** Stops what is still running. It can be called twice. */
   close(): Promise<void>;
@@ -51,7 +50,6 @@ export async function connect(target: Target, { caller, signal }: LinkOptions = 
   return {
     name: target.name,
     ownsTerminal: false,
-    target,
     get connected() {
       return link.alive;
     },
