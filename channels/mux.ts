@@ -1,4 +1,5 @@
 // Requests to the ssh master: more sessions and forwards on the connection that is already authenticated.
+import { within } from "../lib/caller/streams.ts";
 import { FrameReader } from "../lib/host/frames.ts";
 import { pack } from "../lib/sh/pack.ts";
 import { remoteCommand } from "../lib/sh/quote.ts";
@@ -10,6 +11,7 @@ const REFUSED_SESSION = /channel \d+: open failed: (?:connect failed|administrat
 const REFUSED_FORWARD = /mux_confirm_remote_forward: remote port forwarding failed for listen .*\r?\n/;
 /** How much the server's start-up files may print before link.sh greets. */
 const NOISE_LIMIT = 1 << 20;
+const GRACE_MS = 2000;
 
 /** Without `ProxyCommand=false`, a refused request would silently become a second login. */
 function muxArgs({ controlPath }: Route, ...args: string[]): string[] {
@@ -19,15 +21,24 @@ function muxArgs({ controlPath }: Route, ...args: string[]): string[] {
 /** A background session that runs link.sh. */
 export function openSession(route: Route): Promise<Link> {
   return route.quietly(REFUSED_SESSION, async () => {
+    route.signal.throwIfAborted();
     const child = new Deno.Command("ssh", {
       args: muxArgs(route, "-T", "server", remoteCommand(pack(enter), `link:${route.directory}`)),
       stdin: "piped",
       stdout: "piped",
       stderr: "null",
-      signal: route.signal,
     }).spawn();
-    const link = linkOver(child.stdout, child.stdin, () => child.kill());
-    if (await greets(link, route)) return link;
+    // A session that opens as the user's closes is given the same channel number. If its client has gone by the time
+    // it exits, the master takes its status for the user's. So one that has not greeted may first end by itself.
+    let greeted = false;
+    const link = linkOver(child.stdout, child.stdin, () => {
+      if (greeted) child.kill();
+      else within(GRACE_MS, child.status).then(() => child.kill()).catch(() => {});
+    });
+    route.signal.addEventListener("abort", link.close);
+    child.status.then(() => route.signal.removeEventListener("abort", link.close));
+    greeted = await greets(link, route);
+    if (greeted) return link;
     link.close();
     const refused = (await child.status).code === 255;
     throw new Failure(refused ? "the server refuses a second session" : "a second session did not reach the first");

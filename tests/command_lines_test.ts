@@ -128,6 +128,14 @@ Deno.test("command lines", async (t) => {
   await server.waitUntilClean();
 });
 
+Deno.test("a command that ends just as the channel opens keeps its status", async () => {
+  await using lab = await startLab();
+  for (let round = 0; round < 10; round++) {
+    const once = async () => (await lab.client.run(["-tt", "web1", `${WITH} sleep 0.0${round}; exit 3`])).status;
+    assert.deepEqual(await Promise.all([once(), once(), once(), once()]), [3, 3, 3, 3]);
+  }
+});
+
 Deno.test("the user's own master is used, and outlives us", async () => {
   const place = Deno.makeTempDirSync({ dir: "/tmp" });
   const sshConfig = `ControlMaster auto\nControlPath ${place}/%C\nControlPersist 60\n`;
