@@ -15,7 +15,10 @@ Deno.test("grep and rg find the lines that JavaScript would", async () => {
     fc.constantFrom("", "$"),
   )
     .map((parts) => parts.flat(2).join(""));
-  const options = { stdin: `${LINES.join("\n")}\n`, env: { LC_ALL: "C", PATH: Deno.env.get("PATH") } };
+  const options = {
+    stdin: `${LINES.join("\n")}\n`,
+    env: { LC_ALL: "C", HOME: "/dev/null", PATH: Deno.env.get("PATH") },
+  };
   const agree = async (pattern, ignoreCase) => {
     const { posix, rust } = translate(pattern, { ignoreCase });
     const expected = LINES.filter((line) => new RegExp(pattern, ignoreCase ? "i" : "").test(line));

@@ -34,6 +34,8 @@ export function makeClient(options = {}) {
     "bin/promptssh": `#!/bin/sh\n${program ? `exec ${quote(program)}` : FROM_SOURCE} "$@"\n`,
     ".ssh/config": `${sshConfig}\n${hosts.join("")}Host *\n  UserKnownHostsFile ${home}/.ssh/known_hosts\n` +
       "  GlobalKnownHostsFile /dev/null\n  IdentityFile none\n  IdentitiesOnly yes\n  KexAlgorithms curve25519-sha256\n",
+    // Finding none here, curl would read the real user's.
+    ".curlrc": "",
     ".ssh/known_hosts": knownHosts.join(""),
     ...(config !== undefined && { ".config/promptssh/config.toml": config }),
     ...Object.fromEntries(Object.entries(prompts).map(([name, text]) => [promptPath(name), text])),
