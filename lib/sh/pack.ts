@@ -1,6 +1,7 @@
 import { minify } from "./minify.ts";
 import { quote } from "./quote.ts";
 
+const packed = new Map<string, string>();
 const shortNames = new Map<string, string>();
 
 /**
@@ -8,7 +9,11 @@ const shortNames = new Map<string, string>();
  * that a later session must know starts with `_PS_` and stays. No string in them may hold `&&`, `|` or `;;` between spaces.
  */
 export function pack(...scripts: readonly string[]): string {
-  return minify(scripts.join("\n").replaceAll(/ \\\n\s*/g, " "))
+  return scripts.map((script) => packed.get(script) ?? packed.set(script, packOne(script)).get(script)).join("\n");
+}
+
+function packOne(script: string): string {
+  return minify(script.replaceAll(/ \\\n\s*/g, " "))
     .replaceAll(/\s(&&|\|\|?|;;)\s/g, "$1")
     .replaceAll(/; (then|do)\n/g, ";$1 ")
     .replaceAll(/_ps_[a-z_]+/g, shortName);

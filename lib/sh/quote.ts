@@ -8,6 +8,8 @@ export function quote(...words: readonly string[]): string {
   }).join(" ");
 }
 
+const encoder = new TextEncoder();
+const SPECIAL = /[^ "-&(-[\]-~]+/g;
 const ESCAPES: readonly string[] = Array.from({ length: 256 }, (_, byte) => {
   if (byte === 0x0a) return "\\n";
   // The quote, the backslash and `!` mean something inside single quotes to one login shell or another.
@@ -17,8 +19,12 @@ const ESCAPES: readonly string[] = Array.from({ length: 256 }, (_, byte) => {
 
 /** One line of printable ASCII that `printf %b` turns back into `data`, and that any shell keeps between single quotes. */
 export function escape(data: string | Uint8Array): string {
+  // Scripts are mostly plain, and a login waits for this.
+  if (typeof data === "string") {
+    return data.replace(SPECIAL, (run) => run === "\n" ? "\\n" : escape(encoder.encode(run)));
+  }
   let line = "";
-  for (const byte of typeof data === "string" ? new TextEncoder().encode(data) : data) line += ESCAPES[byte];
+  for (const byte of data) line += ESCAPES[byte];
   return line;
 }
 

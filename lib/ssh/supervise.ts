@@ -52,7 +52,7 @@ export async function endLike({ code, signal }: Deno.CommandStatus): Promise<num
 async function followStop(pid: number): Promise<void> {
   if (!await isStopped(pid)) return;
   // A moment for ssh's last words to pass through. Had the whole job been stopped, ssh would be running again by then.
-  await new Promise((resolve) => setTimeout(resolve, 20));
+  await new Promise((resolve) => setTimeout(resolve, 100));
   if (await isStopped(pid)) Deno.kill(0, "SIGTSTP");
 }
 

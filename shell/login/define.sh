@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2016,SC3044,SC3045
+# shellcheck shell=sh disable=SC2016,SC3013,SC3028,SC3044,SC3045
 # Makes the prompts commands in bash and the sh and ksh families. It runs among the user's aliases and options.
 
 _ps_path() {
@@ -24,7 +24,7 @@ _ps_define() {
     [ "$1" = bash ] && export -f "${_ps_name?}" && complete -o default -F _ps_complete "$_ps_name"
   done
   # Where /bin/sh is an old bash, it complains of each exported function that has a hyphen.
-  if [ "$1" = bash ] && [ "$(/bin/sh -c : 2>&1)" ]; then
+  if [ /bin/sh -ef "${BASH-}" ] && [ "$(/bin/sh -c : 2>&1)" ]; then
     for _ps_name in $_PS_NAMES; do
       [ "${_ps_name##*[.-]*}" ] || export -fn "${_ps_name?}" 2>/dev/null
     done

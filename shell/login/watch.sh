@@ -1,11 +1,13 @@
-# shellcheck shell=sh disable=SC2046
+# shellcheck shell=sh disable=SC2086
 # Waits for the channel. Where sshd allows no second session, a forwarded socket appearing is all that the client can say.
 
 _ps_watch() {
   # Two seconds, and more on a slow link: sshd's process for this login is two round trips older than this one.
-  set -- $(cat /proc/$PPID/stat)
+  read -r _ps_line </proc/$PPID/stat
+  set -- $_ps_line
   _ps_count=${22:-0}
-  set -- $(cat /proc/$$/stat)
+  read -r _ps_line </proc/$$/stat
+  set -- $_ps_line
   _ps_wait=$((20 + (${22:-0} - _ps_count) / 3))
   _ps_count=0
   while [ -p requests ] && [ ! -e call ] && [ $((_ps_count += 1)) -lt 300 ]; do
