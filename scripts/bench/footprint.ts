@@ -23,7 +23,8 @@ export async function measureFootprint(): Promise<Figure[]> {
   await using pty = await logIn("promptssh web1", lab.client.env);
   const { pid } = pty;
   await pty.command("echo in | pass", ANSWER);
-  await pause(20_000);
+  // V8 collects once, about half a minute after the last work.
+  await pause(45_000);
   const [idle, before] = [residentMegabytes(pid), ticks(pid)];
   await pause(10_000);
   const cpu = ticks(pid) - before;
