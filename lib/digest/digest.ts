@@ -2,6 +2,7 @@ import { Buffer } from "node:buffer";
 import { setImmediate } from "node:timers/promises";
 import { type Caller, Overflow } from "../caller/caller.ts";
 import type { Host } from "../host/host.ts";
+import { refuseUtf16 } from "../privacy/utf16.ts";
 import { stripControls } from "../ui/controls.ts";
 import { Failure, usageFailure } from "../ui/failure.ts";
 import { formatCount, plural } from "../ui/units.ts";
@@ -97,6 +98,7 @@ async function surveyLog(
   let sinceYield = 0;
 
   async function write(chunk: Uint8Array): Promise<void> {
+    if (condenser.bytes === 0) refuseUtf16(chunk, name);
     if (condenser.bytes + chunk.length > MOST_BYTES) throw new Overflow(MOST_BYTES);
     if (condenser.lines > MOST_LINES) throw tooLarge(name, plural(MOST_LINES, "line"));
     for (let at = 0; at < chunk.length; at += SLICE) {

@@ -2,6 +2,7 @@ import { Buffer } from "node:buffer";
 import { type Caller, Overflow } from "../caller/caller.ts";
 import type { Run } from "../model/gateway.ts";
 import { Refusal } from "../policy/scope.ts";
+import { refuseUtf16 } from "../privacy/utf16.ts";
 import { Failure } from "../ui/failure.ts";
 import { countFences } from "./output.ts";
 
@@ -40,6 +41,7 @@ export class Intake {
   };
 
   decode(bytes: Uint8Array, what: string): string {
+    refuseUtf16(bytes, what);
     try {
       const text = new TextDecoder("utf-8", { fatal: this.exact, ignoreBOM: true }).decode(bytes);
       if (this.exact) this.fences = Math.max(this.fences, countFences(text));
