@@ -1,7 +1,8 @@
+import { localSh } from "../sh/local.ts";
 import { Failure } from "../ui/failure.ts";
 import { askScript } from "./ask.ts";
 import type { AskOptions, Caller, ReadOptions } from "./caller.ts";
-import { drain, unlessAborted, writeAll } from "./streams.ts";
+import { drain, pause, unlessAborted, writeAll } from "./streams.ts";
 
 const encoder = new TextEncoder();
 
@@ -60,9 +61,7 @@ export function localCaller(args: readonly string[]): Caller {
 }
 
 async function readThrough(script: string, options: ReadOptions, signal: AbortSignal): Promise<void> {
-  const child = new Deno.Command("/bin/sh", {
-    args: ["-c", 'eval "$PROMPTSSH_SCRIPT"'],
-    env: { PROMPTSSH_SCRIPT: script },
+  const child = localSh(script, {
     stdin: "inherit",
     stdout: "piped",
     stderr: "piped",
@@ -77,15 +76,13 @@ async function askTerminal(
   question: string,
   options: AskOptions & { signal: AbortSignal },
 ): Promise<string | undefined> {
-  const { stdout, code } = await new Deno.Command("/bin/sh", {
-    args: ["-c", 'eval "$PROMPTSSH_SCRIPT"'],
-    env: { PROMPTSSH_SCRIPT: askScript(question, options) },
+  const { stdout, code } = await localSh(askScript(question, options), {
     stdin: "null",
     stderr: "null",
     signal: options.signal,
   }).output();
   // Ctrl-C reaches the child and this process together, and the child may be the first to act on it.
-  if (code === 130) await new Promise((resolve) => setTimeout(resolve, 50));
+  if (code === 130) await pause(50);
   options.signal.throwIfAborted();
   return code === 0 ? new TextDecoder().decode(stdout) : undefined;
 }

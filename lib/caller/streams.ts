@@ -7,7 +7,7 @@ export async function writeAll(file: { write(data: Uint8Array): Promise<number> 
     } catch (error) {
       // ssh makes its stdout non-blocking, and under `2>&1` that is our stderr too.
       if (!(error instanceof Deno.errors.WouldBlock)) throw error;
-      await new Promise((resolve) => setTimeout(resolve, 1));
+      await pause(1);
     }
   }
 }
@@ -37,4 +37,8 @@ export async function within(milliseconds: number, work: Promise<unknown>): Prom
   const late = Promise.withResolvers<void>();
   const timer = setTimeout(late.resolve, milliseconds);
   await Promise.race([work, late.promise]).finally(() => clearTimeout(timer));
+}
+
+export function pause(milliseconds: number): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve, milliseconds));
 }

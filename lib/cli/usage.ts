@@ -13,7 +13,7 @@ export interface Usage {
   readonly words: readonly [number, number];
 }
 
-export const HELP_FLAG: Field = { name: "help", short: "h", type: "boolean", description: "Print this help" };
+const HELP_FLAG: Field = { name: "help", short: "h", type: "boolean", description: "Print this help" };
 
 /** A subcommand's flags and words. Undefined once it has answered `--help`. */
 export async function readUsage(

@@ -1,6 +1,6 @@
 import type { Route } from "../../channels/channel.ts";
 import { AUTOMATIC, CHANNELS, type ConcreteChannel } from "../../channels/choose.ts";
-import { unlessAborted, within } from "../caller/streams.ts";
+import { pause, unlessAborted, within } from "../caller/streams.ts";
 import type { Config } from "../config/config.ts";
 import { GreetingFilter, toText } from "../session/greeting.ts";
 import { planLogin, type SessionPlan } from "../session/plan.ts";
@@ -99,7 +99,7 @@ async function tryChannels(route: Route, { settings }: SessionPlan): Promise<Fin
   for (const name of Object.keys(FIXES) as ConcreteChannel[]) {
     faults.set(name, await CHANNELS[name](route).then((link) => void link.close(), messageOf));
     // Under MaxSessions 2, sshd must have seen this session end before the next is asked for.
-    await new Promise((resolve) => setTimeout(resolve, 300));
+    await pause(300);
   }
   const wanted = settings.channel === "auto" ? AUTOMATIC : [settings.channel];
   const used = wanted.find((name) => !faults.get(name));

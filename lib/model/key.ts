@@ -1,6 +1,7 @@
 import { variableName } from "../config/environment.ts";
 import { KNOWN_PROVIDERS } from "../config/providers.ts";
 import { unlessAborted } from "../caller/streams.ts";
+import { localSh } from "../sh/local.ts";
 import { Failure } from "../ui/failure.ts";
 import { isAt, type Target } from "./target.ts";
 
@@ -44,9 +45,7 @@ export function keyHint({ provider, variant, sources }: Target): string {
 
 // Neither the command nor its output is quoted: errors are shown on the server.
 async function runKeyCommand(provider: string, command: string): Promise<string> {
-  const child = new Deno.Command("/bin/sh", {
-    args: ["-c", 'eval "$PROMPTSSH_SCRIPT"'],
-    env: { PROMPTSSH_SCRIPT: command },
+  const child = localSh(command, {
     stdin: "null",
     stdout: "piped",
     stderr: "null",

@@ -37,6 +37,6 @@ export function localScope(config: Config): Scope {
   return createScope({ config, hostName: LOCAL, settings, trusted: true });
 }
 
-export function allowsPrompt(scope: Scope, name: string): boolean {
-  return scope.settings.prompts.some((pattern) => matchesGlob(pattern, name));
+export function allowsPrompt({ settings }: Pick<Scope, "settings">, name: string): boolean {
+  return settings.prompts.some((pattern) => matchesGlob(pattern, name));
 }

@@ -1,6 +1,7 @@
 import { Buffer } from "node:buffer";
 import checkScript from "../../shell/tools/check.sh" with { type: "text" };
 import type { Caller } from "../caller/caller.ts";
+import { pause } from "../caller/streams.ts";
 import { readFile, runStaged, writeFile } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
 import { minify } from "../sh/minify.ts";
@@ -50,7 +51,7 @@ async function restore(host: Host, { path, old, written }: Check): Promise<strin
     } catch (error) {
       if (tries === TRIES) return `look at ${path}, which may not be restored: ${messageOf(error)}`;
       // A script that was stopped may be restoring it at this moment.
-      await new Promise((resolve) => setTimeout(resolve, 200));
+      await pause(200);
     }
   }
 }

@@ -1,6 +1,6 @@
 import type { Config } from "../config/config.ts";
-import { matchesGlob } from "../config/glob.ts";
 import type { HostSettings } from "../config/host_settings.ts";
+import { allowsPrompt } from "../policy/scope.ts";
 import { promptNames } from "../prompt/names.ts";
 import { type CommandLine, isLossy } from "../ssh/grammar.ts";
 import { resolveSsh } from "../ssh/resolve.ts";
@@ -56,7 +56,7 @@ export async function planLogin(line: CommandLine, config: Config, resolve = res
   const terminal = asksForTerminal(ssh, line, login);
   if (login ? !terminal : !wantsPrompts(command, prompts)) return plainly(sshArgs);
 
-  const allowed = prompts.filter((name) => settings.prompts.some((pattern) => matchesGlob(pattern, name)));
+  const allowed = prompts.filter((name) => allowsPrompt({ settings }, name));
   const names = [...new Set(["promptssh", ...allowed.filter((name) => !SHELL_HOOK.test(name))])];
   const expectsPrompts = login || namesAny(command, names);
   const nonce = randomWord(10);

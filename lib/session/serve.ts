@@ -3,6 +3,7 @@ import { openChannel } from "../../channels/choose.ts";
 import { failureLine, installLine } from "../../channels/install.ts";
 import { openSession } from "../../channels/mux.ts";
 import { Switchboard } from "../../channels/switchboard.ts";
+import { pause } from "../caller/streams.ts";
 import { createScope } from "../policy/scope.ts";
 import { report } from "../ui/report.ts";
 import { sweepLocalDirectories } from "./local_directory.ts";
@@ -25,7 +26,7 @@ export async function serve(session: Session): Promise<void> {
     await serveLink(link, session, { scope, channel: opened!.name, directory: route.directory });
     // sshd's ChannelTimeout closes a session that has been idle, even while the user types in the other.
     const again = terminal && opened!.name === "fifo" && Date.now() - start > SETTLED_MS;
-    if (again && !route.signal.aborted) await new Promise((resolve) => setTimeout(resolve, 200));
+    if (again && !route.signal.aborted) await pause(200);
     link = again && !route.signal.aborted ? await openSession(route).catch(() => undefined) : undefined;
   }
 }
@@ -56,7 +57,7 @@ async function serveLink(link: Link, { plan, route }: Session, facts: SessionFac
 async function explain({ plan, route, say }: Session, error: unknown): Promise<undefined> {
   if (plan.settings.channel === "auto") return;
   // The reason may only be that the session was ending.
-  await new Promise((resolve) => setTimeout(resolve, 100));
+  await pause(100);
   if (route.signal.aborted) return;
   if (plan.login) say(report(error));
   try {

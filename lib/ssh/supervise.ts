@@ -1,4 +1,5 @@
 // Deno has no exec, so promptssh stays as ssh's parent and must be as invisible there as it can.
+import { pause } from "../caller/streams.ts";
 import { Failure } from "../ui/failure.ts";
 import { isLossy } from "./grammar.ts";
 import { Guard } from "./guard.ts";
@@ -43,7 +44,7 @@ export async function endLike({ code, signal }: Deno.CommandStatus): Promise<num
   if (signal && signal !== "SIGQUIT") {
     dispatchEvent(new Event("unload"));
     Deno.kill(Deno.pid, signal);
-    await new Promise((resolve) => setTimeout(resolve, 100));
+    await pause(100);
   }
   return code;
 }
@@ -52,7 +53,7 @@ export async function endLike({ code, signal }: Deno.CommandStatus): Promise<num
 async function followStop(pid: number): Promise<void> {
   if (!await isStopped(pid)) return;
   // A moment for ssh's last words to pass through. Had the whole job been stopped, ssh would be running again by then.
-  await new Promise((resolve) => setTimeout(resolve, 100));
+  await pause(100);
   if (await isStopped(pid)) Deno.kill(0, "SIGTSTP");
 }
 
@@ -65,7 +66,7 @@ async function isStopped(pid: number): Promise<boolean> {
   asking = true;
   try {
     const { stdout } = await new Deno.Command("ps", { args: ["-o", "stat=", "-p", `${pid}`] }).output();
-    await new Promise((resolve) => setTimeout(resolve, 20));
+    await pause(20);
     return new TextDecoder().decode(stdout).includes("T");
   } finally {
     asking = false;

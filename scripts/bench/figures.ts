@@ -32,7 +32,3 @@ export async function alternate(
   }
   return median(results);
 }
-
-export function pause(milliseconds: number): Promise<void> {
-  return new Promise((resolve) => setTimeout(resolve, milliseconds));
-}

@@ -1,6 +1,7 @@
 // What a session holds: when idle, and after many calls.
+import { pause } from "../../lib/caller/streams.ts";
 import { startLab } from "../../tests/lab/session.ts";
-import { type Figure, pause } from "./figures.ts";
+import type { Figure } from "./figures.ts";
 import { ANSWER, manyPrompts } from "./latency.ts";
 import { logIn } from "./pty.ts";
 

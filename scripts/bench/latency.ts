@@ -1,6 +1,7 @@
 // What a user waits for: login, calls and keystrokes.
+import { pause } from "../../lib/caller/streams.ts";
 import { startLab } from "../../tests/lab/session.ts";
-import { alternate, type Figure, median, pause } from "./figures.ts";
+import { alternate, type Figure, median } from "./figures.ts";
 import { logIn } from "./pty.ts";
 
 export const ANSWER = "The answer.";

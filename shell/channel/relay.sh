@@ -27,7 +27,6 @@ _ps_downward() {
   while IFS= read -r _ps_line; do
     _ps_id=${_ps_line%% *}
     case ${_ps_line#* } in
-      '!quit') break ;;
       '!eager '*) echo "${_ps_line#* * }" >eager ;;
       '!drop')
         _ps_end_all "$_ps_id".*.in
