@@ -78,7 +78,9 @@ export async function startServer(options = {}) {
     },
     /** Our files, and where the server is isolated every process of admin's. */
     async leftovers() {
-      const files = await must(["find", server.tmp, `${root}/shm`, home, "-name", "*promptssh*"]);
+      // find complains of a directory that is removed under it. That counts as a leftover, until the next look.
+      const { stdout, stderr } = await run(["find", server.tmp, `${root}/shm`, home, "-name", "*promptssh*"]);
+      const files = stdout + stderr;
       const processes = ISOLATED ? (await server.exec(`ps -u ${IDS.admin} -o args=`)).stdout : "";
       return (files + processes).split("\n").filter(Boolean);
     },
