@@ -21,6 +21,6 @@ if (word === undefined || word === "--help" || word === "--version") {
   const { runCommand } = await import("./lib/cli/run_command.ts");
   Deno.exit(await runCommand("run", Deno.args));
 } else {
-  const { login } = await import("./lib/session/login.ts");
+  const { login } = await import("./lib/login/login.ts");
   Deno.exit(await login(word === "ssh" ? rest : Deno.args));
 }

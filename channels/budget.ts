@@ -1,4 +1,4 @@
-import { Failure } from "../lib/ui/failure.ts";
+import { Failure } from "../lib/base/failure.ts";
 
 /** A piece of any size costs this much more, so that a flood of tiny ones is bounded too. */
 const OVERHEAD = 200;

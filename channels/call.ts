@@ -1,9 +1,9 @@
-import { Overflow, type ReadOptions } from "../lib/caller/caller.ts";
+import { Overflow, type ReadOptions } from "../lib/base/caller.ts";
+import { Failure } from "../lib/base/failure.ts";
 import type { Exit, RunOptions } from "../lib/host/host.ts";
-import { Failure } from "../lib/ui/failure.ts";
 import type { Budget } from "./budget.ts";
 import { Job } from "./job.ts";
-import type { Message, Payload } from "./messages.ts";
+import type { ChannelMessage, Payload } from "./messages.ts";
 import { Outbox, textLines } from "./outbox.ts";
 
 export interface CallOptions {
@@ -77,7 +77,7 @@ export class Call {
     for (const job of this.#jobs.values()) job.fail(reason);
   }
 
-  receive({ verb, words }: Message): Payload | void {
+  receive({ verb, words }: ChannelMessage): Payload | void {
     if (verb === "ack") return this.#outbox.acknowledge();
     if (verb === "interrupt") return this.onInterrupt?.();
     const job = this.#jobs.get(Number(words[0]));

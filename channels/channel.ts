@@ -1,7 +1,7 @@
 import type { FrameReader } from "../lib/host/frames.ts";
 
 /** What a channel needs to reach a session whose bootstrap has greeted. */
-export interface Route {
+export interface Master {
   /** The master's socket. */
   readonly controlPath: string;
   /** A private directory on this machine. */
@@ -23,4 +23,4 @@ export interface Link {
 }
 
 /** Resolves once link.sh has greeted. Rejects with a Failure that says why this channel cannot work here. */
-export type Channel = (route: Route) => Promise<Link>;
+export type Channel = (route: Master) => Promise<Link>;

@@ -1,6 +1,6 @@
-import type { ChannelName } from "../lib/config/host_settings.ts";
-import { Failure, messageOf } from "../lib/ui/failure.ts";
-import type { Channel, Link, Route } from "./channel.ts";
+import { Failure, messageOf } from "../lib/base/failure.ts";
+import type { ChannelName } from "../lib/config/hosts.ts";
+import type { Channel, Link, Master } from "./channel.ts";
 import { fifo } from "./fifo.ts";
 import { port } from "./port.ts";
 import { socket } from "./socket.ts";
@@ -17,7 +17,7 @@ export const CHANNELS: Readonly<Record<ConcreteChannel, Channel>> = {
 /** The ports need a second session too, so where fifo fails only the socket can help. */
 export const AUTOMATIC: readonly ConcreteChannel[] = ["fifo", "socat"];
 
-export async function openChannel(wanted: ChannelName, route: Route): Promise<{ name: ConcreteChannel; link: Link }> {
+export async function openChannel(wanted: ChannelName, route: Master): Promise<{ name: ConcreteChannel; link: Link }> {
   const reasons: string[] = [];
   for (const name of wanted === "auto" ? AUTOMATIC : [wanted]) {
     route.signal.throwIfAborted();

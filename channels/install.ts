@@ -1,5 +1,5 @@
-import { assign, pack } from "../lib/sh/pack.ts";
-import { escape, quote } from "../lib/sh/quote.ts";
+import { assign, pack } from "../lib/base/pack.ts";
+import { escape, quote } from "../lib/base/sh.ts";
 import adopt from "../shell/channel/adopt.sh" with { type: "text" };
 import adopted from "../shell/channel/adopted.sh" with { type: "text" };
 import call from "../shell/channel/call.sh" with { type: "text" };

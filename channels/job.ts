@@ -1,6 +1,6 @@
-import { Overflow, type ReadOptions } from "../lib/caller/caller.ts";
+import { Overflow, type ReadOptions } from "../lib/base/caller.ts";
+import { Failure } from "../lib/base/failure.ts";
 import type { Exit } from "../lib/host/host.ts";
-import { Failure } from "../lib/ui/failure.ts";
 import type { Budget } from "./budget.ts";
 import type { Payload } from "./messages.ts";
 

@@ -1,5 +1,5 @@
-import { Failure } from "../lib/ui/failure.ts";
-import type { Link, Route } from "./channel.ts";
+import { Failure } from "../lib/base/failure.ts";
+import type { Link, Master } from "./channel.ts";
 import { addForward, cancelForward, linkOver } from "./mux.ts";
 
 export interface Rendezvous {
@@ -18,7 +18,7 @@ const PATIENCE_MS = 10_000;
 const MAX_WAITING = 64;
 
 /** Forwards `remote` to this machine until one connection has been admitted. After that nothing listens on either side. */
-export async function meet(route: Route, { remote, invite, admit, silence }: Rendezvous): Promise<Link> {
+export async function meet(route: Master, { remote, invite, admit, silence }: Rendezvous): Promise<Link> {
   const path = `${route.localDirectory}/${crypto.randomUUID().slice(0, 6)}`;
   const listener = Deno.listen({ transport: "unix", path });
   const waiting = new Set<Link>();

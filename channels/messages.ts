@@ -1,7 +1,7 @@
 // The upward half of the protocol: lines, some of which announce a payload that ends at a boundary.
 import type { FrameReader } from "../lib/host/frames.ts";
 
-export interface Message {
+export interface ChannelMessage {
   readonly id: string;
   readonly verb: string;
   readonly words: readonly string[];
@@ -30,7 +30,7 @@ export async function readLine(reader: FrameReader): Promise<string | undefined>
 export async function readMessages(
   reader: FrameReader,
   boundary: string,
-  receive: (message: Message) => Payload | void,
+  receive: (message: ChannelMessage) => Payload | void,
 ): Promise<void> {
   for (let line; (line = await readLine(reader)) !== undefined;) {
     const [, count, id, verb, rest] = line.match(MESSAGE) ?? [];

@@ -1,11 +1,11 @@
 // Requests to the ssh master: more sessions and forwards on the connection that is already authenticated.
-import { within } from "../lib/caller/streams.ts";
+import { within } from "../lib/base/async.ts";
+import { Failure } from "../lib/base/failure.ts";
+import { pack } from "../lib/base/pack.ts";
+import { remoteCommand } from "../lib/base/sh.ts";
 import { FrameReader } from "../lib/host/frames.ts";
-import { pack } from "../lib/sh/pack.ts";
-import { remoteCommand } from "../lib/sh/quote.ts";
-import { Failure } from "../lib/ui/failure.ts";
 import enter from "../shell/channel/enter.sh" with { type: "text" };
-import type { Link, Route } from "./channel.ts";
+import type { Link, Master } from "./channel.ts";
 
 const REFUSED_SESSION = /channel \d+: open failed: (?:connect failed|administratively prohibited): open failed\r?\n/;
 const REFUSED_FORWARD = /mux_confirm_remote_forward: remote port forwarding failed for listen .*\r?\n/;
@@ -14,12 +14,12 @@ const NOISE_LIMIT = 1 << 20;
 const GRACE_MS = 2000;
 
 /** Without `ProxyCommand=false`, a refused request would silently become a second login. */
-function muxArgs({ controlPath }: Route, ...args: string[]): string[] {
+function muxArgs({ controlPath }: Master, ...args: string[]): string[] {
   return ["-F", "/dev/null", "-S", controlPath.replaceAll("%", "%%"), "-o", "ProxyCommand=false", ...args];
 }
 
 /** A background session that runs link.sh. */
-export function openSession(route: Route): Promise<Link> {
+export function openSession(route: Master): Promise<Link> {
   return route.quietly(REFUSED_SESSION, async () => {
     route.signal.throwIfAborted();
     const child = new Deno.Command("ssh", {
@@ -46,7 +46,7 @@ export function openSession(route: Route): Promise<Link> {
 }
 
 /** Forwards `remote` on the server to a socket here. Gives what ssh printed: the port, if the server chose it. */
-export function addForward(route: Route, remote: string, socket: string): Promise<string> {
+export function addForward(route: Master, remote: string, socket: string): Promise<string> {
   return route.quietly(REFUSED_FORWARD, async () => {
     const { success, stdout } = await control(route, "forward", `${remote}:${socket}`);
     if (!success) throw new Failure(`the server refuses to forward a ${remote.startsWith("/") ? "socket" : "port"}`);
@@ -55,11 +55,11 @@ export function addForward(route: Route, remote: string, socket: string): Promis
 }
 
 /** The connection that was made through the forward stays. */
-export async function cancelForward(route: Route, remote: string, socket: string): Promise<void> {
+export async function cancelForward(route: Master, remote: string, socket: string): Promise<void> {
   await control(route, "cancel", `${remote}:${socket}`);
 }
 
-function control(route: Route, request: string, forward: string): Promise<Deno.CommandOutput> {
+function control(route: Master, request: string, forward: string): Promise<Deno.CommandOutput> {
   const args = muxArgs(route, "-O", request, "-R", forward, "server");
   return new Deno.Command("ssh", { args, stdin: "null", stderr: "null" }).output();
 }
@@ -82,7 +82,7 @@ export function linkOver(from: ReadableStream<Uint8Array>, to: WritableStream<Ui
 }
 
 /** Skips whatever start-up files print, up to link.sh's greeting. */
-export function greets(link: Link, { nonce }: Route): Promise<boolean> {
+export function greets(link: Link, { nonce }: Master): Promise<boolean> {
   let noise = 0;
   return link.reader.until(new TextEncoder().encode(`link ${nonce}\n`), (chunk) => {
     if ((noise += chunk.length) > NOISE_LIMIT) throw new Error("too much noise");

@@ -1,4 +1,4 @@
-import { escape } from "../lib/sh/quote.ts";
+import { escape } from "../lib/base/sh.ts";
 
 /** Bytes that may wait in a caller's pipe. Even the smallest pipe holds this, so the relay never blocks on one. */
 const WINDOW = 7600;

@@ -1,10 +1,10 @@
-import { assign, pack } from "../lib/sh/pack.ts";
-import { escape } from "../lib/sh/quote.ts";
-import { Failure } from "../lib/ui/failure.ts";
+import { Failure } from "../lib/base/failure.ts";
+import { assign, pack } from "../lib/base/pack.ts";
+import { escape } from "../lib/base/sh.ts";
 import bridge from "../shell/channel/bridge.sh" with { type: "text" };
 import type { Channel } from "./channel.ts";
-import { readLine } from "./messages.ts";
 import { meet } from "./listener.ts";
+import { readLine } from "./messages.ts";
 import { greets, openSession } from "./mux.ts";
 
 const encoder = new TextEncoder();

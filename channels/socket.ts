@@ -1,4 +1,4 @@
-import { Failure } from "../lib/ui/failure.ts";
+import { Failure } from "../lib/base/failure.ts";
 import type { Channel } from "./channel.ts";
 import { meet } from "./listener.ts";
 import { greets } from "./mux.ts";

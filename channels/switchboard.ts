@@ -1,10 +1,10 @@
 import { Buffer } from "node:buffer";
-import { Failure } from "../lib/ui/failure.ts";
-import { report } from "../lib/ui/report.ts";
+import { Failure } from "../lib/base/failure.ts";
+import { report } from "../lib/terminal/report.ts";
 import { Budget } from "./budget.ts";
 import { Call } from "./call.ts";
 import type { Link } from "./channel.ts";
-import { type Message, type Payload, readMessages } from "./messages.ts";
+import { type ChannelMessage, type Payload, readMessages } from "./messages.ts";
 import { textLines } from "./outbox.ts";
 
 export interface SwitchboardOptions {
@@ -67,7 +67,7 @@ export class Switchboard {
     this.link.write(data).then(() => this.#unsent -= data.length, () => this.link.close());
   }
 
-  #receive(message: Message): Payload | void {
+  #receive(message: ChannelMessage): Payload | void {
     const { id, verb, words } = message;
     if (verb === "call") return this.#answer(id, words[0] ?? "");
     if (verb !== "gone") return this.#calls.get(id)?.receive(message);

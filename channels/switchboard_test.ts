@@ -1,6 +1,6 @@
 // The protocol as a hostile server would send it.
-import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import assert from "node:assert/strict";
 import { FrameReader } from "../lib/host/frames.ts";
 import { cutAt } from "../tests/lab/chunks.ts";
 import { run } from "../tests/lab/process.ts";

@@ -1,5 +1,5 @@
 // Makes dist/release/: an archive with a single binary for each platform, and what is published beside them.
-import { usageFailure } from "../lib/ui/failure.ts";
+import { usageFailure } from "../lib/base/failure.ts";
 import { build, DIST, execute } from "./build.ts";
 import { writeAssets } from "./release/assets.ts";
 import { compileBinary } from "./release/binary.ts";

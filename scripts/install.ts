@@ -1,8 +1,8 @@
 // Installs PREFIX/bin/promptssh, which needs nothing of the checkout.
-import { homeDirectory } from "../lib/config/paths.ts";
 import { resolve } from "node:path";
-import { quote } from "../lib/sh/quote.ts";
-import { Failure, usageFailure } from "../lib/ui/failure.ts";
+import { Failure, usageFailure } from "../lib/base/failure.ts";
+import { quote } from "../lib/base/sh.ts";
+import { homeDirectory } from "../lib/config/paths.ts";
 import { build } from "./build.ts";
 import { filledIn, modulesOf, place, runTask, scratchDirectory } from "./release/files.ts";
 import { writeShare } from "./release/share.ts";

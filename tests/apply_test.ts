@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { quote } from "../lib/sh/quote.ts";
+import { quote } from "../lib/base/sh.ts";
 import { makeClient } from "./lab/client.ts";
 import { exists, must, until } from "./lab/process.ts";
 import { startProvider } from "./lab/provider.ts";

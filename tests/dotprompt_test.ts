@@ -1,13 +1,13 @@
 // Google's conformance cases, from the `spec` folder of github.com/google/dotprompt. None is set aside.
 import assert from "node:assert/strict";
 import { parse } from "yaml";
-import { splitPromptFile } from "../lib/prompt/front_matter.ts";
-import { parsePartial } from "../lib/prompt/library.ts";
-import { media } from "../lib/prompt/media.ts";
+import { splitPromptFile } from "../lib/prompt/file/front_matter.ts";
+import { parsePartial } from "../lib/prompt/file/library.ts";
+import { toJsonSchema } from "../lib/prompt/file/picoschema.ts";
+import { parsePrompt } from "../lib/prompt/file/prompt_file.ts";
+import { media } from "../lib/prompt/helpers/media.ts";
+import { render } from "../lib/prompt/helpers/render.ts";
 import { toTurns } from "../lib/prompt/messages.ts";
-import { toJsonSchema } from "../lib/prompt/picoschema.ts";
-import { parsePrompt } from "../lib/prompt/prompt_file.ts";
-import { render } from "../lib/prompt/render.ts";
 
 const SPEC = Deno.env.get("DOTPROMPT_SPEC");
 

@@ -12,7 +12,7 @@ const NEXT = "99.0.0";
 function advance(clone) {
   const manifest = JSON.parse(Deno.readTextFileSync(`${clone}/deno.json`));
   Deno.writeTextFileSync(`${clone}/deno.json`, JSON.stringify({ ...manifest, version: NEXT }));
-  Deno.writeTextFileSync(`${clone}/lib/ui/failure.ts`, "globalThis.later = true;\n", { append: true });
+  Deno.writeTextFileSync(`${clone}/lib/base/failure.ts`, "globalThis.later = true;\n", { append: true });
 }
 
 /** `install(version)` has put `program` in place once already. */

@@ -1,6 +1,6 @@
-import type { Caller } from "../caller/caller.ts";
-import type { Approver, Verdict } from "./approval.ts";
-import { describeQuestion } from "./wording.ts";
+import type { Caller } from "../base/caller.ts";
+import type { Approver, Verdict } from "../tools/approval/approval.ts";
+import { describeQuestion } from "../tools/approval/wording.ts";
 
 const TRIES = 5;
 /** A question reaches the terminal in one variable of a process's environment, which has a limit. */

@@ -13,7 +13,10 @@ Deno.test("only a clear yes is a yes", () => {
 
 Deno.test("with stderr redirected, the whole of a long command is in the questions", async () => {
   const asked = [];
-  const caller = { terminal: { stderr: false }, ask: (question) => Promise.resolve(asked.push(question) && "y") };
+  const caller = {
+    terminal: { color: false, stderr: false },
+    ask: (question) => Promise.resolve(asked.push(question) && "y"),
+  };
   const command = Array.from({ length: 9000 }, (_, line) => `echo ${line}`).join("\n");
   const call = { tool: "bash", path: "/srv", command };
   assert.deepEqual(await terminalApprover(caller, "web1").ask({ call, cautions: [] }), { answer: "yes" });

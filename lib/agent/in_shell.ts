@@ -1,18 +1,19 @@
 // `promptssh agent`, typed on a server. All that it is given comes from that server, so nothing here or below it can
 // open another host or this machine: it has the one Host, and no Travel.
-import type { Caller } from "../caller/caller.ts";
+import type { Caller } from "../base/caller.ts";
 import type { Host } from "../host/host.ts";
-import { checkChoice, withRun } from "../model/gateway.ts";
+import { checkChoice } from "../model/gateway.ts";
+import { withRun } from "../policy/run.ts";
 import { allowsPrompt, Refusal, type Scope } from "../policy/scope.ts";
+import { loweredNotice } from "../tools/approval/mode.ts";
 import { openToolbox } from "../tools/toolbox.ts";
-import { Conversation } from "./conversation.ts";
-import { loweredNotice } from "./mode.ts";
+import { type ToolPolicy, toolPolicy } from "../tools/workspace.ts";
+import { AgentConversation } from "./conversation.ts";
 import { type AgentOptions, readOptions, readTask } from "./options.ts";
 import { converse } from "./repl.ts";
 import { reportingErrors, runTask } from "./task.ts";
 import { callerLines } from "./terminal.ts";
 import { jsonView, textView } from "./view.ts";
-import { type Terms, termsFor } from "./workplace.ts";
 
 const ABOUT = "An agent that works in this shell's directory, on this server only, and asks on this terminal.";
 
@@ -24,7 +25,7 @@ export async function runShellAgent(caller: Caller, host: Host, scope: Scope): P
     const task = await readTask(caller, options.words, options.json, scope.settings.max_input_bytes);
     const toolbox = await openToolbox(host, { caller, signal: caller.signal });
     const view = options.json ? jsonView(caller) : textView(caller);
-    const agent = { caller, options, view, conversation: new Conversation({ ...terms, toolbox }) };
+    const agent = { caller, options, view, conversation: new AgentConversation({ ...terms, toolbox }) };
     const lowered = loweredNotice(terms, options.mode);
     if (lowered) await view.notice(lowered);
     if (task !== undefined) return await runTask(agent, task);
@@ -33,14 +34,14 @@ export async function runShellAgent(caller: Caller, host: Host, scope: Scope): P
 }
 
 /** On the record, so that a server which asks for what it may not have shows in the log. */
-function admit(scope: Scope, options: AgentOptions): Promise<Terms> {
+function admit(scope: Scope, options: AgentOptions): Promise<ToolPolicy> {
   return withRun(scope, { kind: "agent", name: "agent", detail: "started in a shell" }, async () => {
     if (!allowsPrompt(scope, "agent")) {
       throw new Refusal(`the agent is not allowed on ${scope.hostName}`, {
         hint: 'on your own machine, add "agent" to `prompts` under [[ssh]] in config.toml',
       });
     }
-    const terms = termsFor(scope, options.mode);
+    const terms = toolPolicy(scope, options.mode);
     await checkChoice(scope, { flags: { model: options.model } });
     return terms;
   });

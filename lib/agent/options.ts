@@ -1,9 +1,9 @@
 import { Buffer } from "node:buffer";
-import { type Caller, Overflow } from "../caller/caller.ts";
-import { readUsage } from "../cli/usage.ts";
-import type { Field } from "../prompt/fields.ts";
-import { Failure, usageFailure } from "../ui/failure.ts";
-import { type Mode, MODE_FLAG } from "./mode.ts";
+import type { Field } from "../args/field.ts";
+import { readUsage } from "../args/usage.ts";
+import { type Caller, Overflow } from "../base/caller.ts";
+import { Failure, usageFailure } from "../base/failure.ts";
+import { type Mode, MODE_FLAG } from "../tools/approval/mode.ts";
 
 export interface AgentOptions {
   readonly mode?: Mode;

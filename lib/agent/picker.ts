@@ -1,5 +1,5 @@
+import { oneLine } from "../terminal/controls.ts";
 import type { Terminal } from "./terminal.ts";
-import { oneLine } from "./wording.ts";
 
 export interface Choice {
   name: string;

@@ -1,12 +1,12 @@
 // The interactive conversation: one typed line after another, each of which Ctrl-C can stop.
-import { Failure, usageFailure } from "../ui/failure.ts";
-import { report } from "../ui/report.ts";
+import { Failure, usageFailure } from "../base/failure.ts";
+import { oneLine } from "../terminal/controls.ts";
+import { report } from "../terminal/report.ts";
+import { locationOf } from "../tools/workspace.ts";
 import type { History } from "./history.ts";
-import { arrival, type Session, SSH_HELP, SSH_WORDS, sshCommand } from "./ssh_command.ts";
+import { arrival, type Repl, SSH_HELP, SSH_WORDS, sshCommand } from "./ssh_command.ts";
 import { takeTurn } from "./turn.ts";
 import { runTyped, undo } from "./user_actions.ts";
-import { oneLine } from "./wording.ts";
-import { whereabouts } from "./workplace.ts";
 
 const HELP = `${SSH_HELP}!COMMAND           run a command yourself, and show the model its output (!!COMMAND: do not)
 /undo              take back the last file change
@@ -19,14 +19,14 @@ Ctrl-C stops the current step.
 const COMMAND = /^\/(ssh|undo|new|help|exit|quit)(?:\s+(.*))?$/is;
 
 /** Gives the exit status. */
-export async function converse(session: Session, history?: History): Promise<number> {
+export async function converse(session: Repl, history?: History): Promise<number> {
   const { caller, conversation, terminal, view } = session;
   const words = [...SSH_WORDS, ...session.travel?.hostNames() ?? []];
   const completions = ["/ssh", "/undo", "/new", "/help", "/exit", ...words.map((word) => `/ssh ${word}`)];
   await terminal.print(`${await arrival(session)}/help lists the commands\n`);
 
   while (true) {
-    const prompt = `${oneLine(whereabouts(conversation.place))}> `;
+    const prompt = `${oneLine(locationOf(conversation.place))}> `;
     const typed = await terminal.readLine(prompt, { history: history?.lines, completions, signal: caller.signal });
     if (typed === undefined || /^\/(exit|quit)$/i.test(typed.trim())) return 0;
     if (!typed.trim()) continue;
@@ -47,7 +47,7 @@ export async function converse(session: Session, history?: History): Promise<num
   }
 }
 
-async function obey(session: Session, line: string, signal: AbortSignal): Promise<void> {
+async function obey(session: Repl, line: string, signal: AbortSignal): Promise<void> {
   if (line.startsWith("!")) return await runTyped(session, line.replace(/^!!?/, "").trim(), line[1] !== "!", signal);
   const [, word, rest = ""] = COMMAND.exec(line) ?? [];
   const command = word?.toLowerCase();

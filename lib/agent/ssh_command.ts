@@ -1,16 +1,15 @@
 // `/ssh` and its words.
+import { usageFailure } from "../base/failure.ts";
 import { checkChoice } from "../model/gateway.ts";
 import { Refusal } from "../policy/scope.ts";
-import { stripControls } from "../ui/controls.ts";
-import { usageFailure } from "../ui/failure.ts";
+import { oneLine, stripControls } from "../terminal/controls.ts";
+import { describeSystem, locationOf, offeredTools } from "../tools/workspace.ts";
 import { pick } from "./picker.ts";
 import type { Terminal } from "./terminal.ts";
 import type { Agent } from "./turn.ts";
-import { oneLine } from "./wording.ts";
-import { describeSystem, offeredTools, whereabouts } from "./workplace.ts";
 
 /** The way to other hosts. An agent that was started on a server has none. */
-export interface Travel {
+export interface HostSwitcher {
   hostNames(): string[];
   listHosts(): string;
   pickHost(signal: AbortSignal): Promise<string | undefined>;
@@ -18,9 +17,9 @@ export interface Travel {
   go(destination: string, signal: AbortSignal): Promise<void>;
 }
 
-export interface Session extends Agent {
+export interface Repl extends Agent {
   readonly terminal: Terminal;
-  readonly travel?: Travel;
+  readonly travel?: HostSwitcher;
 }
 
 export const SSH_WORDS = ["cd", "pwd", "hosts", "status", "off", "help"];
@@ -34,14 +33,14 @@ export const SSH_HELP = `/ssh               pick a host
 /ssh off           work on this machine (also: disconnect, local)
 `;
 
-export async function sshCommand(session: Session, text: string, signal: AbortSignal): Promise<void> {
+export async function sshCommand(session: Repl, text: string, signal: AbortSignal): Promise<void> {
   const { terminal, conversation } = session;
   const [, word, rest] = /^(\S*)\s*(.*)$/s.exec(text)!;
   if (word === "cd") return await changeDirectory(session, unquote(rest!), signal);
   // A path may hold spaces, and a host cannot.
   if (rest && !word!.includes(":")) throw usageFailure(`/ssh ${word} takes nothing after it`, "see /ssh help");
   if (word === "help") return await terminal.print(SSH_HELP);
-  if (word === "pwd") return await terminal.print(`${oneLine(whereabouts(conversation.place))}\n`);
+  if (word === "pwd") return await terminal.print(`${oneLine(locationOf(conversation.place))}\n`);
   if (word === "status") return await terminal.print(await status(session));
 
   const { travel } = session;
@@ -60,7 +59,7 @@ export async function sshCommand(session: Session, text: string, signal: AbortSi
 export async function arrival(agent: Agent): Promise<string> {
   const { place } = agent.conversation;
   const lines = [
-    `working in ${whereabouts(place)} (${place.toolbox.system.os}), mode ${place.mode}, model ${await modelOf(agent)}`,
+    `working in ${locationOf(place)} (${place.toolbox.system.os}), mode ${place.mode}, model ${await modelOf(agent)}`,
   ];
   if (place.pathMap) lines.push(`paths under ${place.pathMap.local} now mean ${place.pathMap.remote}`);
   return lines.map((line) => `${oneLine(line)}\n`).join("");
@@ -71,7 +70,7 @@ async function modelOf({ conversation: { place: { scope }, pin }, options }: Age
   return pin ?? scope.settings.model ? `${name} (pinned)` : name;
 }
 
-async function status(session: Session): Promise<string> {
+async function status(session: Repl): Promise<string> {
   const { place } = session.conversation;
   const { link, pathMap } = place;
   const lines = [
@@ -85,16 +84,16 @@ async function status(session: Session): Promise<string> {
   return `${stripControls(lines.filter(Boolean).join("\n"))}\n`;
 }
 
-async function changeDirectory(session: Session, typed: string, signal: AbortSignal): Promise<void> {
+async function changeDirectory(session: Repl, typed: string, signal: AbortSignal): Promise<void> {
   const { place } = session.conversation;
   const path = typed || await pickDirectory(session, signal);
   if (path === undefined) return;
   await place.toolbox.changeDirectory(path, signal);
   if (place.pathMap) place.pathMap = { ...place.pathMap, remote: place.toolbox.directory };
-  await session.terminal.print(`${oneLine(whereabouts(place))}\n`);
+  await session.terminal.print(`${oneLine(locationOf(place))}\n`);
 }
 
-async function pickDirectory({ terminal, conversation }: Session, signal: AbortSignal): Promise<string | undefined> {
+async function pickDirectory({ terminal, conversation }: Repl, signal: AbortSignal): Promise<string | undefined> {
   const { toolbox } = conversation.place;
   for (let path = toolbox.directory;;) {
     const choices = [

@@ -1,7 +1,7 @@
-import { messageOf, statusOf } from "../ui/failure.ts";
+import type { Caller } from "../base/caller.ts";
+import { messageOf, statusOf } from "../base/failure.ts";
 import { type Agent, takeTurn } from "./turn.ts";
 import { jsonLine } from "./view.ts";
-import type { Caller } from "../caller/caller.ts";
 
 const STEP_LIMIT = 3;
 const NOT_ALL_ALLOWED = 4;

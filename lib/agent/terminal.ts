@@ -1,4 +1,4 @@
-import type { Caller } from "../caller/caller.ts";
+import type { Caller } from "../base/caller.ts";
 import type { ReadLine } from "./line_editor.ts";
 
 /** Where a conversation is typed and shown. */

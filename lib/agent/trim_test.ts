@@ -1,5 +1,5 @@
-import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import assert from "node:assert/strict";
 import { sizeOf, trim } from "./trim.ts";
 
 const user = (content) => ({ role: "user", content });

@@ -1,18 +1,26 @@
 // One task: ask the model, do what it calls for, and again until it answers.
-import type { Caller } from "../caller/caller.ts";
-import { callModel, withRun } from "../model/gateway.ts";
-import { type Answer, type Content, type Message, TooLarge, type ToolCall, type Usage } from "../model/types.ts";
-import { type ActionResult, perform } from "./action.ts";
+import type { Caller } from "../base/caller.ts";
+import { callModel } from "../model/gateway.ts";
+import { withRun } from "../policy/run.ts";
+import {
+  type Answer,
+  type Content,
+  type Message,
+  type TokenUsage,
+  TooLarge,
+  type ToolRequest,
+} from "../model/types.ts";
+import { type ActionResult, perform } from "../tools/action.ts";
+import { offeredTools } from "../tools/workspace.ts";
 import { terminalApprover } from "./ask_user.ts";
-import type { Conversation } from "./conversation.ts";
+import type { AgentConversation } from "./conversation.ts";
 import type { AgentOptions } from "./options.ts";
 import type { View } from "./view.ts";
-import { offeredTools } from "./workplace.ts";
 
 export interface Agent {
   readonly caller: Caller;
   readonly options: AgentOptions;
-  readonly conversation: Conversation;
+  readonly conversation: AgentConversation;
   readonly view: View;
 }
 
@@ -22,7 +30,7 @@ export interface TurnResult {
   steps: number;
   /** How many calls were denied or refused. */
   refused: number;
-  usage: Usage;
+  usage: TokenUsage;
 }
 
 export const TRIMMED =
@@ -78,7 +86,7 @@ async function askModel({ conversation, view, options }: Agent, task: Message, s
 }
 
 /** Gives the number refused. Every call gets a result, even after Ctrl-C: providers accept no conversation without. */
-async function runCalls(agent: Agent, calls: readonly ToolCall[], signal: AbortSignal): Promise<number> {
+async function runCalls(agent: Agent, calls: readonly ToolRequest[], signal: AbortSignal): Promise<number> {
   const { caller, conversation, view } = agent;
   const { place } = conversation;
   const approver = terminalApprover(caller, place.scope.hostName);

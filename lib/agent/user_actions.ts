@@ -1,11 +1,11 @@
 // What the user does by hand in a conversation. It needs no approval, but it is logged, and the model is told.
-import { withRun } from "../model/run.ts";
-import { stripControls } from "../ui/controls.ts";
-import { Failure, usageFailure } from "../ui/failure.ts";
-import { detailOf } from "./action.ts";
+import { Failure, usageFailure } from "../base/failure.ts";
+import { withRun } from "../policy/run.ts";
+import { oneLine, stripControls } from "../terminal/controls.ts";
+import { detailOf } from "../tools/action.ts";
+import { describeChange } from "../tools/approval/wording.ts";
+import { locationOf } from "../tools/workspace.ts";
 import { type Agent, TRIMMED } from "./turn.ts";
-import { describeChange, oneLine } from "./wording.ts";
-import { whereabouts } from "./workplace.ts";
 
 const BY_USER = "typed by the user";
 /** The user is there to press Ctrl-C. */
@@ -16,7 +16,7 @@ export async function runTyped(agent: Agent, command: string, tell: boolean, sig
   if (!command) throw usageFailure("write a command after the !");
   const { caller, conversation } = agent;
   const { scope, toolbox, masker } = conversation.place;
-  const where = whereabouts(conversation.place);
+  const where = locationOf(conversation.place);
   const detail = detailOf({ command }, toolbox.directory);
   let last = "\n";
   const onOutput = (text: string) => caller.print(last = stripControls(text));

@@ -1,13 +1,13 @@
 // What the user sees of the agent's work: text for people, or events for programs.
-import type { Caller } from "../caller/caller.ts";
-import type { ToolCall } from "../model/types.ts";
-import { stripControls } from "../ui/controls.ts";
-import { AnswerPrinter } from "../ui/markdown.ts";
-import { notice } from "../ui/report.ts";
-import { Spinner } from "../ui/spinner.ts";
-import { type ActionOptions, type ActionResult, detailOf } from "./action.ts";
-import { describeCall, oneLine, paint } from "./wording.ts";
-import type { Workplace } from "./workplace.ts";
+import type { Caller } from "../base/caller.ts";
+import type { ToolRequest } from "../model/types.ts";
+import { oneLine, paint, stripControls } from "../terminal/controls.ts";
+import { AnswerPrinter } from "../terminal/markdown.ts";
+import { notice } from "../terminal/report.ts";
+import { Spinner } from "../terminal/spinner.ts";
+import { type ActionOptions, type ActionResult, detailOf } from "../tools/action.ts";
+import { describeCall } from "../tools/approval/wording.ts";
+import type { Workspace } from "../tools/workspace.ts";
 
 export interface View {
   /** Shows that the model is at work, until its first word. */
@@ -16,7 +16,7 @@ export interface View {
   text(piece: string): Promise<void>;
   /** All its words in one step. `final` is the answer, after which it calls no tool. */
   said(text: string, final: boolean): Promise<void>;
-  called(place: Workplace, call: ToolCall): Promise<void>;
+  called(place: Workspace, call: ToolRequest): Promise<void>;
   started: NonNullable<ActionOptions["onStart"]>;
   output(text: string): Promise<void>;
   finished(result: ActionResult): Promise<void>;
@@ -73,11 +73,11 @@ export function textView(caller: Caller): View {
     },
     async finished(result) {
       const seen = current.shown || (result.decision === "denied");
-      if (!seen) await line(`${paint(1, current.heading, color)}\n`);
+      if (!seen) await line(`${paint("bold", current.heading, color)}\n`);
       const lines = stripControls(result.text).trimEnd().split("\n");
       // A command's output has gone by already, and its result ends with how it ended.
       const summary = current.command && !result.thrown ? lines.slice(-1) : result.failed ? lines.slice(0, 5) : [];
-      await line(summary.map((text) => `${paint(result.failed ? 31 : 2, `  ${text}`, color)}\n`).join(""));
+      await line(summary.map((text) => `${paint(result.failed ? "red" : "dim", `  ${text}`, color)}\n`).join(""));
     },
     notice: (message) => spinner?.paused(() => line(notice(message))) ?? line(notice(message)),
   };

@@ -1,12 +1,12 @@
-import type { Caller } from "../caller/caller.ts";
+import { readUsage, type Usage } from "../args/usage.ts";
+import type { Caller } from "../base/caller.ts";
+import { usageFailure } from "../base/failure.ts";
 import { loadConfig, parseConfig, readConfigText, withoutCredentials } from "../config/config.ts";
 import { configDirectory, configFile, makePrivateDirectory } from "../config/paths.ts";
 import starter from "../config/starter.toml" with { type: "text" };
-import { unknownModels } from "../manage/lint_config.ts";
-import { usageFailure } from "../ui/failure.ts";
-import { notice } from "../ui/report.ts";
+import { notice } from "../terminal/report.ts";
 import { editFile } from "./editor.ts";
-import { readUsage, type Usage } from "./usage.ts";
+import { unknownModels } from "./lint_config.ts";
 
 export const USAGE: Usage = {
   line: "config [show | edit | path]",

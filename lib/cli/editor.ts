@@ -1,7 +1,7 @@
-import type { Caller } from "../caller/caller.ts";
+import type { Caller } from "../base/caller.ts";
+import { Failure } from "../base/failure.ts";
 import { variable } from "../config/environment.ts";
-import { Failure } from "../ui/failure.ts";
-import { report } from "../ui/report.ts";
+import { report } from "../terminal/report.ts";
 
 /** Opens a file in the user's editor. While `check` throws, it offers to open it again. What was saved stays. */
 export async function editFile(caller: Caller, path: string, check: () => unknown): Promise<number> {

@@ -1,11 +1,11 @@
-import type { Caller } from "../caller/caller.ts";
+import { readUsage, type Usage } from "../args/usage.ts";
+import type { Caller } from "../base/caller.ts";
 import { loadConfig } from "../config/config.ts";
 import { membersOf } from "../fleet/destinations.ts";
 import { type ListedHost, listHosts } from "../ssh/host_list.ts";
-import { stripControls } from "../ui/controls.ts";
-import { notice } from "../ui/report.ts";
-import { table } from "../ui/table.ts";
-import { readUsage, type Usage } from "./usage.ts";
+import { stripControls } from "../terminal/controls.ts";
+import { notice } from "../terminal/report.ts";
+import { table } from "../terminal/table.ts";
 
 export const USAGE: Usage = {
   line: "hosts [@GROUP] [--json | --names]",

@@ -1,10 +1,10 @@
-import type { Caller } from "../caller/caller.ts";
+import { readUsage, type Usage } from "../args/usage.ts";
+import type { Caller } from "../base/caller.ts";
+import { usageFailure } from "../base/failure.ts";
 import { runAsJson, runAsText } from "../store/report.ts";
 import { readRuns } from "../store/runs.ts";
-import { usageFailure } from "../ui/failure.ts";
-import { notice } from "../ui/report.ts";
+import { notice } from "../terminal/report.ts";
 import { FILTER_FLAGS, runFilter } from "./run_filter.ts";
-import { readUsage, type Usage } from "./usage.ts";
 
 const ON_A_TERMINAL = 50;
 

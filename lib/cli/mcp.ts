@@ -1,12 +1,12 @@
-import { loweredNotice, type Mode, MODE_FLAG } from "../agent/mode.ts";
-import { Places } from "../agent/places.ts";
-import type { Caller } from "../caller/caller.ts";
+import { readUsage, type Usage } from "../args/usage.ts";
+import type { Caller } from "../base/caller.ts";
+import { usageFailure } from "../base/failure.ts";
 import { loadConfig } from "../config/config.ts";
 import { Hosts } from "../mcp/hosts.ts";
-import { usageFailure } from "../ui/failure.ts";
-import { notice, report } from "../ui/report.ts";
+import { notice, report } from "../terminal/report.ts";
+import { loweredNotice, type Mode, MODE_FLAG } from "../tools/approval/mode.ts";
+import { Workspaces } from "../tools/workspaces.ts";
 import { VERSION } from "./about.ts";
-import { readUsage, type Usage } from "./usage.ts";
 
 const USAGE: Usage = {
   line: "mcp [--mode MODE] [HOST[:PATH]]",
@@ -25,7 +25,7 @@ export async function main(caller: Caller): Promise<void> {
     throw usageFailure("--mode auto needs one host", "write promptssh mcp HOST --mode auto");
   }
 
-  const hosts = new Hosts(new Places(loadConfig(), mode));
+  const hosts = new Hosts(new Workspaces(loadConfig(), mode));
   if (destination !== undefined) await hosts.fix(destination);
   const lowered = hosts.current && loweredNotice(hosts.current.terms, mode);
   if (lowered) await caller.printError(notice(lowered));

@@ -1,17 +1,17 @@
-import type { Caller } from "../caller/caller.ts";
+import { readUsage, type Usage } from "../args/usage.ts";
+import type { Caller } from "../base/caller.ts";
 import { type Config, loadConfig } from "../config/config.ts";
-import { chooseRoute, LAST_RESORT, type Route } from "../model/choose.ts";
-import { linkTo } from "../model/attempt.ts";
-import { membersOf } from "../model/reference.ts";
-import { shownSettings } from "../model/shown.ts";
-import { nameOf, type Target } from "../model/target.ts";
+import { endpointOf } from "../model/attempt.ts";
+import { chooseRoute, LAST_RESORT, type Route } from "../model/choose/choose.ts";
+import { membersOf } from "../model/choose/reference.ts";
+import { shownSettings } from "../model/choose/shown.ts";
+import { type ModelTarget, nameOf } from "../model/choose/target.ts";
 import type { ModelChoice } from "../model/types.ts";
 import { createScope, localScope, type Scope } from "../policy/scope.ts";
-import { loadPrompt } from "../prompt/library.ts";
-import { findSource, isPath, sourceOf } from "../prompt/source.ts";
+import { loadPrompt } from "../prompt/file/library.ts";
+import { findSource, isPath, sourceOf } from "../prompt/file/source.ts";
 import { resolveTarget } from "../ssh/target.ts";
-import { table } from "../ui/table.ts";
-import { readUsage, type Usage } from "./usage.ts";
+import { table } from "../terminal/table.ts";
 
 export const USAGE: Usage = {
   line: "resolve [NAME] [--host HOST] [--json]",
@@ -70,10 +70,10 @@ function choiceOf(config: Config, name: string | undefined): ModelChoice {
   }
 }
 
-async function withKnownModel(route: Route, target: Target, signal: AbortSignal): Promise<Target> {
+async function withKnownModel(route: Route, target: ModelTarget, signal: AbortSignal): Promise<ModelTarget> {
   if (target.settings.model) return target;
   try {
-    return (await linkTo(route, target, signal)).target;
+    return (await endpointOf(route, target, signal)).target;
   } catch (error) {
     if (route.source === LAST_RESORT) throw error;
     return target;

@@ -1,14 +1,15 @@
-import type { Caller } from "../caller/caller.ts";
+import { describeFlags } from "../args/help.ts";
+import type { Caller } from "../base/caller.ts";
+import { usageFailure } from "../base/failure.ts";
 import { loadConfig } from "../config/config.ts";
 import { localHost } from "../host/local.ts";
 import { localScope } from "../policy/scope.ts";
+import { loadPrompt } from "../prompt/file/library.ts";
+import { sourceOf } from "../prompt/file/source.ts";
 import { COMMON_FLAGS, LOCAL_FLAGS, takeName } from "../prompt/flags.ts";
-import { describeFlags, helpOf } from "../prompt/help.ts";
+import { helpOf } from "../prompt/help.ts";
 import { parseInvocation } from "../prompt/invocation.ts";
-import { loadPrompt } from "../prompt/library.ts";
 import { runInvocation } from "../prompt/run.ts";
-import { sourceOf } from "../prompt/source.ts";
-import { usageFailure } from "../ui/failure.ts";
 
 const HELP = `Runs a prompt, by its name or the path of its .prompt file.
 

@@ -1,6 +1,6 @@
-import { localCaller } from "../caller/local.ts";
-import { statusOf } from "../ui/failure.ts";
-import { report } from "../ui/report.ts";
+import { statusOf } from "../base/failure.ts";
+import { localCaller } from "../terminal/local_caller.ts";
+import { report } from "../terminal/report.ts";
 import { COMMANDS } from "./commands.ts";
 
 /** Runs a subcommand for this process, and turns whatever it throws into a message and an exit status. */

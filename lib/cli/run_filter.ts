@@ -1,8 +1,8 @@
 // The flags by which `log` and `stats` choose among the runs.
-import { matchesGlob } from "../config/glob.ts";
-import type { Field } from "../prompt/fields.ts";
+import type { Field } from "../args/field.ts";
+import { usageFailure } from "../base/failure.ts";
+import { matchesGlob } from "../base/glob.ts";
 import { loggedHosts, type RunFilter } from "../store/runs.ts";
-import { usageFailure } from "../ui/failure.ts";
 
 export const FILTER_FLAGS: readonly Field[] = [
   { name: "host", type: "string", value: "HOST", description: "Only this host; * and ? match; local is this machine" },

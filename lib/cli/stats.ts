@@ -1,11 +1,11 @@
-import type { Caller } from "../caller/caller.ts";
+import { readUsage, type Usage } from "../args/usage.ts";
+import type { Caller } from "../base/caller.ts";
+import { formatCount } from "../base/units.ts";
 import { readRuns } from "../store/runs.ts";
 import { type Figures, statsOf } from "../store/stats.ts";
-import { notice } from "../ui/report.ts";
-import { table } from "../ui/table.ts";
-import { formatCount } from "../ui/units.ts";
+import { notice } from "../terminal/report.ts";
+import { table } from "../terminal/table.ts";
 import { FILTER_FLAGS, runFilter } from "./run_filter.ts";
-import { readUsage, type Usage } from "./usage.ts";
 
 export const USAGE: Usage = {
   line: "stats [--last] [--host HOST] [--since TIME] [--json]",

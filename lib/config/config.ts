@@ -1,6 +1,6 @@
 import { parse, stringify, TomlError } from "smol-toml";
-import { Failure, messageOf } from "../ui/failure.ts";
-import type { HostSettings } from "./host_settings.ts";
+import { Failure, messageOf } from "../base/failure.ts";
+import type { HostSettings } from "./hosts.ts";
 import { lineOf } from "./line_of.ts";
 import { configFile } from "./paths.ts";
 import type { CallSettings, ProviderSettings } from "./providers.ts";
@@ -8,6 +8,8 @@ import { isTable, Mistake } from "./rules.ts";
 import { toConfig } from "./schema.ts";
 
 export interface Config {
+  /** `prompt_dirs`, as absolute paths. */
+  readonly promptDirectories: readonly string[];
   /** `default` in `[providers]`. */
   readonly defaultModel: string | undefined;
   /** The rest of `[providers]`. */

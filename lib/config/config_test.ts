@@ -1,8 +1,8 @@
-import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { Failure } from "../ui/failure.ts";
+import assert from "node:assert/strict";
+import { Failure } from "../base/failure.ts";
+import { matchesGlob } from "../base/glob.ts";
 import { loadConfig, parseConfig, withoutCredentials } from "./config.ts";
-import { matchesGlob } from "./glob.ts";
 import { hostSettings, namedHosts } from "./hosts.ts";
 import starter from "./starter.toml" with { type: "text" };
 

@@ -1,4 +1,4 @@
-import { Failure } from "../ui/failure.ts";
+import { Failure } from "../base/failure.ts";
 import { PROVIDER_RULES, type ProviderSettings } from "./providers.ts";
 import { Mistake } from "./rules.ts";
 

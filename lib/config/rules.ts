@@ -1,6 +1,6 @@
 // The vocabulary in which config.toml's shape is written. A schema library would slow every login.
+import { nearest } from "../base/nearest.ts";
 import type { KeyPath } from "./line_of.ts";
-import { nearest } from "./nearest.ts";
 
 /** Returns the value that the program uses, or throws a Mistake. */
 export type Rule<T> = (value: unknown, path: KeyPath) => T;

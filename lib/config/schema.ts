@@ -1,10 +1,25 @@
+import { nearest } from "../base/nearest.ts";
 import type { Config, GroupMember, Provider, SshEntry } from "./config.ts";
 import { variable, variableName } from "./environment.ts";
-import { AGENT_MODES, type ChannelName, CHANNELS } from "./host_settings.ts";
-import { nearest } from "./nearest.ts";
+import { AGENT_MODES, type ChannelName, CHANNELS } from "./hosts.ts";
+import { homeDirectory } from "./paths.ts";
 import { CALL_RULES, KNOWN_PROVIDERS, PROVIDER_RULES } from "./providers.ts";
-import { anyTable, flag, integer, list, mapOf, Mistake, nameOf, oneOf, type Rule } from "./rules.ts";
-import { table, tableWith, text, word } from "./rules.ts";
+import {
+  anyTable,
+  flag,
+  integer,
+  list,
+  mapOf,
+  Mistake,
+  nameOf,
+  oneOf,
+  type Rule,
+  rule,
+  table,
+  tableWith,
+  text,
+  word,
+} from "./rules.ts";
 
 const words = list(word);
 
@@ -34,6 +49,23 @@ const group: Rule<GroupMember[]> = (value, path) => {
 
 const channel: Rule<ChannelName> = (value, path) => oneOf(CHANNELS)(value === "fifosingle" ? "fifo" : value, path);
 
+// Ctrl-H, I, J, M and [ are Backspace, Tab, Enter and Esc. Ctrl-C must stay the way to stop things.
+const key: Rule<string | false> = (value, path) => {
+  if (value === false) return false;
+  const character = /^(?:(?:ctrl|control|c)[-+ ]|\^)([abd-gkln-z\\\]^_])$/i.exec(String(value).trim())?.[1];
+  if (character) return `ctrl-${character.toLowerCase()}`;
+  throw new Mistake(
+    path,
+    `${nameOf(path)} must be a control key such as "ctrl-]" or "ctrl-g", or false without quotes`,
+    "Ctrl with C, H, I, J, M or [ cannot be used",
+  );
+};
+
+const directory = rule<string>(
+  "a path that starts with / or ~/",
+  (value) => typeof value === "string" && /^~?\//.test(value),
+);
+
 const sshKeys = table({
   host: word,
   user: word,
@@ -41,6 +73,10 @@ const sshKeys = table({
   channel,
   shell: word,
   motd: flag,
+  key,
+  screen: flag,
+  commands: flag,
+  notes: text,
   prompts: words,
   model: word,
   max_calls_per_minute: integer(0),
@@ -49,6 +85,8 @@ const sshKeys = table({
   agent: oneOf(AGENT_MODES),
   tools: words,
   allow: words,
+  allow_looking: flag,
+  tool_forwards: flag,
   target: word,
   path: word,
   groups: words,
@@ -89,6 +127,7 @@ const ofOneProvider: Rule<never> = (_, path) => {
 };
 
 const document = table({
+  prompt_dirs: list(directory),
   providers: tableWith(
     { default: word, model: word, ...CALL_RULES, api_key: ofOneProvider, endpoint: ofOneProvider },
     provider,
@@ -105,6 +144,7 @@ export function toConfig(parsed: unknown): Config {
   const found = document(parsed, []);
   const [{ default: defaultModel, ...defaults }, providers] = found.providers ?? [{}, new Map()];
   return {
+    promptDirectories: (found.prompt_dirs ?? []).map((path) => path.replace(/^~/, homeDirectory)),
     defaultModel,
     defaults,
     providers,

@@ -1,6 +1,6 @@
+import * as fc from "fast-check";
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import * as fc from "fast-check";
 import { FORMATS, makeLog, OOM } from "../../tests/lab/logs.ts";
 import { seededRandom } from "../../tests/lab/random.ts";
 import { Masker } from "../privacy/masker.ts";

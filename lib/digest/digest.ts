@@ -1,11 +1,11 @@
 import { Buffer } from "node:buffer";
 import { setImmediate } from "node:timers/promises";
-import { type Caller, Overflow } from "../caller/caller.ts";
+import { type Caller, Overflow } from "../base/caller.ts";
+import { Failure, usageFailure } from "../base/failure.ts";
+import { formatCount, plural } from "../base/units.ts";
 import type { Host } from "../host/host.ts";
 import { refuseUtf16 } from "../privacy/utf16.ts";
-import { stripControls } from "../ui/controls.ts";
-import { Failure, usageFailure } from "../ui/failure.ts";
-import { formatCount, plural } from "../ui/units.ts";
+import { stripControls } from "../terminal/controls.ts";
 import { Condenser, SLICE, type Survey } from "./condenser.ts";
 import { unpacking } from "./gunzip.ts";
 import { startProgress } from "./progress.ts";

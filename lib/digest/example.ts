@@ -1,5 +1,5 @@
-import { stripControls } from "../ui/controls.ts";
-import { plural } from "../ui/units.ts";
+import { plural } from "../base/units.ts";
+import { stripControls } from "../terminal/controls.ts";
 import { ERROR, severityOfWord } from "./severity.ts";
 
 const LONGEST_LINE = { routine: 500, error: 1500, trace: 300 };

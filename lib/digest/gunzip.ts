@@ -1,5 +1,5 @@
 import { Buffer } from "node:buffer";
-import { Failure, messageOf } from "../ui/failure.ts";
+import { Failure, messageOf } from "../base/failure.ts";
 import { SLICE } from "./condenser.ts";
 
 /** Takes bytes in order. Each promise must be awaited before the next call. */

@@ -1,5 +1,5 @@
-import type { Caller } from "../caller/caller.ts";
-import { formatBytes, plural } from "../ui/units.ts";
+import type { Caller } from "../base/caller.ts";
+import { formatBytes, plural } from "../base/units.ts";
 
 const INTERVAL_MS = 250;
 

@@ -1,5 +1,5 @@
 import { Buffer } from "node:buffer";
-import { formatBytes, formatCount, plural } from "../ui/units.ts";
+import { formatBytes, formatCount, plural } from "../base/units.ts";
 import { choose } from "./choose.ts";
 import { LONGEST_LINE, type Survey } from "./condenser.ts";
 import { shorten } from "./example.ts";

@@ -1,12 +1,12 @@
 import digestScript from "../../shell/digest.sh" with { type: "text" };
-import { type Caller, Overflow, type ReadOptions } from "../caller/caller.ts";
+import { unlessAborted } from "../base/async.ts";
+import { type Caller, Overflow, type ReadOptions } from "../base/caller.ts";
+import { Failure } from "../base/failure.ts";
+import { minify } from "../base/pack.ts";
+import { quote } from "../base/sh.ts";
 import { fileFailure, LOCATE } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
 import { shellPath } from "../host/paths.ts";
-import { minify } from "../sh/minify.ts";
-import { quote } from "../sh/quote.ts";
-import { unlessAborted } from "../caller/streams.ts";
-import { Failure } from "../ui/failure.ts";
 
 export const MOST_BYTES = 2 * 1024 ** 3;
 

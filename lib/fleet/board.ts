@@ -1,4 +1,4 @@
-import type { AskOptions, Caller } from "../caller/caller.ts";
+import type { AskOptions, Caller } from "../base/caller.ts";
 
 const CLEAR = "\r\x1b[K";
 const WIDTH = 78;

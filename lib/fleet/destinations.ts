@@ -1,7 +1,7 @@
+import { usageFailure } from "../base/failure.ts";
 import type { Config } from "../config/config.ts";
 import { type ListedHost, listHosts } from "../ssh/host_list.ts";
 import { splitDestination } from "../ssh/target.ts";
-import { usageFailure } from "../ui/failure.ts";
 
 /** Each `HOST[:PATH]` once, with every `@GROUP[:PATH]` replaced by its members. */
 export function expandDestinations(config: Config, words: readonly string[]): string[] {

@@ -1,12 +1,12 @@
-import type { Caller } from "../caller/caller.ts";
+import type { Caller } from "../base/caller.ts";
+import { Failure, messageOf, statusOf, usageFailure } from "../base/failure.ts";
 import type { Config } from "../config/config.ts";
 import type { Host } from "../host/host.ts";
 import { createScope, type Scope } from "../policy/scope.ts";
 import { connect } from "../ssh/connection.ts";
 import { resolveTarget } from "../ssh/target.ts";
-import { stripControls } from "../ui/controls.ts";
-import { Failure, messageOf, statusOf, usageFailure } from "../ui/failure.ts";
-import { notice, report } from "../ui/report.ts";
+import { stripControls } from "../terminal/controls.ts";
+import { notice, report } from "../terminal/report.ts";
 import { Board } from "./board.ts";
 import { expandDestinations } from "./destinations.ts";
 import { shareStdin } from "./shared_stdin.ts";
@@ -90,7 +90,7 @@ function holdOutput(shared: Caller, name: string, board: Board, json: boolean) {
   return { caller, take: () => ({ output, errors }) };
 }
 
-interface Outcome {
+interface HostResult {
   name: string;
   output: string;
   errors: string;
@@ -99,12 +99,12 @@ interface Outcome {
 }
 
 /** For stdout and stderr. Part of an answer is left out, so that it cannot pass for a whole one. */
-function asText({ name, output, errors, error }: Outcome, bold: boolean): [string, string] {
+function asText({ name, output, errors, error }: HostResult, bold: boolean): [string, string] {
   const said = (errors + (error ? report(error) : "")).replace(/^promptssh: /gm, () => `promptssh: ${name}: `);
   return [error ? "" : `${heading(name, bold)}${output}\n`, said];
 }
 
-function asJson({ name, output, errors, error, seconds }: Outcome): [string, string] {
+function asJson({ name, output, errors, error, seconds }: HostResult): [string, string] {
   const result = error
     ? { ok: false, error: stripControls(messageOf(error)), hint: error instanceof Failure ? error.hint : undefined }
     : { ok: true, answer: output };

@@ -1,5 +1,5 @@
-import { type Caller, Overflow, type StdinOptions } from "../caller/caller.ts";
-import { Failure } from "../ui/failure.ts";
+import { type Caller, Overflow, type StdinOptions } from "../base/caller.ts";
+import { Failure } from "../base/failure.ts";
 
 const MOST_BYTES = 64 * 1024 * 1024;
 

@@ -1,11 +1,10 @@
 import { Buffer, isUtf8 } from "node:buffer";
 import locateScript from "../../shell/tools/locate.sh" with { type: "text" };
 import writeScript from "../../shell/tools/write.sh" with { type: "text" };
-import { Overflow } from "../caller/caller.ts";
-import { minify } from "../sh/minify.ts";
-import { Failure } from "../ui/failure.ts";
-import { capture, type Captured, causeOf, takeFields } from "./capture.ts";
-import type { Exit, Host, RunOptions } from "./host.ts";
+import { Overflow } from "../base/caller.ts";
+import { Failure } from "../base/failure.ts";
+import { minify } from "../base/pack.ts";
+import { capture, type Captured, causeOf, type Exit, type Host, type RunOptions, takeFields } from "./host.ts";
 import { shellPath } from "./paths.ts";
 
 /** The user lacks the right, which sudo would give. */

@@ -1,6 +1,6 @@
+import * as fc from "fast-check";
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import * as fc from "fast-check";
 import { FrameReader } from "./frames.ts";
 
 const MARK = "<<end>";

@@ -1,6 +1,6 @@
 import stopScript from "../../shell/stop.sh" with { type: "text" };
-import { drain, unlessAborted } from "../caller/streams.ts";
-import { escape } from "../sh/quote.ts";
+import { drain, unlessAborted } from "../base/async.ts";
+import { escape } from "../base/sh.ts";
 import type { Exit, Host, RunOptions } from "./host.ts";
 
 const ERROR_BYTES = 2000;

@@ -1,4 +1,5 @@
-import { quote } from "../sh/quote.ts";
+import { Failure } from "../base/failure.ts";
+import { quote } from "../base/sh.ts";
 
 /** A path as one word of sh that no program takes for an option. `~` is the login user's home, under sudo too. */
 export function shellPath(path: string): string {
@@ -6,4 +7,18 @@ export function shellPath(path: string): string {
   if (user) return `~${user}/${quote(rest)}`;
   if (path === "~" || path.startsWith("~/")) return `"\${_ps_home:-$HOME}"/${quote(rest)}`;
   return quote(/^\.{0,2}\//.test(path) ? path : `./${path}`);
+}
+
+/** What a path that a model gives is relative to. */
+export interface Directories {
+  directory: string;
+  readonly home: string;
+}
+
+/** `..` and `~user` are left to the host, since only it knows where they lead. */
+export function absolutePath(path: string, { directory, home }: Directories): string {
+  if (path.includes("\0")) throw new Failure("a path cannot hold a NUL byte");
+  const expanded = path.replace(/^~(?=\/|$)/, () => home);
+  const absolute = /^\/|^~[a-z_][\w.-]*\//i.test(expanded) ? expanded : `${directory}/${expanded}`;
+  return absolute.replace(/\/\.(?=\/|$)/g, "").replace(/\/+/g, "/") || "/";
 }

@@ -1,12 +1,11 @@
 import { Buffer } from "node:buffer";
-import asRootScript from "../../shell/tools/as_root.sh" with { type: "text" };
 import stopScript from "../../shell/stop.sh" with { type: "text" };
-import type { Caller } from "../caller/caller.ts";
-import { minify } from "../sh/minify.ts";
-import { escape, quote } from "../sh/quote.ts";
-import { Failure } from "../ui/failure.ts";
-import { capture } from "./capture.ts";
-import type { Exit, Host, RunOptions } from "./host.ts";
+import asRootScript from "../../shell/tools/as_root.sh" with { type: "text" };
+import type { Caller } from "../base/caller.ts";
+import { Failure } from "../base/failure.ts";
+import { minify } from "../base/pack.ts";
+import { escape, quote } from "../base/sh.ts";
+import { capture, type Exit, type Host, type RunOptions } from "./host.ts";
 
 export type Asker = Pick<Caller, "ask">;
 

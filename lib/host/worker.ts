@@ -2,13 +2,12 @@ import { Buffer } from "node:buffer";
 import stopScript from "../../shell/stop.sh" with { type: "text" };
 import workerScript from "../../shell/worker.sh" with { type: "text" };
 import bootScript from "../../shell/worker_boot.sh" with { type: "text" };
-import { Overflow } from "../caller/caller.ts";
-import { unlessAborted } from "../caller/streams.ts";
-import { minify } from "../sh/minify.ts";
-import { remoteCommand } from "../sh/quote.ts";
+import { unlessAborted } from "../base/async.ts";
+import { Overflow } from "../base/caller.ts";
+import { minify } from "../base/pack.ts";
+import { escape, quote, remoteCommand } from "../base/sh.ts";
 import { FrameReader } from "./frames.ts";
 import type { Exit, RunOptions } from "./host.ts";
-import { ScriptEncoder } from "./script_encoder.ts";
 
 /** The stream to the worker ended. Whoever owns the stream knows why. */
 export class WorkerGone extends Error {}
@@ -122,4 +121,33 @@ export class Worker {
 
 function markOf(id: string): Buffer {
   return Buffer.from(`\x1e${id}`);
+}
+
+const MOST_KEPT = 32;
+const END_OF_FUNCTION = "\n}\n";
+// deno-lint-ignore no-control-regex
+const PLAIN = /^[\n\x1e -~]*$/;
+
+/**
+ * Turns each script for one worker into a line of sh that sets `_ps_script`. A shell reads a line byte by byte, which
+ * for a tool's functions takes longer than starting a program, so they are sent once and kept in a variable.
+ */
+export class ScriptEncoder {
+  readonly #kept = new Map<string, string>();
+
+  encode(script: string): string {
+    const end = script.lastIndexOf(END_OF_FUNCTION);
+    const functions = script.slice(0, end + "\n}".length);
+    const known = this.#kept.get(functions);
+    if (end < 0 || (!known && this.#kept.size === MOST_KEPT)) return `_ps_script=${word(script)}`;
+    const name = known ?? `_ps_kept${this.#kept.size}`;
+    this.#kept.set(functions, name);
+    const keep = known ? "" : `${name}=${word(functions)}; `;
+    return `${keep}_ps_script=$${name}$_ps_nl${word(script.slice(functions.length + 1))}`;
+  }
+}
+
+/** Plain text needs no process to decode it. */
+function word(text: string): string {
+  return PLAIN.test(text) ? quote(text).replaceAll("\n", () => "'$_ps_nl'") : `$(printf %b '${escape(text)}')`;
 }

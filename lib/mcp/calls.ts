@@ -1,14 +1,14 @@
 // One tool call from a client, from its arguments to its masked result.
-import { type ActionRequest, explain, perform } from "../agent/action.ts";
-import type { Verdict } from "../agent/approval.ts";
-import { oneLine } from "../agent/wording.ts";
+import { Failure, messageOf } from "../base/failure.ts";
 import type { Masker } from "../privacy/masker.ts";
-import { Failure, messageOf } from "../ui/failure.ts";
+import { oneLine } from "../terminal/controls.ts";
+import { type ActionRequest, explain, perform } from "../tools/action.ts";
+import type { Verdict } from "../tools/approval/approval.ts";
 import type { Chosen, Hosts } from "./hosts.ts";
 import { type Form, formFor } from "./question.ts";
-import { Turns } from "./turns.ts";
+import { CallQueue } from "./turns.ts";
 
-export interface Reply {
+export interface ToolReply {
   text: string;
   image?: { mimeType: string; data: string };
   failed?: boolean;
@@ -24,11 +24,11 @@ export interface CallContext {
 const UNATTENDED = "the MCP client has no elicitation, or dismissed the question. The user can start " +
   "`promptssh mcp HOST --mode auto` and rely on the client's own approvals, or add an `allow` rule";
 
-export type Calls = (name: string, args: Record<string, unknown>, context: CallContext) => Promise<Reply>;
+export type Calls = (name: string, args: Record<string, unknown>, context: CallContext) => Promise<ToolReply>;
 
 /** A call that waits for the user's answer holds up no other. */
 export function serveCalls(hosts: Hosts): Calls {
-  const turns = new Turns();
+  const turns = new CallQueue();
   let failedMoves = 0;
 
   return async (name, args, context) => {
@@ -63,7 +63,7 @@ async function callTool(
   name: string,
   args: Record<string, unknown>,
   context: CallContext,
-): Promise<Reply> {
+): Promise<ToolReply> {
   if (name === "ssh_hosts") return reply(hosts.current, hosts.list());
   if (name === "ssh_connect") {
     const { host, path } = args;
@@ -77,7 +77,12 @@ async function callTool(
   return await act(hosts.current, name, args, context);
 }
 
-async function act(chosen: Chosen, name: string, args: Record<string, unknown>, context: CallContext): Promise<Reply> {
+async function act(
+  chosen: Chosen,
+  name: string,
+  args: Record<string, unknown>,
+  context: CallContext,
+): Promise<ToolReply> {
   const { signal, elicit, onOutput } = context;
   const place = await chosen.open(signal);
   const { text, image, failed } = await perform(place, restored(place.masker, name, args), {
@@ -98,7 +103,7 @@ function restored(masker: Masker, name: string, args: Record<string, unknown>): 
   }
 }
 
-function reply(chosen: Chosen | undefined, text: string): Reply {
+function reply(chosen: Chosen | undefined, text: string): ToolReply {
   return { text: heading(chosen) + (chosen?.terms.masker.mask(text) ?? text) };
 }
 

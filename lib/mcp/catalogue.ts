@@ -1,8 +1,8 @@
 // The tools as a client sees them.
-import { offeredTools } from "../agent/workplace.ts";
 import { MASKING_NOTE } from "../privacy/masker.ts";
 import { TOOLS } from "../tools/definitions.ts";
 import type { Access } from "../tools/types.ts";
+import { offeredTools } from "../tools/workspace.ts";
 import type { Hosts } from "./hosts.ts";
 
 export interface Listed {

@@ -1,12 +1,12 @@
 // A call that may pause to ask. The protocol ends the request with a question and has the client repeat it with the
 // answer. The call itself waits here meanwhile, so that what runs is exactly what the user was shown.
-import type { Verdict } from "../agent/approval.ts";
-import { Failure } from "../ui/failure.ts";
-import type { CallContext, Reply } from "./calls.ts";
+import { Failure } from "../base/failure.ts";
+import type { Verdict } from "../tools/approval/approval.ts";
+import type { CallContext, ToolReply } from "./calls.ts";
 import type { Form } from "./question.ts";
 
 /** `state` names the waiting call, and is good for one answer. */
-export type Step = { reply: Reply } | { form: Form; state: string };
+export type ExchangeStep = { reply: ToolReply } | { form: Form; state: string };
 
 /** One request of a call. */
 export interface Leg {
@@ -18,18 +18,18 @@ export interface Leg {
 
 export const PATIENCE_MS = 600_000;
 
-interface Call {
+interface PendingCall {
   leg: Leg;
-  next: PromiseWithResolvers<Step>;
+  next: PromiseWithResolvers<ExchangeStep>;
   readonly cancel: AbortController;
 }
 
 export class Exchanges {
-  readonly #waiting = new Map<string, { call: Call; answer(verdict: Verdict | undefined): void }>();
-  readonly #running = new Map<Call, Promise<void>>();
+  readonly #waiting = new Map<string, { call: PendingCall; answer(verdict: Verdict | undefined): void }>();
+  readonly #running = new Map<PendingCall, Promise<void>>();
 
-  start(leg: Leg, canAsk: boolean, work: (context: CallContext) => Promise<Reply>): Promise<Step> {
-    const call: Call = { leg, next: Promise.withResolvers(), cancel: new AbortController() };
+  start(leg: Leg, canAsk: boolean, work: (context: CallContext) => Promise<ToolReply>): Promise<ExchangeStep> {
+    const call: PendingCall = { leg, next: Promise.withResolvers(), cancel: new AbortController() };
     const step = this.#follow(call, leg);
     const running = work({
       signal: call.cancel.signal,
@@ -41,7 +41,7 @@ export class Exchanges {
   }
 
   /** Undefined if no such call is waiting: an answer is never taken for a question that was not put. */
-  resume(state: string, leg: Leg, verdict: Verdict | undefined): Promise<Step> | undefined {
+  resume(state: string, leg: Leg, verdict: Verdict | undefined): Promise<ExchangeStep> | undefined {
     const waiting = this.#waiting.get(state);
     if (waiting?.call.leg.key !== leg.key) return undefined;
     const step = this.#follow(waiting.call, leg);
@@ -54,7 +54,7 @@ export class Exchanges {
     await Promise.all(this.#running.values());
   }
 
-  #follow(call: Call, leg: Leg): Promise<Step> {
+  #follow(call: PendingCall, leg: Leg): Promise<ExchangeStep> {
     call.leg = leg;
     call.next = Promise.withResolvers();
     const cancel = () => call.cancel.abort(new Failure("cancelled by the client"));
@@ -63,7 +63,7 @@ export class Exchanges {
     return call.next.promise;
   }
 
-  async #pause(call: Call, form: Form): Promise<Verdict | undefined> {
+  async #pause(call: PendingCall, form: Form): Promise<Verdict | undefined> {
     const { signal } = call.cancel;
     signal.throwIfAborted();
     const state = crypto.randomUUID();

@@ -1,19 +1,18 @@
 // The host that an MCP client is working on, and the others that it may move to. This machine is never one of those.
-import type { Places } from "../agent/places.ts";
-import { describeSystem, offeredTools, type Terms, type Workplace } from "../agent/workplace.ts";
-import { unlessAborted } from "../caller/streams.ts";
-import { DEFAULT_HOST_SETTINGS } from "../config/host_settings.ts";
-import { namedHosts } from "../config/hosts.ts";
-import { withRun } from "../model/run.ts";
+import { unlessAborted } from "../base/async.ts";
+import { Failure } from "../base/failure.ts";
+import { DEFAULT_HOST_SETTINGS, namedHosts } from "../config/hosts.ts";
+import { withRun } from "../policy/run.ts";
 import { createScope, LOCAL, Refusal } from "../policy/scope.ts";
 import { resolveTarget, splitDestination, type Target } from "../ssh/target.ts";
-import { Failure } from "../ui/failure.ts";
+import { describeSystem, offeredTools, type ToolPolicy, type Workspace } from "../tools/workspace.ts";
+import type { Workspaces } from "../tools/workspaces.ts";
 
 /** A host that passed the user's settings. It is connected to when first needed. */
 export interface Chosen {
-  readonly terms: Terms;
-  open(signal: AbortSignal): Promise<Workplace>;
-  readonly place?: Workplace;
+  readonly terms: ToolPolicy;
+  open(signal: AbortSignal): Promise<Workspace>;
+  readonly place?: Workspace;
 }
 
 export class Hosts {
@@ -23,9 +22,9 @@ export class Hosts {
   // Each stays open, since a call may be waiting for an answer there, and a second login may need a second password.
   readonly #chosen = new Map<string, Chosen>();
   readonly #closing = new AbortController();
-  readonly #opened: Promise<Workplace>[] = [];
+  readonly #opened: Promise<Workspace>[] = [];
 
-  constructor(private readonly places: Places) {}
+  constructor(private readonly places: Workspaces) {}
 
   /** For the host on the command line. */
   async fix(destination: string): Promise<void> {
@@ -99,10 +98,10 @@ export class Hosts {
       );
     }
     const { signal } = this.#closing;
-    let opening: Promise<Workplace> | undefined;
+    let opening: Promise<Workspace> | undefined;
     const chosen = {
       terms,
-      place: undefined as Workplace | undefined,
+      place: undefined as Workspace | undefined,
       open: (call: AbortSignal) => {
         if (!opening) {
           this.#opened.push(

@@ -1,9 +1,10 @@
 // An approval as an elicitation form.
-import type { Question, Verdict } from "../agent/approval.ts";
-import { describeCall, oneLine } from "../agent/wording.ts";
-import type { Terms } from "../agent/workplace.ts";
 import type { Masker } from "../privacy/masker.ts";
 import { PLACEHOLDER } from "../privacy/placeholder.ts";
+import { oneLine } from "../terminal/controls.ts";
+import type { Question, Verdict } from "../tools/approval/approval.ts";
+import { describeCall } from "../tools/approval/wording.ts";
+import type { ToolPolicy } from "../tools/workspace.ts";
 
 export interface Form {
   message: string;
@@ -17,7 +18,7 @@ export interface Form {
  * The one field is the answer itself. Given full access, Codex accepts a form without fields and never shows it. It
  * shows a lone tick box as True or False, where False would be taken for a no.
  */
-export function formFor({ scope, masker }: Terms, question: Question, written: Record<string, unknown>): Form {
+export function formFor({ scope, masker }: ToolPolicy, question: Question, written: Record<string, unknown>): Form {
   const { call, change, cautions } = withoutSecrets(masker, question, written);
   // Claude Code shows only the first three lines, so the cautions lead and the diff's own heading goes.
   const warning = cautions.length > 0 ? `${oneLine(cautions.join("; "))}: ` : "";

@@ -12,7 +12,7 @@ import {
 } from "@modelcontextprotocol/server";
 import { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/stdio";
 import { TOOLS } from "../tools/definitions.ts";
-import { type Calls, type Reply, serveCalls } from "./calls.ts";
+import { type Calls, serveCalls, type ToolReply } from "./calls.ts";
 import { instructions, listTools } from "./catalogue.ts";
 import { Exchanges, PATIENCE_MS } from "./exchange.ts";
 import type { Hosts } from "./hosts.ts";
@@ -93,7 +93,7 @@ function reportProgress({ mcpReq }: ServerContext): Disposable & { count(text: s
   return { count: (text) => void (lines += text.split("\n").length - 1), [Symbol.dispose]: () => clearInterval(timer) };
 }
 
-function resultOf({ text, image, failed }: Reply): CallToolResult {
+function resultOf({ text, image, failed }: ToolReply): CallToolResult {
   return {
     content: [{ type: "text", text }, ...image ? [{ type: "image" as const, ...image }] : []],
     ...failed && { isError: true },

@@ -1,20 +1,20 @@
 // One member's try at a request: its key, the host's tokens, the request itself, and the record of it.
+import { Failure } from "../base/failure.ts";
 import { reserveTokens } from "../policy/limits.ts";
+import type { Run } from "../policy/run.ts";
 import type { CallRecord } from "../store/runs.ts";
-import { Failure } from "../ui/failure.ts";
-import { type Exchange, type Reply, sizeOf, type WireMessage } from "./api.ts";
-import { ask, requireWhole } from "./ask.ts";
-import { LAST_RESORT, noModel, type Route } from "./choose.ts";
-import { withModel } from "./discover.ts";
-import { ProviderError } from "./errors.ts";
-import type { Link } from "./http.ts";
-import { keyOf } from "./key.ts";
-import type { Run } from "./run.ts";
-import { nameOf, type Target } from "./target.ts";
-import { TooLarge, type Usage } from "./types.ts";
+import { type Exchange, type Reply, sizeOf, type WireMessage } from "./api/api.ts";
+import { ask, requireWhole } from "./api/ask.ts";
+import { ProviderError } from "./api/errors.ts";
+import type { Endpoint } from "./api/http.ts";
+import { LAST_RESORT, noModel, type Route } from "./choose/choose.ts";
+import { withModel } from "./choose/discover.ts";
+import { keyOf } from "./choose/key.ts";
+import { type ModelTarget, nameOf } from "./choose/target.ts";
+import { type TokenUsage, TooLarge } from "./types.ts";
 
 /** The member with its key and its model. */
-export async function linkTo(route: Route, target: Target, signal: AbortSignal): Promise<Link> {
+export async function endpointOf(route: Route, target: ModelTarget, signal: AbortSignal): Promise<Endpoint> {
   const key = await keyOf(target, signal);
   try {
     return { target: await withModel({ target, key, signal }), key, signal };
@@ -23,7 +23,7 @@ export async function linkTo(route: Route, target: Target, signal: AbortSignal):
   }
 }
 
-export function newRecord(target: Target, messages: readonly WireMessage[]): CallRecord {
+export function newRecord(target: ModelTarget, messages: readonly WireMessage[]): CallRecord {
   const { bytes, tokens } = sizeOf(messages);
   const model = nameOf(target);
   return { model, sentBytes: bytes, receivedBytes: 0, inputTokens: tokens, outputTokens: 0, milliseconds: 0 };
@@ -64,7 +64,7 @@ export async function attempt(run: Run, exchange: Exchange, record: CallRecord, 
   }
 }
 
-function isCounted(usage: Usage | undefined): usage is Usage {
+function isCounted(usage: TokenUsage | undefined): usage is TokenUsage {
   const counts = [usage?.inputTokens, usage?.outputTokens];
   return counts.every((count) => Number.isSafeInteger(count) && count! >= 0) && counts.some(Boolean);
 }

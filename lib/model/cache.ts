@@ -1,7 +1,7 @@
 import { PLACEHOLDER, PREFIX } from "../privacy/placeholder.ts";
 import { loadAnswer, saveAnswer, slotFor } from "../store/answers.ts";
-import type { WireMessage } from "./api.ts";
-import type { Target } from "./target.ts";
+import type { WireMessage } from "./api/api.ts";
+import type { ModelTarget } from "./choose/target.ts";
 
 export interface CacheEntry {
   load(): Promise<string | undefined>;
@@ -14,7 +14,7 @@ export interface CacheEntry {
  */
 export async function cacheEntry(
   host: string,
-  target: Target,
+  target: ModelTarget,
   messages: readonly WireMessage[],
   json: unknown,
 ): Promise<CacheEntry> {

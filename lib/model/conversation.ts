@@ -1,17 +1,34 @@
 // What `-c` continues. A session keeps it in memory. `promptssh run` ends after one call, so it stores it too.
+import { Failure } from "../base/failure.ts";
+import type { Run } from "../policy/run.ts";
 import { Refusal, type Scope } from "../policy/scope.ts";
+import { createMasker, REDACTED, withoutSecrets } from "../privacy/redact.ts";
 import { loadConversation, MOST_CONVERSATION_BYTES, saveConversation } from "../store/conversations.ts";
-import { Failure } from "../ui/failure.ts";
-import { sizeOf, textOf } from "./api.ts";
-import { createMasker, partsOf, REDACTED, withoutSecrets } from "./masking.ts";
+import { sizeOf, textOf } from "./api/api.ts";
+import { partsOf } from "./masking.ts";
 import type { Conversation, Message, ModelRequest } from "./types.ts";
+
+const latest = new WeakMap<Scope, Conversation>();
+const followed = new WeakMap<Run, Conversation>();
 
 function isStored({ trusted, config }: Scope): boolean {
   return trusted && config.privacy.history;
 }
 
-export function lastConversation(scope: Scope): Conversation {
-  if (scope.conversation) return scope.conversation;
+/** `-c`: makes the run follow its host's last conversation, or fails if there is none. */
+export function continueLast(run: Run): void {
+  const conversation = lastConversation(run.scope);
+  followed.set(run, conversation);
+  run.masker = conversation.masker;
+}
+
+export function earlierConversation(run: Run): Conversation | undefined {
+  return followed.get(run);
+}
+
+function lastConversation(scope: Scope): Conversation {
+  const kept = latest.get(scope);
+  if (kept) return kept;
   const stored = isStored(scope) ? loadConversation(scope.hostName) : undefined;
   const hint = scope.trusted && !isStored(scope) ? "history is off under [privacy]" : "run a prompt without -c first";
   if (!stored) throw new Failure("there is no earlier answer to continue", { hint });
@@ -25,7 +42,7 @@ export function lastConversation(scope: Scope): Conversation {
 }
 
 export function keepConversation(scope: Scope, conversation: Conversation): void {
-  scope.conversation = conversation;
+  latest.set(scope, conversation);
   if (!isStored(scope)) return;
   const texts = conversation.messages.map((message) => textOf({ parts: partsOf(message) }));
   const fits = texts.reduce((length, text) => length + text.length, 0) <= MOST_CONVERSATION_BYTES;

@@ -1,17 +1,18 @@
 // What the session and `doctor` ask about the model without calling it.
+import { Failure, messageOf } from "../base/failure.ts";
 import type { Config } from "../config/config.ts";
 import { countOtherProcesses } from "../policy/limits.ts";
 import { localScope, type Scope } from "../policy/scope.ts";
+import { createMasker } from "../privacy/redact.ts";
 import { storeTrouble } from "../store/writer.ts";
-import { Failure, messageOf } from "../ui/failure.ts";
-import type { Reply } from "./api.ts";
-import { ask } from "./ask.ts";
-import { linkTo } from "./attempt.ts";
-import { chooseRoute, type Route } from "./choose.ts";
-import { listModels } from "./discover.ts";
-import { ProviderError } from "./errors.ts";
-import { createMasker, maskMessages } from "./masking.ts";
-import { apiOf, nameOf, type Target } from "./target.ts";
+import type { Reply } from "./api/api.ts";
+import { ask } from "./api/ask.ts";
+import { ProviderError } from "./api/errors.ts";
+import { endpointOf } from "./attempt.ts";
+import { chooseRoute, type Route } from "./choose/choose.ts";
+import { listModels } from "./choose/discover.ts";
+import { apiOf, type ModelTarget, nameOf } from "./choose/target.ts";
+import { maskMessages } from "./masking.ts";
 
 /** One line, with no secret, on where this host's calls go. Never throws. */
 export async function describeModel(scope: Scope): Promise<string> {
@@ -20,7 +21,9 @@ export async function describeModel(scope: Scope): Promise<string> {
     const pinned = scope.settings.model ? " (pinned)" : "";
     const [first, ...others] = route.members.map(({ target }) => target);
     if (others.length) return `${route.reference}: ${[first!, ...others].map(nameOf).join(", ")}${pinned}`;
-    const named = first!.settings.model ? first! : (await linkTo(route, first!, new AbortController().signal)).target;
+    const named = first!.settings.model
+      ? first!
+      : (await endpointOf(route, first!, new AbortController().signal)).target;
     return nameOf(named) + pinned;
   } catch (error) {
     return messageOf(error);
@@ -38,8 +41,8 @@ export async function checkProvider(
   return lines.join("; ");
 }
 
-async function checkMember(route: Route, member: Target, signal: AbortSignal): Promise<string> {
-  const link = await linkTo(route, member, signal);
+async function checkMember(route: Route, member: ModelTarget, signal: AbortSignal): Promise<string> {
+  const link = await endpointOf(route, member, signal);
   const { endpoint, model } = link.target.settings;
   const reached = `${nameOf(link.target)} at ${new URL(endpoint).origin}`;
   let models: string[];

@@ -1,28 +1,27 @@
 // The one way to a model, for prompts and the agent.
+import { Failure } from "../base/failure.ts";
+import { plural } from "../base/units.ts";
+import type { Run } from "../policy/run.ts";
 import { Refusal, type Scope } from "../policy/scope.ts";
+import { REDACTED } from "../privacy/redact.ts";
 import type { CallRecord } from "../store/runs.ts";
 import { storeTrouble } from "../store/writer.ts";
-import { Failure } from "../ui/failure.ts";
-import { plural } from "../ui/units.ts";
-import { type Reply, sizeOf } from "./api.ts";
-import { attempt, linkTo, newRecord } from "./attempt.ts";
+import { type Reply, sizeOf } from "./api/api.ts";
+import { attempt, endpointOf, newRecord } from "./attempt.ts";
 import { type CacheEntry, cacheEntry } from "./cache.ts";
-import { chooseRoute } from "./choose.ts";
-import { keepConversation } from "./conversation.ts";
-import { charge, inTurn, noteFailure } from "./group.ts";
-import { REDACTED, restoreReply } from "./masking.ts";
+import { chooseRoute } from "./choose/choose.ts";
+import { charge, inTurn, noteFailure } from "./choose/group.ts";
+import { type ModelTarget, nameOf } from "./choose/target.ts";
+import { earlierConversation, keepConversation } from "./conversation.ts";
+import { restoreReply } from "./masking.ts";
 import { type Outgoing, prepare } from "./outgoing.ts";
-import type { Run } from "./run.ts";
-import { nameOf, type Target } from "./target.ts";
 import { type Answer, type ModelChoice, type ModelRequest, TooLarge } from "./types.ts";
 
-export { createMasker } from "./masking.ts";
 export { previewCall } from "./preview.ts";
-export { type Run, type RunOptions, withRun } from "./run.ts";
 
 const RETRIES = 2;
 
-interface Call {
+interface ModelCall {
   run: Run;
   request: ModelRequest;
   outgoing: Outgoing;
@@ -32,7 +31,7 @@ interface Call {
   onNotice(message: string): Promise<void>;
 }
 
-interface Result {
+interface ModelResult {
   reply: Reply;
   record: CallRecord;
   /** Where to keep the answer. */
@@ -53,7 +52,7 @@ export async function callModel(run: Run, request: ModelRequest): Promise<Answer
     text += restored;
     if (restored) await request.onText?.(restored);
   }
-  const call: Call = {
+  const call: ModelCall = {
     run,
     request,
     outgoing,
@@ -83,14 +82,14 @@ export async function callModel(run: Run, request: ModelRequest): Promise<Answer
 export async function checkChoice(scope: Scope, choice?: ModelChoice): Promise<string> {
   const route = await chooseRoute(scope, choice);
   if (route.members.length > 1) return route.reference;
-  return nameOf((await linkTo(route, route.members[0]!.target, new AbortController().signal)).target);
+  return nameOf((await endpointOf(route, route.members[0]!.target, new AbortController().signal)).target);
 }
 
 const warned = new WeakSet<Scope>();
 
-function* noticesFor({ run, request, outgoing }: Call): Generator<string> {
+function* noticesFor({ run, request, outgoing }: ModelCall): Generator<string> {
   if (outgoing.masked) yield `masked ${plural(outgoing.masked, "secret")}`;
-  if (request.main && run.conversation?.redacted) {
+  if (request.main && earlierConversation(run)?.redacted) {
     yield `secrets are never stored, so the model sees ${REDACTED} in their place in the earlier conversation`;
   }
   const trouble = warned.has(run.scope) ? undefined : storeTrouble();
@@ -100,19 +99,19 @@ function* noticesFor({ run, request, outgoing }: Call): Generator<string> {
   }
 }
 
-function entryFor({ run, request, outgoing }: Call, target: Target): Promise<CacheEntry> | undefined {
+function entryFor({ run, request, outgoing }: ModelCall, target: ModelTarget): Promise<CacheEntry> | undefined {
   if (request.tools?.length || !target.settings.cache_ttl) return undefined;
   return cacheEntry(run.scope.hostName, target, outgoing.to(target), request.json);
 }
 
-async function fromCache(call: Call): Promise<Result | undefined> {
+async function fromCache(call: ModelCall): Promise<ModelResult | undefined> {
   const { outgoing: { route }, request: { signal } } = call;
   for (const { target } of route.members) {
     if (!target.settings.cache_ttl) continue;
     // Where the endpoint picks the model, an answer of one that it had before will not do.
     const named = target.settings.model
       ? target
-      : await linkTo(route, target, signal).then((link) => link.target, () => target);
+      : await endpointOf(route, target, signal).then((link) => link.target, () => target);
     const text = await (await entryFor(call, named))?.load();
     if (text === undefined) continue;
     const receivedBytes = sizeOf([{ parts: [{ type: "text", text }] }]).bytes;
@@ -124,7 +123,7 @@ async function fromCache(call: Call): Promise<Result | undefined> {
 }
 
 /** A group fails over until the first byte of an answer. After it, another member would start the answer again. */
-async function fromProviders(call: Call): Promise<Result> {
+async function fromProviders(call: ModelCall): Promise<ModelResult> {
   const members = inTurn(call.outgoing.route);
   for (const [index, member] of members.slice(0, -1).entries()) {
     try {
@@ -140,7 +139,7 @@ async function fromProviders(call: Call): Promise<Result> {
   return await fromMember(call, members.at(-1)!, RETRIES);
 }
 
-async function fromMember(call: Call, member: Target, retries: number): Promise<Result> {
+async function fromMember(call: ModelCall, member: ModelTarget, retries: number): Promise<ModelResult> {
   const { run, request: { tools = [], json, signal }, outgoing: { route, to }, onText, onNotice } = call;
   const messages = to(member);
   const record = newRecord(member, messages);
@@ -148,7 +147,7 @@ async function fromMember(call: Call, member: Target, retries: number): Promise<
   const guess = record.inputTokens;
   charge(route, member, guess);
   try {
-    const link = await linkTo(route, member, signal);
+    const link = await endpointOf(route, member, signal);
     record.model = nameOf(link.target);
     const reply = await attempt(run, { ...link, messages, tools, json, onText, onNotice }, record, retries);
     return { reply, record, entry: await entryFor(call, link.target) };

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { ask, events, fails, modelLab, scopeOf, temporaryStore } from "../../tests/lab/gateway.ts";
 import { freePort, until } from "../../tests/lab/process.ts";
-import { Failure } from "../ui/failure.ts";
+import { Failure } from "../base/failure.ts";
 import { TooLarge } from "./types.ts";
 
 const piece = (content, finish_reason = null) => ({ choices: [{ delta: { content }, finish_reason }] });

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { ask, fails, modelLab } from "../../tests/lab/gateway.ts";
 import { echo } from "../../tests/lab/provider.ts";
-import { callModel, previewCall, withRun } from "./gateway.ts";
+import { callModel, previewCall } from "./gateway.ts";
+import { withRun } from "../policy/run.ts";
 
 const [SECRET, OTHER] = ["hunter2-Zq81x", "0ther-Pw77k"];
 const ENV = `DB_PASSWORD=${SECRET}\nDEBUG=1\n`;

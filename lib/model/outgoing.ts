@@ -1,12 +1,12 @@
 // Exactly what leaves for a model. `--dry` shows it, and a call sends it.
+import type { Run } from "../policy/run.ts";
 import { MASKING_NOTE } from "../privacy/masker.ts";
 import { PREFIX } from "../privacy/placeholder.ts";
-import { imagesOf, textOf, type WireMessage } from "./api.ts";
-import { chooseRoute, type Route } from "./choose.ts";
-import { continued } from "./conversation.ts";
+import { imagesOf, textOf, type WireMessage } from "./api/api.ts";
+import { chooseRoute, type Route } from "./choose/choose.ts";
+import type { ModelTarget } from "./choose/target.ts";
+import { continued, earlierConversation } from "./conversation.ts";
 import { maskMessages } from "./masking.ts";
-import type { Run } from "./run.ts";
-import type { Target } from "./target.ts";
 import type { Message, ModelRequest } from "./types.ts";
 
 export interface Outgoing {
@@ -16,12 +16,12 @@ export interface Outgoing {
   /** How many secrets were masked that had not been before in this run. */
   masked: number;
   /** The masked messages, with the member's own `system` setting. */
-  to(target: Target): WireMessage[];
+  to(target: ModelTarget): WireMessage[];
 }
 
 export async function prepare(run: Run, request: ModelRequest): Promise<Outgoing> {
   const { scope, masker } = run;
-  const earlier = request.main ? run.conversation : undefined;
+  const earlier = request.main ? earlierConversation(run) : undefined;
   const route = await chooseRoute(scope, request.choice, earlier?.model);
   const messages = earlier ? continued(scope, earlier.messages, request) : request.messages;
   const systems = [...new Set(route.members.map(({ target }) => target.settings.system ?? ""))];
@@ -35,7 +35,7 @@ export async function prepare(run: Run, request: ModelRequest): Promise<Outgoing
   const opening = wire.slice(0, start < 0 ? undefined : start);
   const hasPlaceholders = scope.config.privacy.mask && all.some((message) => textOf(message).includes(PREFIX));
   const notes = [request.json && jsonNote(request.json.schema), hasPlaceholders && MASKING_NOTE];
-  function to(target: Target): WireMessage[] {
+  function to(target: ModelTarget): WireMessage[] {
     const setting = all[messages.length + systems.indexOf(target.settings.system ?? "")]!;
     // Many models take one system message, and only at the start.
     const text = [textOf(setting), ...opening.map(textOf), ...notes].filter(Boolean).join("\n\n");

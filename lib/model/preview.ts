@@ -1,12 +1,12 @@
-import { formatBytes, formatCount, plural } from "../ui/units.ts";
-import { sizeOf, type WireMessage } from "./api.ts";
-import { linkTo } from "./attempt.ts";
-import { LAST_RESORT } from "./choose.ts";
-import { inTurn } from "./group.ts";
+import { formatBytes, formatCount, plural } from "../base/units.ts";
+import type { Run } from "../policy/run.ts";
+import { sizeOf, type WireMessage } from "./api/api.ts";
+import { endpointOf } from "./attempt.ts";
+import { LAST_RESORT } from "./choose/choose.ts";
+import { inTurn } from "./choose/group.ts";
+import { shownSettings } from "./choose/shown.ts";
+import { nameOf } from "./choose/target.ts";
 import { prepare } from "./outgoing.ts";
-import type { Run } from "./run.ts";
-import { shownSettings } from "./shown.ts";
-import { nameOf } from "./target.ts";
 import type { ModelRequest } from "./types.ts";
 
 /** The text of `--dry`: the model, its settings, the size, and the messages exactly as they would leave. */
@@ -14,7 +14,7 @@ export async function previewCall(run: Run, request: ModelRequest): Promise<stri
   const { route, to } = await prepare(run, request);
   run.detail = "--dry: nothing was sent";
   const [member, ...spares] = inTurn(route);
-  const named = member!.settings.model ? member! : await linkTo(route, member!, request.signal).then(
+  const named = member!.settings.model ? member! : await endpointOf(route, member!, request.signal).then(
     ({ target }) => target,
     () => member!,
   );

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { ask, events, fails, modelLab, scopeOf } from "../../tests/lab/gateway.ts";
-import { createMasker } from "./gateway.ts";
-import { routeTo } from "./choose.ts";
-import { apiOf } from "./target.ts";
+import { createMasker } from "../privacy/redact.ts";
+import { routeTo } from "./choose/choose.ts";
+import { apiOf } from "./choose/target.ts";
 
 const tools = [{ name: "bash", description: "Runs a command.", parameters: { type: "object" } }];
 const task = { role: "user", content: "DB_PASSWORD=hunter2-Zq81x" };

@@ -1,6 +1,6 @@
+import { Failure } from "../base/failure.ts";
 import type { CallSettings } from "../config/providers.ts";
 import type { Masker } from "../privacy/masker.ts";
-import { Failure } from "../ui/failure.ts";
 
 /** An image's `url` is a `data:` URL, or an address that the provider may fetch. We never fetch it. */
 export type Part = { type: "text"; text: string } | { type: "image"; url: string };
@@ -20,7 +20,7 @@ export interface PlainMessage {
 export interface AssistantMessage {
   readonly role: "assistant";
   readonly content: Content;
-  readonly toolCalls?: readonly ToolCall[];
+  readonly toolCalls?: readonly ToolRequest[];
   /** The model's sealed reasoning, which only the endpoint that gave it gets back. */
   readonly reasoning?: { readonly origin: string; readonly items: readonly unknown[] };
 }
@@ -38,7 +38,7 @@ export interface Tool {
   readonly parameters: Record<string, unknown>;
 }
 
-export interface ToolCall {
+export interface ToolRequest {
   readonly id: string;
   readonly name: string;
   /** Parsed, with secrets restored. */
@@ -95,7 +95,7 @@ export interface Conversation {
   readonly redacted?: boolean;
 }
 
-export interface Usage {
+export interface TokenUsage {
   inputTokens: number;
   outputTokens: number;
 }
@@ -103,12 +103,12 @@ export interface Usage {
 export interface Answer {
   /** With secrets restored. */
   text: string;
-  toolCalls: readonly ToolCall[];
+  toolCalls: readonly ToolRequest[];
   /** The same, to append to the conversation as it is. */
   message: AssistantMessage;
   /** `provider/model`, of the member that answered if it was a group. */
   model: string;
-  usage: Usage;
+  usage: TokenUsage;
   cached: boolean;
 }
 

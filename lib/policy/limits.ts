@@ -1,5 +1,5 @@
-import { followUse, type Use } from "../store/use.ts";
-import { formatCount } from "../ui/units.ts";
+import { formatCount } from "../base/units.ts";
+import { followUse, type Spending } from "../store/use.ts";
 import { LOCAL, Refusal, type Scope } from "./scope.ts";
 
 /** Counts one call against `max_calls_per_minute`, or throws. */
@@ -33,7 +33,7 @@ export function reserveTokens(scope: Scope, tokens: number): (used: number) => v
   return (used) => scope.tokens.add(used - tokens, at);
 }
 
-const followers = new WeakMap<Scope, () => Use[]>();
+const followers = new WeakMap<Scope, () => Spending[]>();
 
 /** The limits are the host's, so a second session or a loop of short ones gets no new allowance. */
 export function countOtherProcesses(scope: Scope): void {

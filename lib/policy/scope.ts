@@ -1,9 +1,7 @@
+import { Failure } from "../base/failure.ts";
+import { matchesGlob } from "../base/glob.ts";
 import type { Config } from "../config/config.ts";
-import { matchesGlob } from "../config/glob.ts";
-import { DEFAULT_HOST_SETTINGS, type HostSettings } from "../config/host_settings.ts";
-import type { Conversation } from "../model/types.ts";
-import { Failure } from "../ui/failure.ts";
-import { Meter } from "./meter.ts";
+import { DEFAULT_HOST_SETTINGS, type HostSettings } from "../config/hosts.ts";
 
 export interface ScopeOptions {
   readonly config: Config;
@@ -18,8 +16,6 @@ export interface ScopeOptions {
 export interface Scope extends ScopeOptions {
   readonly calls: Meter;
   readonly tokens: Meter;
-  /** The last exchange, which `-c` continues. */
-  conversation?: Conversation;
 }
 
 /** A call that the host's settings do not allow. */
@@ -39,4 +35,29 @@ export function localScope(config: Config): Scope {
 
 export function allowsPrompt({ settings }: Pick<Scope, "settings">, name: string): boolean {
   return settings.prompts.some((pattern) => matchesGlob(pattern, name));
+}
+
+/** A total over a sliding window of time. It keeps no timer, and one slot for each 600th of the window. */
+export class Meter {
+  readonly #slots = new Map<number, number>();
+  readonly #step: number;
+
+  constructor(readonly milliseconds: number) {
+    this.#step = milliseconds / 600;
+  }
+
+  /** A negative amount, with the time of an earlier one, corrects it. */
+  add(amount: number, at: number = Date.now()): void {
+    const slot = Math.ceil(at / this.#step) * this.#step;
+    this.#slots.set(slot, (this.#slots.get(slot) ?? 0) + amount);
+  }
+
+  total(now: number = Date.now()): number {
+    let total = 0;
+    for (const [slot, amount] of this.#slots) {
+      if (slot <= now - this.milliseconds) this.#slots.delete(slot);
+      else total += amount;
+    }
+    return total;
+  }
 }

@@ -1,7 +1,7 @@
+import { findInCollections } from "./collections.ts";
 import { findInCommands } from "./commands.ts";
 import { findByContext } from "./contexts.ts";
 import { findKeyBlocks } from "./key_blocks.ts";
-import { findInCollections } from "./collections.ts";
 import { findSettings } from "./settings.ts";
 import { collectInto, mergeSpans, type Span } from "./span.ts";
 import { findTokens } from "./tokens.ts";

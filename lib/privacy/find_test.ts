@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
-import { loadSamples, score } from "../../tests/masking/corpus.ts";
-import { HOSTILE, OPENINGS, repeated } from "../../tests/masking/hostile.ts";
 import { must } from "../../tests/lab/process.ts";
 import { seededRandom } from "../../tests/lab/random.ts";
-import { quote } from "../sh/quote.ts";
+import { loadSamples, score } from "../../tests/masking/corpus.ts";
+import { HOSTILE, OPENINGS, repeated } from "../../tests/masking/hostile.ts";
+import { quote } from "../base/sh.ts";
 import { findSecrets } from "./find.ts";
 
 Deno.test("every labelled secret is found, and nothing else", () => {

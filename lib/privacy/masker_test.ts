@@ -1,5 +1,5 @@
-import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import assert from "node:assert/strict";
 import { loadSamples } from "../../tests/masking/corpus.ts";
 import { Masker } from "./masker.ts";
 import { PLACEHOLDER } from "./placeholder.ts";

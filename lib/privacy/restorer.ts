@@ -1,4 +1,4 @@
-import { Failure } from "../ui/failure.ts";
+import { Failure } from "../base/failure.ts";
 import { LOOKALIKE, PLACEHOLDER, PREFIX } from "./placeholder.ts";
 
 /** Puts secrets back into one streamed answer. Both methods throw a Failure at a mangled or invented placeholder. */

@@ -1,4 +1,4 @@
-import { Failure } from "../ui/failure.ts";
+import { Failure } from "../base/failure.ts";
 
 /** Told of each stretch of text that holds a secret. */
 export type Found = (start: number, end: number) => void;

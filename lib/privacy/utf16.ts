@@ -1,5 +1,5 @@
 // Read as UTF-8, UTF-16 has a NUL beside each letter. A model can read that, and no rule for secrets can.
-import { Failure } from "../ui/failure.ts";
+import { Failure } from "../base/failure.ts";
 import type { Found } from "./span.ts";
 
 const WIDE = /[^\0]\0(?:[^\0]\0){5,2000}/g;

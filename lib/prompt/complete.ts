@@ -1,7 +1,7 @@
-import type { Field } from "./fields.ts";
+import type { Field } from "../args/field.ts";
+import { isFlag, matchFlag } from "../args/words.ts";
+import { tryPrompt } from "./file/library.ts";
 import { visibleFlags } from "./flags.ts";
-import { tryPrompt } from "./library.ts";
-import { isFlag, matchFlag } from "./words.ts";
 
 /**
  * Candidates for the last of the words after a prompt's name. None means that file names are the best guess.

@@ -1,21 +1,22 @@
 // From a prompt and its input to a request for the model, through its nested prompts.
+import { completeValues, convertValue } from "../args/field.ts";
+import { Failure, messageOf } from "../base/failure.ts";
+import { earlierConversation } from "../model/conversation.ts";
 import { callModel, previewCall } from "../model/gateway.ts";
-import { REDACTED } from "../model/masking.ts";
 import type { ModelChoice, ModelRequest } from "../model/types.ts";
 import { allowsPrompt, Refusal, type Scope } from "../policy/scope.ts";
-import { Failure, messageOf } from "../ui/failure.ts";
-import { completeValues, convertValue } from "./fields.ts";
-import { type HelperCall, textOf } from "./helpers.ts";
-import { hostHelpers } from "./host_helpers.ts";
-import type { Job } from "./job.ts";
-import { loadPartial, loadPrompt, promptModels } from "./library.ts";
+import { REDACTED } from "../privacy/redact.ts";
+import type { PromptContext } from "./context.ts";
+import { loadPartial, loadPrompt, promptModels } from "./file/library.ts";
+import { FileError, type Place } from "./file/place.ts";
+import type { Prompt } from "./file/prompt_file.ts";
+import { findSource } from "./file/source.ts";
+import { type HelperCall, textOf } from "./helpers/helpers.ts";
+import { hostHelpers } from "./helpers/host_helpers.ts";
+import { Queue } from "./helpers/queue.ts";
+import { render } from "./helpers/render.ts";
 import { showTurns, toMessage, toTurns, type Turns } from "./messages.ts";
 import { shapeAnswer } from "./output.ts";
-import { FileError, type Place } from "./place.ts";
-import type { Prompt } from "./prompt_file.ts";
-import { Queue } from "./queue.ts";
-import { render } from "./render.ts";
-import { findSource } from "./source.ts";
 
 export function checkAllowed(scope: Scope, name: string): void {
   if (allowsPrompt(scope, name)) return;
@@ -25,7 +26,7 @@ export function checkAllowed(scope: Scope, name: string): void {
 }
 
 /** `chain` holds the prompts that led here, this one last. */
-export async function compose(job: Job, chain: readonly Prompt[], input: unknown): Promise<Turns> {
+export async function compose(job: PromptContext, chain: readonly Prompt[], input: unknown): Promise<Turns> {
   const prompt = chain.at(-1)!;
   // sudo may ask for its password on the terminal.
   const queue = new Queue(job.intake, job.signal, (work) => job.invocation.sudo ? job.spinner.paused(work) : work());
@@ -43,7 +44,12 @@ export function choiceOf(prompt: Prompt, flags: ModelChoice["flags"]): ModelChoi
   return { flags, frontMatter: prompt.settings, promptModels };
 }
 
-export function requestOf(job: Job, prompt: Prompt, { turns, historyAt }: Turns, choice: ModelChoice): ModelRequest {
+export function requestOf(
+  job: PromptContext,
+  prompt: Prompt,
+  { turns, historyAt }: Turns,
+  choice: ModelChoice,
+): ModelRequest {
   return {
     messages: turns.map(toMessage),
     historyAt,
@@ -52,7 +58,7 @@ export function requestOf(job: Job, prompt: Prompt, { turns, historyAt }: Turns,
     signal: job.signal,
     onNotice: job.tell,
     async check(text) {
-      if (prompt.format !== "text" && job.run.conversation?.redacted) refuseRedacted(text);
+      if (prompt.format !== "text" && earlierConversation(job.run)?.redacted) refuseRedacted(text);
       await shapeAnswer(prompt, text, job.intake.fences);
     },
   };
@@ -70,7 +76,7 @@ export function cycleError(place: Place, names: readonly string[]): FileError {
   return new FileError(place, `the prompts call each other in a cycle: ${names.join(" → ")}`);
 }
 
-function nested(job: Job, queue: Queue, chain: readonly Prompt[], { args, options, place }: HelperCall) {
+function nested(job: PromptContext, queue: Queue, chain: readonly Prompt[], { args, options, place }: HelperCall) {
   const name = textOf(args[0]);
   checkAllowed(job.run.scope, name);
   const source = findSource(name, chain.at(-1)!.source.beside);

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { localHost } from "../host/local.ts";
-import { Spinner } from "../ui/spinner.ts";
+import { Spinner } from "../terminal/spinner.ts";
 import { compose } from "./compose.ts";
-import { Intake } from "./intake.ts";
-import { parsePrompt } from "./prompt_file.ts";
+import { parsePrompt } from "./file/prompt_file.ts";
+import { Intake } from "./helpers/intake.ts";
 
 /** In a session, each of the `trips` would cost a round trip. */
 async function composed(text, input = {}, run = localHost().run) {

@@ -1,6 +1,6 @@
-import { isStdin } from "./helpers.ts";
-import { readsStdin } from "./inspect.ts";
-import { tryPrompt } from "./library.ts";
+import { readsStdin } from "./file/inspect.ts";
+import { tryPrompt } from "./file/library.ts";
+import { isStdin } from "./helpers/helpers.ts";
 
 /** Whether every run but `--help` reads all of a stdin that is no terminal, so that it can be sent unasked. */
 export function alwaysReadsStdin(name: string): boolean {

@@ -1,7 +1,7 @@
-import { usageFailure } from "../ui/failure.ts";
-import type { Field } from "./fields.ts";
-import type { Prompt } from "./prompt_file.ts";
-import { isFlag, matchFlag } from "./words.ts";
+import type { Field } from "../args/field.ts";
+import { isFlag, matchFlag } from "../args/words.ts";
+import { usageFailure } from "../base/failure.ts";
+import type { Prompt } from "./file/prompt_file.ts";
 
 function toggle(name: string, description: string, short?: string): Field {
   return { name, type: "boolean", description, short };

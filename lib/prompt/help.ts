@@ -1,7 +1,7 @@
-import { type Field, labelOf } from "./fields.ts";
+import { labelOf } from "../args/field.ts";
+import { describeFlags, spelling } from "../args/help.ts";
+import type { Prompt } from "./file/prompt_file.ts";
 import { visibleFlags } from "./flags.ts";
-import { textOf } from "./helpers.ts";
-import type { Prompt } from "./prompt_file.ts";
 
 export function helpOf(prompt: Prompt, local: boolean): string {
   const positional = prompt.fields.filter((field) => field.positional);
@@ -23,27 +23,4 @@ export function helpOf(prompt: Prompt, local: boolean): string {
     describeFlags(flags.filter((flag) => !own.includes(flag))),
   ];
   return `${sections.filter(Boolean).join("\n\n")}\n`;
-}
-
-export function describeFlags(fields: readonly Field[]): string {
-  const labels = fields.map((each) =>
-    each.positional ? labelOf(each) : (each.short ? `-${each.short}, ` : "") + spelling(each)
-  );
-  const width = Math.max(0, ...labels.map(({ length }) => length));
-  return fields.map((field, index) => `  ${labels[index]!.padEnd(width)}  ${remarks(field)}`.trimEnd()).join("\n");
-}
-
-function spelling(field: Field): string {
-  if (field.type === "boolean") return field.default ? `--[no-]${field.name}` : `--${field.name}`;
-  return `--${field.name} ${field.value ?? (field.type === "integer" ? "N" : field.name.toUpperCase())}`;
-}
-
-function remarks(field: Field): string {
-  const notes = [
-    field.choices && `one of: ${field.choices.join(", ")}`,
-    field.default !== undefined && `default: ${textOf(field.default)}`,
-    field.list && !field.value && !field.positional && "may be repeated",
-    field.required && "required",
-  ].filter(Boolean);
-  return `${field.description}${notes.length ? ` (${notes.join("; ")})` : ""}`.trim();
 }

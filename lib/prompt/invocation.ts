@@ -1,10 +1,10 @@
+import { completeValues, convertValue } from "../args/field.ts";
+import { readWords } from "../args/words.ts";
+import { Failure, messageOf, usageFailure } from "../base/failure.ts";
 import { CALL_RULES, type CallSettings } from "../config/providers.ts";
 import { Refusal } from "../policy/scope.ts";
-import { Failure, messageOf, usageFailure } from "../ui/failure.ts";
-import { completeValues, convertValue } from "./fields.ts";
+import type { Prompt } from "./file/prompt_file.ts";
 import { LOCAL_FLAGS, standardFlags } from "./flags.ts";
-import type { Prompt } from "./prompt_file.ts";
-import { readWords } from "./words.ts";
 
 /** A prompt with its command line, understood. */
 export interface Invocation {

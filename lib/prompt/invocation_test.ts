@@ -1,11 +1,11 @@
-import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import assert from "node:assert/strict";
 import { Refusal } from "../policy/scope.ts";
 import { completeFlags } from "./complete.ts";
+import { parsePrompt } from "./file/prompt_file.ts";
 import { takeName, visibleFlags } from "./flags.ts";
 import { helpOf } from "./help.ts";
 import { parseInvocation } from "./invocation.ts";
-import { parsePrompt } from "./prompt_file.ts";
 
 const promptOf = (text) => parsePrompt({ name: "p", file: "p.prompt", text });
 

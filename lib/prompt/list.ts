@@ -1,7 +1,7 @@
 import { allowsPrompt, type Scope } from "../policy/scope.ts";
-import { stripControls } from "../ui/controls.ts";
-import { tryPrompt } from "./library.ts";
-import { promptNames } from "./names.ts";
+import { stripControls } from "../terminal/controls.ts";
+import { tryPrompt } from "./file/library.ts";
+import { promptNames } from "./file/names.ts";
 
 /** One line for each prompt that the scope may use: its name and what it does. */
 export function listPrompts(scope: Scope): string {

@@ -1,7 +1,7 @@
+import { Failure } from "../base/failure.ts";
 import type { Message, Part } from "../model/types.ts";
-import { Failure } from "../ui/failure.ts";
-import type { Structure } from "./helpers.ts";
-import type { Piece } from "./render.ts";
+import type { Structure } from "./helpers/helpers.ts";
+import type { Piece } from "./helpers/render.ts";
 
 export interface Turn {
   role: "system" | "user" | "model";

@@ -1,5 +1,5 @@
-import { Failure, messageOf } from "../ui/failure.ts";
-import type { Prompt } from "./prompt_file.ts";
+import { Failure, messageOf } from "../base/failure.ts";
+import type { Prompt } from "./file/prompt_file.ts";
 
 /** A whole answer in the prompt's format, or a Failure. `fences` is how many the input had of its own. */
 export async function shapeAnswer(prompt: Prompt, answer: string, fences: number): Promise<string> {
@@ -13,7 +13,7 @@ export async function shapeAnswer(prompt: Prompt, answer: string, fences: number
   } catch (error) {
     throw new Failure(`the model's answer is not valid JSON: ${messageOf(error).replace(/, (\.\.\.)?".*/s, "")}`);
   }
-  if (prompt.outputSchema) (await import("./validate.ts")).validate(prompt.outputSchema, value);
+  if (prompt.outputSchema) (await import("./file/validate.ts")).validate(prompt.outputSchema, value);
   return text.trim();
 }
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
+import { parsePrompt } from "./file/prompt_file.ts";
 import { shapeAnswer } from "./output.ts";
-import { parsePrompt } from "./prompt_file.ts";
 
 const promptOf = (yaml) => parsePrompt({ name: "p", file: "p.prompt", text: `---\n${yaml}\n---\nx` });
 const fenced = (text) => text.replaceAll("'", "`");

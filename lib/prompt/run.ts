@@ -1,27 +1,29 @@
 import { Buffer } from "node:buffer";
-import type { Caller } from "../caller/caller.ts";
+import type { Caller } from "../base/caller.ts";
+import { Failure } from "../base/failure.ts";
 import type { Host } from "../host/host.ts";
 import { withSudo } from "../host/sudo.ts";
-import { callModel, checkChoice, previewCall, withRun } from "../model/gateway.ts";
+import { continueLast } from "../model/conversation.ts";
+import { callModel, checkChoice, previewCall } from "../model/gateway.ts";
+import { withRun } from "../policy/run.ts";
 import type { ModelRequest } from "../model/types.ts";
 import { allowsPrompt, Refusal, type Scope } from "../policy/scope.ts";
-import { stripControls } from "../ui/controls.ts";
-import { Failure } from "../ui/failure.ts";
-import { AnswerPrinter } from "../ui/markdown.ts";
-import { notice } from "../ui/report.ts";
-import { Spinner } from "../ui/spinner.ts";
+import { stripControls } from "../terminal/controls.ts";
+import { AnswerPrinter } from "../terminal/markdown.ts";
+import { notice } from "../terminal/report.ts";
+import { Spinner } from "../terminal/spinner.ts";
 import { checkAllowed, choiceOf, compose, requestOf } from "./compose.ts";
+import type { PromptContext } from "./context.ts";
+import { readsStdin } from "./file/inspect.ts";
+import { loadPrompt } from "./file/library.ts";
+import { promptNames } from "./file/names.ts";
+import { isPath, namedSource, sourceOf } from "./file/source.ts";
 import { helpOf } from "./help.ts";
-import { textOf } from "./helpers.ts";
-import { readsStdin } from "./inspect.ts";
-import { Intake } from "./intake.ts";
+import { textOf } from "./helpers/helpers.ts";
+import { Intake } from "./helpers/intake.ts";
 import { type Invocation, parseInvocation } from "./invocation.ts";
-import type { Job } from "./job.ts";
-import { loadPrompt } from "./library.ts";
 import { showTurns, type Turns } from "./messages.ts";
-import { promptNames } from "./names.ts";
 import { codeBlocks, shapeAnswer } from "./output.ts";
-import { isPath, namedSource, sourceOf } from "./source.ts";
 
 /** Runs the prompt with `caller.args`. Throws a Failure. An untrusted scope gets only what its settings allow. */
 export async function runPrompt(name: string, caller: Caller, host: Host, scope: Scope): Promise<void> {
@@ -46,7 +48,8 @@ export async function runPrompt(name: string, caller: Caller, host: Host, scope:
 export function runInvocation(invocation: Invocation, caller: Caller, host: Host, scope: Scope): Promise<void> {
   const { prompt, continues, sudo } = invocation;
   const { name } = prompt.source;
-  return withRun(scope, { kind: "prompt", name, continues, signal: caller.signal }, async (run) => {
+  return withRun(scope, { kind: "prompt", name, signal: caller.signal }, async (run) => {
+    if (continues) continueLast(run);
     checkAllowed(scope, name);
     const over = new AbortController();
     const spinner = new Spinner(caller);
@@ -81,7 +84,7 @@ function suggestSudo(error: unknown): unknown {
   return denied ? new Failure(error.message, { hint: "add --sudo to do this as root" }) : error;
 }
 
-async function perform(job: Job): Promise<void> {
+async function perform(job: PromptContext): Promise<void> {
   const { invocation: { prompt, input, followUp, mode, continues, settings, apply }, run, caller } = job;
   const choice = choiceOf(prompt, settings);
   // Nothing is read, run or asked for a call that no model could answer.
@@ -93,7 +96,7 @@ async function perform(job: Job): Promise<void> {
 
   const limit = run.scope.settings.max_input_bytes;
   const write = apply && mode === "answer"
-    ? await (await import("./apply.ts")).prepareApply(caller, job.host, { ...apply, limit })
+    ? await (await import("./apply/apply.ts")).prepareApply(caller, job.host, { ...apply, limit })
     : undefined;
   const composed = followUp === undefined ? await compose(job, [prompt], input) : await composeFollowUp(job, followUp);
   if (mode === "render") return job.show(showTurns(composed.turns));
@@ -111,13 +114,13 @@ async function perform(job: Job): Promise<void> {
   if (blocks > 1) await job.tell(`the answer had ${blocks} code blocks, and this is the first`);
 }
 
-async function composeFollowUp({ invocation, caller, intake }: Job, question: string): Promise<Turns> {
+async function composeFollowUp({ invocation, caller, intake }: PromptContext, question: string): Promise<Turns> {
   const piped = !caller.terminal.stdin && readsStdin(invocation.prompt.template.program);
   const input = piped ? intake.decode(await intake.stdin(), "stdin") : "";
   return { turns: [{ role: "user", parts: [input ? `${input}\n${question}` : question] }], historyAt: 0 };
 }
 
-async function stream({ caller, spinner, run }: Job, request: ModelRequest): Promise<void> {
+async function stream({ caller, spinner, run }: PromptContext, request: ModelRequest): Promise<void> {
   const printer = new AnswerPrinter(caller);
   const onText = async (text: string) => {
     await spinner.stop();

@@ -1,12 +1,12 @@
 import { accessSync, constants } from "node:fs";
 import askpassScript from "../../shell/askpass.sh" with { type: "text" };
-import type { Caller } from "../caller/caller.ts";
+import type { Caller } from "../base/caller.ts";
 import { makePrivateDirectory, stateDirectory } from "../config/paths.ts";
-import { stripControls } from "../ui/controls.ts";
+import { stripControls } from "../terminal/controls.ts";
 
 export type Prompter = Pick<Caller, "ask" | "printError">;
 
-export interface Question {
+export interface SshQuestion {
   /** ssh's own word: `confirm` wants yes or no, `none` only tells, and anything else wants a line. */
   readonly kind: string;
   readonly text: string;
@@ -20,7 +20,7 @@ export interface Askpass extends Disposable {
 const POLL_MS = 20;
 
 /** The handler gives undefined to decline. It must not reject. */
-export function openAskpass(handler: (question: Question) => Promise<string | undefined>): Askpass {
+export function openAskpass(handler: (question: SshQuestion) => Promise<string | undefined>): Askpass {
   const directory = install();
   const waiting = new Set<string>();
 
@@ -70,7 +70,7 @@ function install(parent?: string): string {
 
 /** Asks at the terminal, or else with the user's own SSH_ASKPASS. Undefined if there is nobody to ask. */
 export async function answerQuestion(
-  question: Question,
+  question: SshQuestion,
   prompter: Prompter | undefined,
   signal: AbortSignal,
 ): Promise<string | undefined> {
@@ -90,7 +90,7 @@ export async function answerQuestion(
   return success ? new TextDecoder().decode(stdout).split(/[\r\n]/)[0] : undefined;
 }
 
-async function askTerminal({ kind, text }: Question, prompter: Prompter, signal: AbortSignal) {
+async function askTerminal({ kind, text }: SshQuestion, prompter: Prompter, signal: AbortSignal) {
   if (kind === "confirm") {
     const typed = await prompter.ask(`${text} (yes/no) `, { signal });
     // ssh takes an empty answer for yes.

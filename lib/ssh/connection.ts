@@ -1,8 +1,8 @@
-import { unlessAborted, within } from "../caller/streams.ts";
+import { unlessAborted, within } from "../base/async.ts";
+import { Failure } from "../base/failure.ts";
 import type { Exit, Host, RunOptions } from "../host/host.ts";
 import { WorkerGone } from "../host/worker.ts";
-import { Failure } from "../ui/failure.ts";
-import { type Link, type LinkOptions, openLink } from "./link.ts";
+import { type LinkOptions, openLink, type WorkerProcess } from "./link.ts";
 import type { Target } from "./target.ts";
 
 /** A host behind ssh. After a lost link the next script reconnects; the one that was cut off is never run again. */
@@ -59,7 +59,7 @@ export async function connect(target: Target, { caller, signal }: LinkOptions = 
   };
 }
 
-async function lost({ name }: Target, link: Link): Promise<LinkLost> {
+async function lost({ name }: Target, link: WorkerProcess): Promise<LinkLost> {
   const said = (await link.lastWords()).split("\n").at(-1)!.replace(/\.$/, "");
   return new LinkLost(`the connection to ${name} was lost${said && ` (${said})`}, so the outcome is unknown`, {
     hint: "the next call reconnects; check what happened before trying again",

@@ -1,5 +1,5 @@
-import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import assert from "node:assert/strict";
 import { run } from "../../tests/lab/process.ts";
 import { opensNoShell, parseCommandLine } from "./grammar.ts";
 

@@ -1,5 +1,5 @@
 import script from "../../shell/guard.sh" with { type: "text" };
-import { minify } from "../sh/minify.ts";
+import { minify } from "../base/pack.ts";
 
 /** A process that ends ssh, restores the terminal and removes our directory, however this process ends. */
 export class Guard {

@@ -1,14 +1,14 @@
-import { unlessAborted, within } from "../caller/streams.ts";
+import { unlessAborted, within } from "../base/async.ts";
+import { Failure } from "../base/failure.ts";
 import { stopTree } from "../host/local.ts";
 import { shellPath } from "../host/paths.ts";
 import { Worker } from "../host/worker.ts";
-import { stripControls } from "../ui/controls.ts";
-import { Failure } from "../ui/failure.ts";
-import { answerQuestion, openAskpass, type Prompter, type Question } from "./askpass.ts";
+import { stripControls } from "../terminal/controls.ts";
+import { answerQuestion, openAskpass, type Prompter, type SshQuestion } from "./askpass.ts";
 import type { Target } from "./target.ts";
 
 /** One ssh process with a worker at its far end. */
-export interface Link {
+export interface WorkerProcess {
   readonly worker: Worker;
   readonly alive: boolean;
   /** What ssh last said, once it has ended. */
@@ -29,7 +29,7 @@ const KEEPALIVE_SECONDS = 10;
 const CLOSE_MS = 1000;
 const NO_DIRECTORY = "promptssh-cannot-enter";
 
-export async function openLink(target: Target, { caller, signal }: LinkOptions): Promise<Link> {
+export async function openLink(target: Target, { caller, signal }: LinkOptions): Promise<WorkerProcess> {
   signal?.throwIfAborted();
   const over = new AbortController();
   const attempt = AbortSignal.any([over.signal, signal ?? over.signal]);
@@ -41,7 +41,7 @@ export async function openLink(target: Target, { caller, signal }: LinkOptions):
     if (!attempt.aborted) deadline = setTimeout(timedOut, seconds * 1000);
   }
 
-  async function handle(question: Question): Promise<string | undefined> {
+  async function handle(question: SshQuestion): Promise<string | undefined> {
     clearTimeout(deadline);
     try {
       if (question.kind === "none") return void await caller?.printError(`${question.text}\n`);
@@ -97,7 +97,7 @@ function spawnSsh(target: Target, command: string, env: Record<string, string>, 
   }).spawn();
 }
 
-function linkTo(child: Deno.ChildProcess, worker: Worker): Link {
+function linkTo(child: Deno.ChildProcess, worker: Worker): WorkerProcess {
   let alive = true;
   let said = "";
   const ended = child.status.then(() => alive = false);
@@ -129,7 +129,7 @@ function sharingHint({ name }: Target): string {
     "first, or set SSH_ASKPASS or SSH_AUTH_SOCK for this program";
 }
 
-function unanswered(target: Target, { text }: Question): Failure {
+function unanswered(target: Target, { text }: SshQuestion): Failure {
   const asked = /authenticity of host/.test(text) ? "whether to trust its host key" : `"${text.trim()}"`;
   return new Failure(`cannot connect to ${target.name}: ssh asks ${asked}, and nobody answered`, {
     hint: sharingHint(target),

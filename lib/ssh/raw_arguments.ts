@@ -1,7 +1,7 @@
 // Deno turns each byte of an argument that is not UTF-8 into U+FFFD, and `rm` would then be given another name.
 import { Buffer } from "node:buffer";
-import { escape, quote } from "../sh/quote.ts";
-import { Failure } from "../ui/failure.ts";
+import { Failure } from "../base/failure.ts";
+import { escape, quote } from "../base/sh.ts";
 import { isLossy } from "./grammar.ts";
 
 /** sh that runs ssh with `args`, in which each of this process's lossy arguments has its bytes back. */

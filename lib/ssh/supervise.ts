@@ -1,6 +1,6 @@
 // Deno has no exec, so promptssh stays as ssh's parent and must be as invisible there as it can.
-import { pause } from "../caller/streams.ts";
-import { Failure } from "../ui/failure.ts";
+import { pause } from "../base/async.ts";
+import { Failure } from "../base/failure.ts";
 import { isLossy } from "./grammar.ts";
 import { Guard } from "./guard.ts";
 

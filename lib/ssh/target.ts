@@ -1,7 +1,7 @@
+import { Failure, usageFailure } from "../base/failure.ts";
 import type { Config } from "../config/config.ts";
-import type { HostSettings } from "../config/host_settings.ts";
-import { Failure, usageFailure } from "../ui/failure.ts";
-import { settleHost } from "./settle.ts";
+import type { HostSettings } from "../config/hosts.ts";
+import { resolveHost } from "./resolve.ts";
 
 /** A host as the user's two configs describe it. Nothing has been connected to yet. */
 export interface Target {
@@ -33,7 +33,7 @@ export async function resolveTarget(config: Config, destination: string): Promis
   const { name, path } = splitDestination(destination);
   // ssh itself takes brackets only in a URI.
   const unbracketed = (address: string) => address.replace(/^(?!ssh:)(.*)\[(.*)\]$/, "$1$2");
-  const { settings, sshArgs, ssh } = await settleHost(config, name, {
+  const { settings, sshArgs, ssh } = await resolveHost(config, name, {
     arrange: (address, options) => [...options, "--", unbracketed(address)],
   });
   if (!ssh) throw new Failure(`ssh rejects its settings for ${name}`, { hint: `ssh -G ${sshArgs.join(" ")} says why` });

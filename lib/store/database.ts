@@ -1,6 +1,6 @@
 import { DatabaseSync, type StatementSync } from "node:sqlite";
+import { Failure, messageOf } from "../base/failure.ts";
 import { makePrivateDirectory, stateDirectory } from "../config/paths.ts";
-import { Failure, messageOf } from "../ui/failure.ts";
 
 /** Step N takes a store from format N to N + 1. Steps are only ever appended. */
 const MIGRATIONS = [

@@ -1,5 +1,5 @@
 // A run as `promptssh log` shows it.
-import { formatBytes, formatCount, plural } from "../ui/units.ts";
+import { formatBytes, formatCount, plural } from "../base/units.ts";
 import type { CallRecord, RunRecord } from "./runs.ts";
 
 export function runAsJson(run: RunRecord): Record<string, unknown> {

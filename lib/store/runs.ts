@@ -8,7 +8,7 @@ export type RunKind = "prompt" | "agent" | "tool" | "mcp";
 export type Outcome = "ok" | "failed" | "refused" | "cancelled" | "unfinished";
 
 export interface Read {
-  kind: "stdin" | "file" | "command" | "env" | "ask" | "prompt";
+  kind: "stdin" | "screen" | "file" | "command" | "env" | "ask" | "prompt";
   /** The path, command line, variable or nested prompt. Never what it held. */
   name?: string;
   bytes?: number;

@@ -21,7 +21,7 @@ export interface Stats {
   hosts: Figures[];
 }
 
-interface Entry {
+interface Sample {
   failed: boolean;
   calls: readonly CallRecord[];
 }
@@ -39,11 +39,11 @@ export function statsOf(records: Iterable<RunRecord>): Stats {
   };
 }
 
-function by<T extends Entry>(entries: T[], nameOf: (entry: T) => string): Figures[] {
+function by<T extends Sample>(entries: T[], nameOf: (entry: T) => string): Figures[] {
   return [...Map.groupBy(entries, nameOf)].map(([name, group]) => figures(name, group)).sort((a, b) => b.runs - a.runs);
 }
 
-function figures(name: string, entries: readonly Entry[]): Figures {
+function figures(name: string, entries: readonly Sample[]): Figures {
   const calls = entries.flatMap((entry) => entry.calls);
   const timed = calls.filter(({ cached, failed, milliseconds }) => !cached && !failed && milliseconds > 0);
   const sum = (some: CallRecord[], key: "inputTokens" | "outputTokens" | "milliseconds") =>

@@ -1,7 +1,7 @@
 import { sql } from "./database.ts";
 import { WRITER } from "./runs.ts";
 
-export interface Use {
+export interface Spending {
   at: number;
   tokens: number;
   admitted: number;
@@ -11,9 +11,9 @@ export interface Use {
  * Each call of the result gives what other processes have spent for a host since the call before, going back at most
  * `period` milliseconds. It reads only rows that are new or were unfinished, and may give corrections below zero.
  */
-export function followUse(host: string, period: number): () => Use[] {
+export function followUse(host: string, period: number): () => Spending[] {
   let seen: number | undefined;
-  let unfinished = new Map<number, Use>();
+  let unfinished = new Map<number, Spending>();
   return () => {
     const since = Date.now() - period;
     const newest = Number(sql("SELECT max(id) AS id FROM runs").get()!.id);
@@ -25,7 +25,7 @@ export function followUse(host: string, period: number): () => Use[] {
          UNION ALL SELECT *, 1 FROM runs WHERE id IN (SELECT value FROM json_each(:unfinished)))
        WHERE +host = :host AND +at > :since AND writer != :writer GROUP BY iif(single, -id, at / 1000)`,
     ).all({ first, newest, unfinished: JSON.stringify([...unfinished.keys()]), host, since, writer: WRITER });
-    const uses = rows as unknown as (Use & { id: number; outcome: string })[];
+    const uses = rows as unknown as (Spending & { id: number; outcome: string })[];
     const before = unfinished;
     seen = newest;
     unfinished = new Map(uses.filter(({ outcome }) => outcome === "unfinished").map((use) => [use.id, use]));

@@ -1,5 +1,5 @@
 // Writes wait a moment, so that no answer waits for the disk and a burst of calls shares one transaction.
-import { messageOf } from "../ui/failure.ts";
+import { messageOf } from "../base/failure.ts";
 import { isBusy, sql, transaction } from "./database.ts";
 
 /** May run again if its transaction fails. What it returns is called once that has succeeded. */

@@ -1,12 +1,12 @@
 import stopScript from "../../shell/stop.sh" with { type: "text" };
 import bashScript from "../../shell/tools/bash.sh" with { type: "text" };
-import { Overflow } from "../caller/caller.ts";
-import { capture, causeOf } from "../host/capture.ts";
-import { minify } from "../sh/minify.ts";
-import { escape, quote } from "../sh/quote.ts";
-import { Failure } from "../ui/failure.ts";
+import { Overflow } from "../base/caller.ts";
+import { Failure } from "../base/failure.ts";
+import { minify } from "../base/pack.ts";
+import { escape, quote } from "../base/sh.ts";
+import { capture, causeOf } from "../host/host.ts";
 import type { Context } from "./context.ts";
-import { type Arguments, DEFAULT_TIMEOUT_SECONDS } from "./definitions.ts";
+import { DEFAULT_TIMEOUT_SECONDS, type ToolArguments } from "./definitions.ts";
 import { Transcript } from "./transcript.ts";
 import type { Plan, RunToolOptions, ToolResult } from "./types.ts";
 
@@ -25,7 +25,7 @@ const NO_DIRECTORY = 70;
 /** How long after the status the output may stay open before a daemon is taken to hold it. */
 const LINGER_MS = 150;
 
-export function planCommand(context: Context, args: Arguments<"bash">, shell: Shell): Plan {
+export function planCommand(context: Context, args: ToolArguments<"bash">, shell: Shell): Plan {
   if (args.command.includes("\0")) throw new Failure("a command cannot hold a NUL byte");
   const seconds = args.timeout ?? (args.background ? undefined : DEFAULT_TIMEOUT_SECONDS);
   const mark = `\x1e${crypto.randomUUID()}`;
@@ -41,9 +41,9 @@ export function planCommand(context: Context, args: Arguments<"bash">, shell: Sh
   return { files: [], run: (options = {}) => args.background ? detach(job, options) : follow(job, options) };
 }
 
-type Job = Context & Shell & { prelude: string; mark: string; seconds: number | undefined };
+type BackgroundJob = Context & Shell & { prelude: string; mark: string; seconds: number | undefined };
 
-async function follow(job: Job, { signal, onOutput }: RunToolOptions): Promise<ToolResult> {
+async function follow(job: BackgroundJob, { signal, onOutput }: RunToolOptions): Promise<ToolResult> {
   const transcript = new Transcript(job.mark);
   const { reports } = transcript;
   const decoder = new TextDecoder();
@@ -91,7 +91,7 @@ async function follow(job: Job, { signal, onOutput }: RunToolOptions): Promise<T
   return { text: `${transcript}[${outcome}${moved ? `, now in ${directory}` : ""}]`, status, failed: status !== 0 };
 }
 
-async function detach(job: Job, { signal }: RunToolOptions): Promise<ToolResult> {
+async function detach(job: BackgroundJob, { signal }: RunToolOptions): Promise<ToolResult> {
   const name = `promptssh-job.${crypto.randomUUID().slice(0, 8)}`;
   const script = `${job.prelude}\n_ps_background ${name} ${MOST_OUTPUT_BYTES / 512}`;
   const answer = await capture(job.host, script, { limit: 8192, signal });
@@ -107,7 +107,7 @@ async function detach(job: Job, { signal }: RunToolOptions): Promise<ToolResult>
   };
 }
 
-function lostDirectory({ path, home, onMove }: Job): Failure {
+function lostDirectory({ path, home, onMove }: BackgroundJob): Failure {
   const next = path === home ? "/" : home;
   onMove(next);
   return new Failure(`the command was not run, since ${path} cannot be entered; the working directory is now ${next}`);

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Failure } from "../ui/failure.ts";
+import { Failure } from "../base/failure.ts";
 import type { Access, ToolDefinition, ToolName } from "./types.ts";
 
 export const DEFAULT_TIMEOUT_SECONDS = 120;
@@ -53,7 +53,7 @@ const SCHEMAS = {
   }),
 };
 
-export type Arguments<Name extends ToolName> = z.infer<(typeof SCHEMAS)[Name]>;
+export type ToolArguments<Name extends ToolName> = z.infer<(typeof SCHEMAS)[Name]>;
 
 const SKIPS = "Hidden files count; .git and node_modules are skipped, and links are not followed.";
 
@@ -87,13 +87,13 @@ export function definitionOf(name: string): ToolDefinition {
   throw new Failure(`there is no tool named ${name}`, { hint: `the tools are ${Object.keys(SCHEMAS).join(", ")}` });
 }
 
-export function checkArguments<Name extends ToolName>(name: Name, args: unknown): Arguments<Name> {
+export function checkArguments<Name extends ToolName>(name: Name, args: unknown): ToolArguments<Name> {
   // Many models fill in every optional parameter, with null.
   const given = args && typeof args === "object" && !Array.isArray(args)
     ? Object.fromEntries(Object.entries(args).filter(([, value]) => value !== null))
     : args ?? {};
   const { data, error } = SCHEMAS[name].safeParse(given);
-  if (!error) return data as Arguments<Name>;
+  if (!error) return data as ToolArguments<Name>;
   const faults = error.issues.map(({ path, message }) => [path.join("."), message].filter(Boolean).join(": "));
   throw new Failure(`wrong arguments for ${name}: ${faults.join("; ")}`, {
     hint: `it takes ${Object.keys(SCHEMAS[name].shape).join(", ")}`,

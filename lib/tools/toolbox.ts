@@ -1,20 +1,18 @@
 import stopScript from "../../shell/stop.sh" with { type: "text" };
 import systemScript from "../../shell/tools/system.sh" with { type: "text" };
-import { capture, causeOf, takeFields } from "../host/capture.ts";
+import { Failure } from "../base/failure.ts";
+import { minify } from "../base/pack.ts";
 import { Denied, type Snapshot } from "../host/files.ts";
-import type { Host } from "../host/host.ts";
-import { shellPath } from "../host/paths.ts";
+import { capture, causeOf, type Host, takeFields } from "../host/host.ts";
+import { absolutePath, type Directories, shellPath } from "../host/paths.ts";
 import { type Asker, withSudo } from "../host/sudo.ts";
-import { minify } from "../sh/minify.ts";
-import { Failure } from "../ui/failure.ts";
 import { planCommand, type Shell } from "./bash.ts";
-import { changeOf, planStep, type Step, stepFor } from "./change.ts";
 import type { AtHand, Context, Sighting } from "./context.ts";
-import { type Arguments, checkArguments, DEFAULT_TIMEOUT_SECONDS, definitionOf } from "./definitions.ts";
-import { planFind } from "./find.ts";
-import { planGrep } from "./grep.ts";
-import { absolutePath, type Places } from "./places.ts";
-import { list, planList, planRead } from "./read.ts";
+import { checkArguments, DEFAULT_TIMEOUT_SECONDS, definitionOf, type ToolArguments } from "./definitions.ts";
+import { changeOf, type FileEdit, planStep, stepFor } from "./files/change.ts";
+import { list, planList, planRead } from "./files/read.ts";
+import { planFind } from "./search/find.ts";
+import { planGrep } from "./search/grep.ts";
 import type { Change, Plan, Toolbox, ToolCall, ToolName } from "./types.ts";
 
 export interface ToolboxOptions {
@@ -37,15 +35,15 @@ export async function openToolbox(host: Host, options: ToolboxOptions = {}): Pro
   const [os = "", user = "", home = "", shell = "", directory = "", loginPath] = takeFields(described.output, 6).fields;
   if (loginPath === undefined) throw new Failure(`cannot start the tools on ${host.name}: ${causeOf(described)}`);
 
-  const places: Places = { directory, home };
+  const places: Directories = { directory, home };
   const terminalless = { name: host.name, run: host.run.bind(host), ownsTerminal: false };
   const root = caller ? withSudo(host, caller) : withSudo(terminalless, NOBODY);
   const commands: Shell = { shell, loginPath, home, onMove: (to) => void (places.directory = to) };
   const seen = new Map<string, Sighting>();
   let lastFile: Snapshot | undefined;
-  const done: { step: Step; sudo: boolean }[] = [];
+  const done: { step: FileEdit; sudo: boolean }[] = [];
 
-  function planChange(context: Context, step: Step): Plan {
+  function planChange(context: Context, step: FileEdit): Plan {
     if (!step.writable) throw new Denied(`cannot write ${context.path}: permission denied, or a read-only file system`);
     return planStep(context, step, () => {
       if (done.push({ step, sudo: context.sudo }) > UNDO_STEPS) done.shift();
@@ -53,7 +51,7 @@ export async function openToolbox(host: Host, options: ToolboxOptions = {}): Pro
     });
   }
 
-  const planners: { [Name in ToolName]: (context: Context, args: Arguments<Name>) => Plan | Promise<Plan> } = {
+  const planners: { [Name in ToolName]: (context: Context, args: ToolArguments<Name>) => Plan | Promise<Plan> } = {
     read: planRead,
     write: async (context, args) => planChange(context, await stepFor(context, args)),
     edit: async (context, args) => planChange(context, await stepFor(context, args)),

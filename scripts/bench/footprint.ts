@@ -1,5 +1,5 @@
 // What a session holds: when idle, and after many calls.
-import { pause } from "../../lib/caller/streams.ts";
+import { pause } from "../../lib/base/async.ts";
 import { startLab } from "../../tests/lab/session.ts";
 import type { Figure } from "./figures.ts";
 import { ANSWER, manyPrompts } from "./latency.ts";

@@ -1,5 +1,5 @@
 // What a user waits for: login, calls and keystrokes.
-import { pause } from "../../lib/caller/streams.ts";
+import { pause } from "../../lib/base/async.ts";
 import { startLab } from "../../tests/lab/session.ts";
 import { alternate, type Figure, median } from "./figures.ts";
 import { logIn } from "./pty.ts";

@@ -1,7 +1,7 @@
 // Masking's speed and accuracy. Run by itself, it also lists each miss and all that it would mask in /etc.
+import { Failure } from "../../lib/base/failure.ts";
 import { findSecrets } from "../../lib/privacy/find.ts";
 import { Masker } from "../../lib/privacy/masker.ts";
-import { Failure } from "../../lib/ui/failure.ts";
 import { makeLog } from "../../tests/lab/logs.ts";
 import { loadSamples, score } from "../../tests/masking/corpus.ts";
 import { HOSTILE, repeated } from "../../tests/masking/hostile.ts";

@@ -1,5 +1,5 @@
+import { quote } from "../../lib/base/sh.ts";
 import { VERSION } from "../../lib/cli/about.ts";
-import { quote } from "../../lib/sh/quote.ts";
 import { filledIn, place, sha256 } from "./files.ts";
 import { formula } from "./formula.ts";
 import { archiveName, PLATFORMS } from "./project.ts";

@@ -1,5 +1,5 @@
 import { Buffer } from "node:buffer";
-import { Failure } from "../../lib/ui/failure.ts";
+import { Failure } from "../../lib/base/failure.ts";
 import { execute } from "../build.ts";
 import { modulesOf } from "./files.ts";
 

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { dirname } from "node:path";
-import { Failure } from "../../lib/ui/failure.ts";
-import { report } from "../../lib/ui/report.ts";
+import { Failure } from "../../lib/base/failure.ts";
+import { report } from "../../lib/terminal/report.ts";
 import { execute, ROOT } from "../build.ts";
 
 export function scratchDirectory(): Disposable & { readonly path: string } {

@@ -1,5 +1,5 @@
 # shellcheck shell=sh disable=SC2154,SC2317
-# One call, in the process that the user started, entered from finder.sh. docs/protocol.md describes the lines.
+# One call, in the process that the user started, entered from finder.sh. docs/maintainers/channel-protocol.md describes the lines.
 # The working directory is the private one. Descriptor 8 is the user's stdin and 9 is this call's pipe.
 
 unset TMOUT

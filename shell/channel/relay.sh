@@ -1,5 +1,5 @@
 # shellcheck shell=sh disable=SC2154
-# Carries every call over one link, which is this script's stdin and stdout. docs/protocol.md describes the lines.
+# Carries every call over one link, which is this script's stdin and stdout. docs/maintainers/channel-protocol.md describes the lines.
 
 set +Ceuf
 trap '' HUP INT PIPE

@@ -1,7 +1,7 @@
 // Connections and toolboxes inside the test's own process, through the lab client's ssh config.
 import { Buffer } from "node:buffer";
-import { DEFAULT_HOST_SETTINGS } from "../../lib/config/host_settings.ts";
-import { capture } from "../../lib/host/capture.ts";
+import { DEFAULT_HOST_SETTINGS } from "../../lib/config/hosts.ts";
+import { capture } from "../../lib/host/host.ts";
 import { connect } from "../../lib/ssh/connection.ts";
 import { resolveSsh } from "../../lib/ssh/resolve.ts";
 

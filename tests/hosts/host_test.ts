@@ -2,9 +2,9 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { randomBytes } from "node:crypto";
-import { Overflow } from "../../lib/caller/caller.ts";
+import { Overflow } from "../../lib/base/caller.ts";
+import { quote } from "../../lib/base/sh.ts";
 import { localHost } from "../../lib/host/local.ts";
-import { quote } from "../../lib/sh/quote.ts";
 import { makeClient } from "../lab/client.ts";
 import { until, which } from "../lab/process.ts";
 import { ISOLATED, startServer } from "../lab/server.ts";

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
+import { quote } from "../../lib/base/sh.ts";
 import { localHost } from "../../lib/host/local.ts";
 import { withSudo } from "../../lib/host/sudo.ts";
-import { quote } from "../../lib/sh/quote.ts";
 import { makeClient } from "../lab/client.ts";
 import { until } from "../lab/process.ts";
 import { ISOLATED, PASSWORD, startServer } from "../lab/server.ts";

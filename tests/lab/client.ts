@@ -1,5 +1,5 @@
 // The user's machine: a private HOME, and an ssh that reads only that HOME's config.
-import { quote } from "../../lib/sh/quote.ts";
+import { quote } from "../../lib/base/sh.ts";
 import { must, run, which, writeFiles } from "./process.ts";
 import { openTerminal } from "./terminal.ts";
 

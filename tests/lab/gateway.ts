@@ -1,13 +1,15 @@
 // The gateway in this process, with a store of its own.
 import assert from "node:assert/strict";
+import { Failure } from "../../lib/base/failure.ts";
 import { parseConfig } from "../../lib/config/config.ts";
 import { hostSettings } from "../../lib/config/hosts.ts";
-import { callModel, withRun } from "../../lib/model/gateway.ts";
+import { continueLast } from "../../lib/model/conversation.ts";
+import { callModel } from "../../lib/model/gateway.ts";
+import { withRun } from "../../lib/policy/run.ts";
 import { createScope } from "../../lib/policy/scope.ts";
 import { closeStore, useStoreIn } from "../../lib/store/database.ts";
 import { readRuns } from "../../lib/store/runs.ts";
 import { flush } from "../../lib/store/writer.ts";
-import { Failure } from "../../lib/ui/failure.ts";
 import { startProvider } from "./provider.ts";
 
 export function temporaryStore() {
@@ -63,9 +65,10 @@ export async function ask(scope, input, { continues, model, masker, ...request }
   const [pieces, notices] = [[], []];
   const answer = await withRun(
     scope,
-    { kind: "prompt", name: "ask", continues, masker, signal: request.signal },
-    (run) =>
-      callModel(run, {
+    { kind: "prompt", name: "ask", masker, signal: request.signal },
+    (run) => {
+      if (continues) continueLast(run);
+      return callModel(run, {
         messages: typeof input === "string" ? [{ role: "user", content: input }] : input,
         choice: { flags: { model } },
         main: true,
@@ -73,7 +76,8 @@ export async function ask(scope, input, { continues, model, masker, ...request }
         onText: (text) => void pieces.push(text),
         onNotice: (message) => void notices.push(message),
         ...request,
-      }),
+      });
+    },
   );
   return { ...answer, pieces, notices };
 }

@@ -4,7 +4,7 @@
 // the machine never sees. Otherwise sshd runs as the current user and a wrapper stands in for the account's home and
 // shell; tests that need more are marked `ignore: !ISOLATED`.
 import { Buffer } from "node:buffer";
-import { quote } from "../../lib/sh/quote.ts";
+import { quote } from "../../lib/base/sh.ts";
 import { exists, freePort, LINUX, must, run, until, which, writeFiles } from "./process.ts";
 
 export const ISOLATED = LINUX && Deno.uid() === 0;

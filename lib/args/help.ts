@@ -1,0 +1,28 @@
+import { type Field, labelOf } from "./field.ts";
+
+export function describeFlags(fields: readonly Field[]): string {
+  const labels = fields.map((each) =>
+    each.positional ? labelOf(each) : (each.short ? `-${each.short}, ` : "") + spelling(each)
+  );
+  const width = Math.max(0, ...labels.map(({ length }) => length));
+  return fields.map((field, index) => `  ${labels[index]!.padEnd(width)}  ${remarks(field)}`.trimEnd()).join("\n");
+}
+
+export function spelling(field: Field): string {
+  if (field.type === "boolean") return field.default ? `--[no-]${field.name}` : `--${field.name}`;
+  return `--${field.name} ${field.value ?? (field.type === "integer" ? "N" : field.name.toUpperCase())}`;
+}
+
+function remarks(field: Field): string {
+  const notes = [
+    field.choices && `one of: ${field.choices.join(", ")}`,
+    field.default !== undefined && `default: ${shownValue(field.default)}`,
+    field.list && !field.value && !field.positional && "may be repeated",
+    field.required && "required",
+  ].filter(Boolean);
+  return `${field.description}${notes.length ? ` (${notes.join("; ")})` : ""}`.trim();
+}
+
+function shownValue(value: unknown): string {
+  return [value].flat().map((each) => typeof each === "object" ? JSON.stringify(each) : String(each)).join(", ");
+}

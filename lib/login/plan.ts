@@ -1,0 +1,109 @@
+import type { Config } from "../config/config.ts";
+import type { HostSettings } from "../config/hosts.ts";
+import { allowsPrompt } from "../policy/scope.ts";
+import { promptNames } from "../prompt/file/names.ts";
+import { type CommandLine, isLossy } from "../ssh/grammar.ts";
+import { partsOf, resolveHost, resolveSsh } from "../ssh/resolve.ts";
+import { type Bootstrap, buildBootstrap } from "./bootstrap.ts";
+import { directoryName, randomWord } from "./tag.ts";
+import { namesAny, wantsPrompts } from "./wants_prompts.ts";
+
+/** A shell runs a command of such a name by itself. `promptssh run` still reaches the prompt. */
+const SHELL_HOOK =
+  /^(?:(?:pre|post|cwd|job|beep)cmd|preexec|periodic|chpwd|shell|helpcommand|zsh(?:exit|addhistory|_\w+)|TRAP\w+|fish_\w+|command_not_found_handler?)$/;
+
+/** How to run ssh: with these arguments alone, or as a session. */
+export type LoginPlan = { plain: readonly string[] } | SessionPlan;
+
+export interface SessionPlan {
+  readonly config: Config;
+  readonly settings: HostSettings;
+  readonly hostName: string;
+  readonly nonce: string;
+  /** Whether ssh will ask for a terminal. */
+  readonly terminal: boolean;
+  /** A login shell, and not a command. */
+  readonly login: boolean;
+  /** Whether the user is known to be after a prompt, and should hear if there are none. */
+  readonly expectsPrompts: boolean;
+  /** The socket of the user's own master. */
+  readonly sharedPath: string | undefined;
+  readonly sshArgs: readonly string[];
+  readonly bootstrap: Bootstrap;
+}
+
+export async function planLogin(line: CommandLine, config: Config, resolve = resolveSsh): Promise<LoginPlan> {
+  const typed = line.command.length ? line.command.join(" ") : undefined;
+  const prompts = promptNames();
+  const arrange = (address: string, options: readonly string[]) => [...line.before, address, ...line.after, ...options];
+  const plainly = (sshArgs: readonly string[]) => ({
+    plain: [...sshArgs, ...typed === undefined ? [] : ["--", ...line.command]],
+  });
+  if (typed !== undefined && config.ssh.length === 0 && !wantsPrompts(typed, prompts)) {
+    return plainly(arrange(line.destination, []));
+  }
+
+  const { settings, sshArgs, ssh } = await resolveHost(config, line.destination, { arrange, resolve });
+  if (!ssh || !settings.enabled || !startsShell(ssh) || [...sshArgs, ...line.command].some(isLossy)) {
+    return plainly(sshArgs);
+  }
+  const configured = ssh.get("remotecommand");
+  // With both, ssh has an error to report.
+  if (typed !== undefined && configured !== undefined) return plainly(sshArgs);
+  const command = typed ?? configured;
+  const login = command === undefined;
+  const terminal = asksForTerminal(ssh, line, login);
+  if (login ? !terminal : !wantsPrompts(command, prompts)) return plainly(sshArgs);
+
+  const allowed = prompts.filter((name) => allowsPrompt({ settings }, name));
+  const names = [...new Set(["promptssh", ...allowed.filter((name) => !SHELL_HOOK.test(name))])];
+  const expectsPrompts = login || namesAny(command, names);
+  const nonce = randomWord(10);
+  // A short command must not take over the panes of a session that goes on.
+  const account = [ssh.get("hostname")!, ssh.get("port")!, ssh.get("user")!, ssh.get("proxyjump") ?? "", `${terminal}`];
+  const bootstrap = buildBootstrap({
+    nonce,
+    directory: await directoryName(account),
+    names,
+    command,
+    shell: settings.shell === "auto" ? undefined : settings.shell,
+    motd: settings.motd,
+  }, expectsPrompts);
+  if (bootstrap === undefined) return plainly(sshArgs);
+
+  const overrides = [
+    ...configured === undefined ? [] : ["-o", "RemoteCommand=none"],
+    ...login && ssh.get("requesttty") === "auto" ? ["-t"] : [],
+  ];
+  return {
+    config,
+    settings,
+    hostName: partsOf(line.destination).host,
+    nonce,
+    terminal,
+    login,
+    expectsPrompts,
+    sharedPath: await usableMaster(ssh, sshArgs),
+    sshArgs: [...overrides, ...sshArgs],
+    bootstrap,
+  };
+}
+
+function startsShell(ssh: ReadonlyMap<string, string>): boolean {
+  return (ssh.get("sessiontype") ?? "default") === "default" && ssh.get("forkafterauthentication") !== "yes";
+}
+
+function asksForTerminal(ssh: ReadonlyMap<string, string>, line: CommandLine, login: boolean): boolean {
+  const request = ssh.get("requesttty");
+  if (request === "force") return true;
+  const hasTerminal = Deno.stdin.isTerminal() && !line.flags.has("n") && ssh.get("stdinnull") !== "yes";
+  return hasTerminal && (request === "auto" ? login : request === "true" || request === "yes");
+}
+
+/** The user's control path, if a master listens there or this ssh will become one. */
+async function usableMaster(ssh: ReadonlyMap<string, string>, sshArgs: readonly string[]): Promise<string | undefined> {
+  const path = ssh.get("controlpath");
+  if (path === undefined || !/^(false|no)$/.test(ssh.get("controlmaster")!)) return path;
+  const args = ["-O", "check", ...sshArgs];
+  return (await new Deno.Command("ssh", { args, stdin: "null" }).output()).success ? path : undefined;
+}

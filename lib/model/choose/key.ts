@@ -1,0 +1,66 @@
+import { unlessAborted } from "../../base/async.ts";
+import { Failure } from "../../base/failure.ts";
+import { localSh } from "../../base/sh.ts";
+import { variableName } from "../../config/environment.ts";
+import { KNOWN_PROVIDERS } from "../../config/providers.ts";
+import { isAt, type ModelTarget } from "./target.ts";
+
+const COMMAND_SECONDS = 60;
+
+/** By command. A password manager is asked once, however many calls start together. */
+const fetched = new Map<string, Promise<string>>();
+
+/** The target's API key. Only a provider's own service is known to need one. */
+export async function keyOf(target: ModelTarget, signal: AbortSignal): Promise<string | undefined> {
+  const { api_key, api_key_command: command } = target.settings;
+  if (api_key === undefined && command !== undefined && !fetched.has(command)) {
+    const key = runKeyCommand(target.provider, command);
+    fetched.set(command, key);
+    key.catch(() => fetched.delete(command));
+  }
+  const key = api_key?.trim() ?? (command && await unlessAborted(fetched.get(command)!, signal));
+  if (key && !/^[!-~]+$/.test(key)) {
+    throw new Failure(`the API key of ${target.provider} holds a space or a character that no key has`, {
+      hint: keyHint(target),
+    });
+  }
+  if (!key && target.provider !== "ollama" && isAt(target, target.provider) && !target.settings.headers) {
+    throw new Failure(`${target.provider} has no API key`, { hint: keyHint(target) });
+  }
+  return key || undefined;
+}
+
+/** After the provider has refused a key, so that the command can give a new one. */
+export function forgetKey({ settings }: ModelTarget): void {
+  fetched.delete(settings.api_key_command ?? "");
+}
+
+export function keyHint({ provider, variant, sources }: ModelTarget): string {
+  const source = sources.api_key ?? sources.api_key_command;
+  if (source) return `check the key from ${source} on your own machine`;
+  if (variant && sources.endpoint?.includes(variant)) return `set api_key under [providers.${provider}.${variant}]`;
+  const name = KNOWN_PROVIDERS.get(provider)?.keyVariables[0] ?? variableName(provider, "api_key");
+  return `export ${name} on your own machine, or set api_key under [providers.${provider}] in config.toml`;
+}
+
+// Neither the command nor its output is quoted: errors are shown on the server.
+async function runKeyCommand(provider: string, command: string): Promise<string> {
+  const child = localSh(command, {
+    stdin: "null",
+    stdout: "piped",
+    stderr: "null",
+  }).spawn();
+  const late = Promise.withResolvers<undefined>();
+  const timer = setTimeout(() => late.resolve(undefined), COMMAND_SECONDS * 1000);
+  const result = await Promise.race([child.output(), late.promise]).finally(() => clearTimeout(timer));
+  if (!result) child.kill();
+  // Password stores put further fields on later lines.
+  const key = new TextDecoder().decode(result?.stdout).trim().split("\n")[0]!.trim();
+  if (result?.success && key) return key;
+  const cause = !result
+    ? `took over ${COMMAND_SECONDS} s`
+    : result.success
+    ? "printed nothing"
+    : `exited ${result.code}`;
+  throw new Failure(`the api_key_command of ${provider} ${cause}`, { hint: "try it in a shell on your own machine" });
+}

@@ -1,0 +1,27 @@
+import type { Caller } from "../base/caller.ts";
+import type { Host } from "../host/host.ts";
+import type { Run } from "../policy/run.ts";
+import type { Spinner } from "../terminal/spinner.ts";
+import type { Intake } from "./helpers/intake.ts";
+import type { Invocation } from "./invocation.ts";
+
+/** One typed command at work. Its nested prompts share all of this. */
+export interface PromptContext {
+  readonly invocation: Invocation;
+  readonly caller: Caller;
+  /** As the user, whose environment `env` reads even under `--sudo`. */
+  readonly plainHost: Host;
+  /** For files and commands: as root under `--sudo`. */
+  readonly host: Host;
+  readonly run: Run;
+  readonly intake: Intake;
+  readonly spinner: Spinner;
+  /** Also aborted when any part fails, so that the others stop. */
+  readonly signal: AbortSignal;
+  /** For stdout: all of `text`, but on a terminal without its control sequences. */
+  show(text: string): Promise<void>;
+  /** One question at a time, though nested prompts run at once. */
+  ask(question: string): Promise<string | undefined>;
+  /** One line for stderr. */
+  tell(message: string): Promise<void>;
+}

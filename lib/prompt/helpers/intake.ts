@@ -1,0 +1,84 @@
+import { Buffer } from "node:buffer";
+import { type Caller, Overflow } from "../../base/caller.ts";
+import { Failure } from "../../base/failure.ts";
+import type { Run } from "../../policy/run.ts";
+import { Refusal } from "../../policy/scope.ts";
+import { refuseUtf16 } from "../../privacy/utf16.ts";
+import { countFences } from "../output.ts";
+
+/** All that one call takes in, through every helper and nested prompt, held to the host's `max_input_bytes`. */
+export class Intake {
+  /** How many code fences the file that is to be replaced has of its own. */
+  fences = 0;
+  #used = 0;
+  #stdin?: Promise<Uint8Array>;
+  #streamed = false;
+
+  /** With `exact`, the answer stands for a file, so input that cannot be kept byte for byte is refused. */
+  constructor(private readonly caller: Caller, private readonly run: Run, private readonly exact: boolean) {}
+
+  get room(): number {
+    return this.run.scope.settings.max_input_bytes - this.#used;
+  }
+
+  spend(bytes: number): void {
+    this.#used += bytes;
+    if (this.room < 0) throw this.tooLarge();
+  }
+
+  tooLarge(): Refusal {
+    const { hostName, settings, trusted } = this.run.scope;
+    const raise = trusted && hostName === "local" ? "" : ", or raise max_input_bytes under [[ssh]] in config.toml";
+    return new Refusal(`the input is over the limit of ${settings.max_input_bytes} bytes (max_input_bytes)`, {
+      hint:
+        `for a log, use analyze-logs or the digest helper, which condense it; else send less with tail or grep${raise}`,
+    });
+  }
+
+  /** For a rejected read. */
+  readonly rethrow = (error: unknown): never => {
+    throw error instanceof Overflow ? this.tooLarge() : error;
+  };
+
+  decode(bytes: Uint8Array, what: string): string {
+    refuseUtf16(bytes, what);
+    try {
+      const text = new TextDecoder("utf-8", { fatal: this.exact, ignoreBOM: true }).decode(bytes);
+      if (this.exact) this.fences = Math.max(this.fences, countFences(text));
+      return text;
+    } catch {
+      throw new Failure(`${what} is not UTF-8, so the answer could not keep its bytes`, {
+        hint: "convert it first, for example with iconv -f latin1 -t utf-8",
+      });
+    }
+  }
+
+  get hasReadStdin(): boolean {
+    return this.#stdin !== undefined;
+  }
+
+  /** Read once, however often it is used. */
+  stdin(): Promise<Uint8Array> {
+    return this.#stdin ??= this.#readStdin();
+  }
+
+  async #readStdin(): Promise<Uint8Array> {
+    if (this.#streamed) throw new Failure("stdin has already been read by digest");
+    const read = this.run.read("stdin");
+    const chunks: Uint8Array[] = [];
+    const onData = (chunk: Uint8Array) => {
+      read.bytes = (read.bytes ?? 0) + chunk.length;
+      this.spend(chunk.length);
+      chunks.push(Buffer.from(chunk));
+    };
+    await this.caller.readStdin({ limit: this.room, onData }).catch(this.rethrow);
+    return Buffer.concat(chunks);
+  }
+
+  /** For a helper that streams stdin without keeping it. Gives the bytes if they have been read already. */
+  takeStdin(): Promise<Uint8Array> | undefined {
+    if (this.#streamed) throw new Failure("stdin has already been read by digest");
+    this.#streamed = !this.#stdin;
+    return this.#stdin;
+  }
+}

@@ -1,0 +1,54 @@
+import { matchesGlob } from "../base/glob.ts";
+import type { Scope } from "../policy/scope.ts";
+import type { Masker } from "../privacy/masker.ts";
+import { createMasker } from "../privacy/redact.ts";
+import { type Mode, modeFor } from "./approval/mode.ts";
+import { TOOLS } from "./definitions.ts";
+import type { PathMap } from "./path_map.ts";
+import type { Toolbox, ToolDefinition } from "./types.ts";
+
+/** What holds for one host throughout a conversation, whether or not it is connected. */
+export interface ToolPolicy {
+  readonly scope: Scope;
+  readonly mode: Mode;
+  /** Knows this host's secrets and no others, so a placeholder from elsewhere is never restored here. */
+  readonly masker: Masker;
+  /** What need not be asked again: what the user answered `a` to, and the files that the model has read. */
+  readonly always: Set<string>;
+}
+
+/** A host that is open for work. */
+export interface Workspace extends ToolPolicy {
+  readonly toolbox: Toolbox;
+  /** The ssh connection, unless this is the caller's own machine. */
+  readonly link?: { readonly address: string; isUp(): boolean; close(): Promise<void> };
+  pathMap?: PathMap;
+}
+
+/** Throws if the host turns the agent off. */
+export function toolPolicy(scope: Scope, flag: Mode | undefined): ToolPolicy {
+  return { scope, mode: modeFor(scope, flag), masker: createMasker(scope.config), always: new Set() };
+}
+
+/** Which of the host's settings rules a tool out, if one does. */
+export function ruledOut(
+  { scope, mode }: ToolPolicy,
+  tool: ToolDefinition,
+): "tool not allowed" | "read-only" | undefined {
+  if (!scope.settings.tools.some((pattern) => matchesGlob(pattern, tool.name))) return "tool not allowed";
+  return mode === "read-only" && tool.access !== "read" ? mode : undefined;
+}
+
+export function offeredTools(terms: ToolPolicy): ToolDefinition[] {
+  return TOOLS.filter((tool) => !ruledOut(terms, tool));
+}
+
+/** `HOST:DIRECTORY`, as the server spells the directory: strip it before showing it. */
+export function locationOf({ scope, toolbox }: Workspace): string {
+  return `${scope.hostName}:${toolbox.directory}`;
+}
+
+export function describeSystem({ scope, toolbox: { system, directory } }: Workspace): string {
+  return `Host: ${scope.hostName}\nSystem: ${system.os}\nUser: ${system.user}\nHome: ${system.home}\n` +
+    `Shell: ${system.shell}\nWorking directory: ${directory}`;
+}
