@@ -3,6 +3,7 @@ import { loadConfig } from "../config/config.ts";
 import { type CommandLine, opensNoShell, parseCommandLine } from "../ssh/grammar.ts";
 import type { Guard } from "../ssh/guard.ts";
 import { resolveSsh } from "../ssh/resolve.ts";
+import { SshMissing } from "../ssh/spawn.ts";
 import { endLike, runPlain } from "../ssh/supervise.ts";
 import { notice, report } from "../terminal/report.ts";
 import { type LoginPlan, planLogin } from "./plan.ts";
@@ -37,7 +38,7 @@ async function runSsh(args: readonly string[]): Promise<Deno.CommandStatus> {
   } catch (error) {
     const hint = error instanceof Failure && error.hint ? ` (${error.hint})` : "";
     // A missing ssh is reported when it is run.
-    if (!(error instanceof Deno.errors.NotFound)) say(notice(`${messageOf(error)}${hint}; going on without prompts`));
+    if (!(error instanceof SshMissing)) say(notice(`${messageOf(error)}${hint}; going on without prompts`));
     plan = { plain: args };
   }
   if (!("plain" in plan)) return runSession(plan, await guard!);

@@ -4,6 +4,7 @@ import { allowsPrompt } from "../policy/scope.ts";
 import { promptNames } from "../prompt/file/names.ts";
 import { type CommandLine, isLossy } from "../ssh/grammar.ts";
 import { partsOf, resolveHost, resolveSsh } from "../ssh/resolve.ts";
+import { captureSsh } from "../ssh/spawn.ts";
 import { type Bootstrap, buildBootstrap } from "./bootstrap.ts";
 import { directoryName, randomWord } from "./tag.ts";
 import { namesAny, wantsPrompts } from "./wants_prompts.ts";
@@ -104,6 +105,5 @@ function asksForTerminal(ssh: ReadonlyMap<string, string>, line: CommandLine, lo
 async function usableMaster(ssh: ReadonlyMap<string, string>, sshArgs: readonly string[]): Promise<string | undefined> {
   const path = ssh.get("controlpath");
   if (path === undefined || !/^(false|no)$/.test(ssh.get("controlmaster")!)) return path;
-  const args = ["-O", "check", ...sshArgs];
-  return (await new Deno.Command("ssh", { args, stdin: "null" }).output()).success ? path : undefined;
+  return (await captureSsh(["-O", "check", ...sshArgs])).success ? path : undefined;
 }

@@ -5,6 +5,7 @@ import { shellPath } from "../host/paths.ts";
 import { Worker } from "../host/worker.ts";
 import { stripControls } from "../terminal/controls.ts";
 import { answerQuestion, openAskpass, type Prompter, type SshQuestion } from "./askpass.ts";
+import { spawnSsh } from "./spawn.ts";
 import type { Target } from "./target.ts";
 
 /** One ssh process with a worker at its far end. */
@@ -60,7 +61,7 @@ export async function openLink(target: Target, { caller, signal }: LinkOptions):
   using askpass = openAskpass(handle);
   const worker = new Worker();
   const enter = target.path ? `cd ${shellPath(target.path)} || { echo ${NO_DIRECTORY} >&2; exit 1; }\n` : "";
-  const child = spawnSsh(target, worker.command(enter), askpass.env, caller !== undefined);
+  const child = startWorker(target, worker.command(enter), askpass.env, caller !== undefined);
   const link = linkTo(child, worker);
   allow(CONNECT_SECONDS + (Number(target.ssh.get("connecttimeout")) || 0));
   try {
@@ -76,7 +77,12 @@ export async function openLink(target: Target, { caller, signal }: LinkOptions):
   }
 }
 
-function spawnSsh(target: Target, command: string, env: Record<string, string>, attended: boolean): Deno.ChildProcess {
+function startWorker(
+  target: Target,
+  command: string,
+  env: Record<string, string>,
+  attended: boolean,
+): Deno.ChildProcess {
   const { ssh, sshArgs } = target;
   const options = ["RemoteCommand=none"];
   if (ssh.has("sessiontype")) options.push("SessionType=default", "StdinNull=no", "ForkAfterAuthentication=no");
@@ -87,14 +93,14 @@ function spawnSsh(target: Target, command: string, env: Record<string, string>, 
 
   // Ctrl-C is for the step, not for the link. ssh leaves an ignored SIGINT alone unless it is a master's client.
   // Otherwise it stays on the terminal, which a ProxyCommand may need.
-  return new Deno.Command("/bin/sh", {
-    args: ["-c", 'trap "" INT; exec ssh "$@"', "ssh", ...args],
+  return spawnSsh(args, {
+    prelude: 'trap "" INT',
     env,
     stdin: "piped",
     stdout: "piped",
     stderr: "piped",
     detached: !attended || ssh.has("controlpath"),
-  }).spawn();
+  });
 }
 
 function linkTo(child: Deno.ChildProcess, worker: Worker): WorkerProcess {

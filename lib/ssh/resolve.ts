@@ -1,14 +1,14 @@
 import type { Config } from "../config/config.ts";
 import { type HostSettings, hostSettings } from "../config/hosts.ts";
+import { captureSsh } from "./spawn.ts";
 
 /** ssh's own settings for `args` (options and a destination), by lower-case name. Undefined if ssh rejects them. */
 export async function resolveSsh(args: readonly string[]): Promise<Map<string, string> | undefined> {
-  const { success, stdout } = await new Deno.Command("ssh", { args: ["-G", ...args], stdin: "null", stderr: "null" })
-    .output();
+  const { success, stdout } = await captureSsh(["-G", ...args], { stderr: "null" });
   if (!success) return undefined;
   // Only `remotecommand` can span lines, and a later line must not replace what an earlier one said.
   const settings = new Map<string, string>();
-  for (const [, name, value] of new TextDecoder().decode(stdout).matchAll(/^(\w+) (.*)$/gm)) {
+  for (const [, name, value] of stdout.matchAll(/^(\w+) (.*)$/gm)) {
     if (!settings.has(name!)) settings.set(name!, value!);
   }
   return settings;

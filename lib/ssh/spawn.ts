@@ -1,0 +1,57 @@
+// Every ssh that promptssh runs is started here.
+import { debug } from "../base/debug.ts";
+import { Failure } from "../base/failure.ts";
+import { isLossy, parseCommandLine } from "./grammar.ts";
+import { restoreRawArguments } from "./raw_arguments.ts";
+
+export interface SpawnOptions extends Omit<Deno.CommandOptions, "args"> {
+  /** sh that runs first, in the process that then becomes ssh: to redirect, or to ignore a signal. It must leave "$@" alone. */
+  prelude?: string;
+}
+
+/** Starts ssh with `args`: its options, the destination and any remote command. Streams are inherited by default. */
+export function spawnSsh(args: readonly string[], { prelude, ...options }: SpawnOptions = {}): Deno.ChildProcess {
+  debug(`ssh ${describeArguments(args)}`);
+  const steps = [...args.some(isLossy) ? [restoreRawArguments(args)] : [], ...prelude ? [prelude] : []];
+  const command = steps.length
+    ? new Deno.Command("/bin/sh", { ...options, args: ["-c", `${steps.join("\n")}\nexec ssh "$@"`, "ssh", ...args] })
+    : new Deno.Command("ssh", { ...options, args: [...args] });
+  try {
+    return command.spawn();
+  } catch (error) {
+    throw error instanceof Deno.errors.NotFound ? new SshMissing() : error;
+  }
+}
+
+export class SshMissing extends Failure {
+  constructor() {
+    super("ssh is not in PATH", { hint: "install the OpenSSH client", status: 127 });
+  }
+}
+
+export interface SshOutput extends Deno.CommandStatus {
+  readonly stdout: string;
+  readonly stderr: string;
+}
+
+/** Runs an ssh that reads nothing, such as `-O check` or `-V`, to its end. */
+export async function captureSsh(args: readonly string[], options: SpawnOptions = {}): Promise<SshOutput> {
+  const streams = { stdin: "null", stdout: "piped", stderr: "piped", ...options } as const;
+  const output = await spawnSsh(args, streams).output();
+  const read = (name: "stdout" | "stderr") => streams[name] === "piped" ? new TextDecoder().decode(output[name]) : "";
+  const { success, code, signal } = output;
+  return { success, code, signal, stdout: read("stdout"), stderr: read("stderr") };
+}
+
+/** An option whose value is a command or an environment, either of which may hold a secret. */
+const PRIVATE_OPTION = /^((?:-\w*?o)?\s*"?(?:\w+Command|SetEnv)"?[\s=]+)(?!(?:none|false)$).*$/is;
+
+/** The command line for the debug file, without the remote command or anything else that may hold a secret. */
+export function describeArguments(args: readonly string[]): string {
+  const line = parseCommandLine(args);
+  if (!line) return args.every((arg) => /^-\w$/.test(arg)) ? args.join(" ") : `[${args.length} arguments]`;
+  const options = (words: readonly string[]) => words.map((word) => word.replace(PRIVATE_OPTION, "$1[hidden]"));
+  const destination = line.destination.replace(/^(ssh:\/\/[^:@]*):.*@/s, "$1:[hidden]@");
+  const command = line.command.length ? [`[a command of ${line.command.join(" ").length} characters]`] : [];
+  return [...options(line.before), destination, ...options(line.after), ...command].join(" ");
+}
