@@ -3,7 +3,7 @@ import { Failure } from "../base/failure.ts";
 import { reserveTokens } from "../policy/limits.ts";
 import type { Run } from "../policy/run.ts";
 import type { CallRecord } from "../store/runs.ts";
-import { type Exchange, type Reply, sizeOf, type WireMessage } from "./api/api.ts";
+import type { Exchange, Reply, WireMessage } from "./api/api.ts";
 import { ask, requireWhole } from "./api/ask.ts";
 import { ProviderError } from "./api/errors.ts";
 import type { Endpoint } from "./api/http.ts";
@@ -11,6 +11,7 @@ import { LAST_RESORT, noModel, type Route } from "./choose/choose.ts";
 import { withModel } from "./choose/discover.ts";
 import { keyOf } from "./choose/key.ts";
 import { type ModelTarget, nameOf } from "./choose/target.ts";
+import { sizeOf } from "./size.ts";
 import { type TokenUsage, TooLarge } from "./types.ts";
 
 /** The member with its key and its model. */
@@ -42,7 +43,7 @@ export async function attempt(run: Run, exchange: Exchange, record: CallRecord, 
       ...exchange,
       onText(text) {
         record.firstTokenMilliseconds ??= elapsed();
-        record.receivedBytes += sizeOf([{ parts: [{ type: "text", text }] }]).bytes;
+        record.receivedBytes += sizeOf([{ content: text }]).bytes;
         return exchange.onText(text);
       },
     }, retries);

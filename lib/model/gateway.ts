@@ -6,7 +6,7 @@ import { Refusal, type Scope } from "../policy/scope.ts";
 import { REDACTED } from "../privacy/redact.ts";
 import type { CallRecord } from "../store/runs.ts";
 import { storeTrouble } from "../store/writer.ts";
-import { type Reply, sizeOf } from "./api/api.ts";
+import type { Reply } from "./api/api.ts";
 import { attempt, endpointOf, newRecord } from "./attempt.ts";
 import { type CacheEntry, cacheEntry } from "./cache.ts";
 import { chooseRoute } from "./choose/choose.ts";
@@ -15,6 +15,7 @@ import { type ModelTarget, nameOf } from "./choose/target.ts";
 import { earlierConversation, keepConversation } from "./conversation.ts";
 import { restoreReply } from "./masking.ts";
 import { type Outgoing, prepare } from "./outgoing.ts";
+import { sizeOf } from "./size.ts";
 import { type Answer, type ModelChoice, type ModelRequest, TooLarge } from "./types.ts";
 
 export { previewCall } from "./preview.ts";
@@ -72,7 +73,7 @@ export async function callModel(run: Run, request: ModelRequest): Promise<Answer
   const message = restoreReply(run.masker, reply, text);
   if (request.main) {
     const messages = [...outgoing.messages, message];
-    keepConversation(run.scope, { messages, masker: run.masker, model: outgoing.route.reference });
+    keepConversation(run.scope, request.pane, { messages, masker: run.masker, model: outgoing.route.reference });
   }
   const { model, inputTokens, outputTokens, cached = false } = record;
   return { text, toolCalls: message.toolCalls ?? [], message, model, usage: { inputTokens, outputTokens }, cached };
@@ -114,7 +115,7 @@ async function fromCache(call: ModelCall): Promise<ModelResult | undefined> {
       : await endpointOf(route, target, signal).then((link) => link.target, () => target);
     const text = await (await entryFor(call, named))?.load();
     if (text === undefined) continue;
-    const receivedBytes = sizeOf([{ parts: [{ type: "text", text }] }]).bytes;
+    const receivedBytes = sizeOf([{ content: text }]).bytes;
     const record = { ...newRecord(named, []), receivedBytes, cached: true };
     call.run.calls.push(record);
     await call.onText(text);

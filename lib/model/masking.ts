@@ -2,6 +2,7 @@ import { messageOf } from "../base/failure.ts";
 import type { Masker } from "../privacy/masker.ts";
 import { PLACEHOLDER } from "../privacy/placeholder.ts";
 import { type Reply, textOf, type WireCall, type WireMessage } from "./api/api.ts";
+import { partsOf } from "./size.ts";
 import type { AssistantMessage, Message, ToolRequest } from "./types.ts";
 
 const masked = new WeakMap<Message, WireMessage>();
@@ -12,13 +13,13 @@ export function maskMessages(masker: Masker, messages: readonly Message[], found
   const fresh = messages.filter((message) => !masked.has(message));
   // In one go, so that a secret which is recognised in one message is masked in the others too.
   const safe = masker.maskValue(fresh.map((message) => ({
-    texts: partsOf(message).map((part) => part.type === "text" ? part.text : ""),
+    texts: partsOf(message.content).map((part) => part.type === "text" ? part.text : ""),
     calls: message.role === "assistant" ? message.toolCalls?.map((call) => call.arguments) : undefined,
   })));
   fresh.forEach((message, index) => {
     const { texts, calls } = safe[index]!;
     uncounted.add(message);
-    const parts = partsOf(message).map((part, at) =>
+    const parts = partsOf(message.content).map((part, at) =>
       part.type === "text" ? { ...part, text: texts[at]!.toWellFormed() } : part
     );
     const wire: WireMessage = { role: message.role, parts };
@@ -73,8 +74,4 @@ function parseArguments(call: WireCall): Record<string, unknown> | undefined {
   } catch {
     return undefined;
   }
-}
-
-export function partsOf({ content }: Message): WireMessage["parts"] {
-  return typeof content === "string" ? [{ type: "text", text: content }] : content;
 }

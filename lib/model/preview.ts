@@ -1,12 +1,13 @@
 import { formatBytes, formatCount, plural } from "../base/units.ts";
 import type { Run } from "../policy/run.ts";
-import { sizeOf, type WireMessage } from "./api/api.ts";
+import type { WireMessage } from "./api/api.ts";
 import { endpointOf } from "./attempt.ts";
 import { LAST_RESORT } from "./choose/choose.ts";
 import { inTurn } from "./choose/group.ts";
 import { shownSettings } from "./choose/shown.ts";
 import { nameOf } from "./choose/target.ts";
 import { prepare } from "./outgoing.ts";
+import { sizeOf } from "./size.ts";
 import type { ModelRequest } from "./types.ts";
 
 /** The text of `--dry`: the model, its settings, the size, and the messages exactly as they would leave. */

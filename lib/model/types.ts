@@ -76,6 +76,8 @@ export interface ModelRequest {
   mayQuote?(placeholder: string): boolean;
   /** True for a prompt's own call, as against a nested one: it follows what `-c` continues, and is kept for the next. */
   main?: boolean;
+  /** `Caller.pane`: whose conversation a main call becomes. */
+  pane?: string;
   signal: AbortSignal;
   /** The answer as it arrives, with secrets restored. The provider is not read until a returned promise settles. */
   onText?(text: string): void | Promise<void>;

@@ -7,16 +7,21 @@ export interface StoredConversation {
 }
 
 const LIFETIME = 24 * 3_600_000;
-const MOST_HOSTS = 100;
+const MOST_KEPT = 100;
 export const MOST_CONVERSATION_BYTES = 1_048_576;
 
-/** Replaces the host's last conversation. Without messages, it records that there is nothing to continue. */
-export function saveConversation(host: string, { model, messages }: StoredConversation): void {
-  const at = Date.now();
-  later(`conversation ${host}`, () => {
-    sql("REPLACE INTO conversations VALUES (?, ?, ?, ?)").run(host, at, model, JSON.stringify(messages));
+/** The `host` column of a pane's conversation. No host's name holds a newline. */
+function keyOf(host: string, pane: string | undefined): string {
+  return pane === undefined ? host : `${host}\n${pane}`;
+}
+
+/** Replaces the pane's last conversation. Without messages, it records that there is nothing to continue. */
+export function saveConversation(host: string, { model, messages }: StoredConversation, pane?: string): void {
+  const [key, at] = [keyOf(host, pane), Date.now()];
+  later(`conversation ${key}`, () => {
+    sql("REPLACE INTO conversations VALUES (?, ?, ?, ?)").run(key, at, model, JSON.stringify(messages));
     sql("DELETE FROM conversations WHERE host NOT IN (SELECT host FROM conversations ORDER BY at DESC LIMIT ?)")
-      .run(MOST_HOSTS);
+      .run(MOST_KEPT);
   });
 }
 
@@ -24,11 +29,11 @@ export function dropExpiredConversations(): void {
   sql("DELETE FROM conversations WHERE at < ?").run(Date.now() - LIFETIME);
 }
 
-export function loadConversation(host: string): StoredConversation | undefined {
+/** The pane's own, or else one that was held in no pane. */
+export function loadConversation(host: string, pane?: string): StoredConversation | undefined {
   flush();
-  const row = sql("SELECT model, messages FROM conversations WHERE host = ? AND at > ?").get(
-    host,
-    Date.now() - LIFETIME,
-  );
+  const find = (key: string) =>
+    sql("SELECT model, messages FROM conversations WHERE host = ? AND at > ?").get(key, Date.now() - LIFETIME);
+  const row = find(keyOf(host, pane)) ?? find(host);
   return row && { model: row.model as string, messages: JSON.parse(row.messages as string) };
 }

@@ -67,7 +67,7 @@ export async function ask(scope, input, { continues, model, masker, ...request }
     scope,
     { kind: "prompt", name: "ask", masker, signal: request.signal },
     (run) => {
-      if (continues) continueLast(run);
+      if (continues) continueLast(run, request.pane);
       return callModel(run, {
         messages: typeof input === "string" ? [{ role: "user", content: input }] : input,
         choice: { flags: { model } },

@@ -1,5 +1,4 @@
 // What the gateway and the providers' APIs exchange. All text here is masked.
-import { Buffer } from "node:buffer";
 import type { ModelTarget } from "../choose/target.ts";
 import type { AssistantMessage, Message, ModelRequest, Part, TokenUsage, Tool } from "../types.ts";
 
@@ -66,21 +65,4 @@ export function withImagesMoved(messages: readonly WireMessage[]): WireMessage[]
     images = [];
     return [result, { role: "user", parts }];
   });
-}
-
-const TOKENS_PER_IMAGE = 1000;
-
-/** The bytes that leave, and a guess at their tokens. */
-export function sizeOf(
-  messages: readonly Pick<WireMessage, "parts" | "toolCalls">[],
-): { bytes: number; tokens: number } {
-  let [bytes, tokens] = [0, 0];
-  for (const { parts, toolCalls = [] } of messages) {
-    for (const part of [...parts, ...toolCalls]) {
-      const size = Buffer.byteLength("url" in part ? part.url : "text" in part ? part.text : part.arguments);
-      bytes += size;
-      tokens += "url" in part ? TOKENS_PER_IMAGE : size / 4;
-    }
-  }
-  return { bytes, tokens: Math.ceil(tokens) };
 }

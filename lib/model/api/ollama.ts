@@ -1,12 +1,12 @@
 // Ollama's own API. Its /v1 drops the start of an input that exceeds a small default context, and reports success.
 import { Failure } from "../../base/failure.ts";
 import { formatCount } from "../../base/units.ts";
+import { sizeOf } from "../size.ts";
 import {
   type Exchange,
   imagesOf,
   newCallId,
   type Reply,
-  sizeOf,
   textOf,
   type WireCall,
   type WireMessage,
