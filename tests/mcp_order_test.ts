@@ -33,7 +33,11 @@ Deno.test("MCP calls that are sent together", async (t) => {
 
   await t.step("a change that is approved, and cancelled while it waits, is never made", async () => {
     await call("ssh_connect", { host: "careful" });
-    const [yes, answer, cancel] = [{ action: "accept", content: {} }, Promise.withResolvers(), new AbortController()];
+    const [yes, answer, cancel] = [
+      { action: "accept", content: { answer: "yes" } },
+      Promise.withResolvers(),
+      new AbortController(),
+    ];
     answers.push(answer.promise, yes);
     const write = assert.rejects(call("write", { path: "conf", content: "late" }, { signal: cancel.signal }));
     await until(() => asked.length === 1);

@@ -6,7 +6,7 @@ import { exists, until } from "./lab/process.ts";
 import { ISOLATED, PASSWORD, startServer } from "./lab/server.ts";
 
 const SECRET = "Zk8vQ2pX7wLm4Tn9";
-const [YES, NO] = [{ action: "accept", content: {} }, { action: "decline" }];
+const [YES, NO] = [{ action: "accept", content: { answer: "yes" } }, { action: "decline" }];
 
 for (const era of Object.keys(ERAS)) {
   Deno.test(`an MCP client of the ${era} protocol`, async (t) => {
@@ -53,6 +53,10 @@ for (const era of Object.keys(ERAS)) {
 
     await t.step("runs a command only once it is accepted, and remembers always", async () => {
       const command = "echo password=$(id)x >>runs";
+      for (const content of [{}, undefined]) {
+        answers.push({ action: "accept", content });
+        assert.match((await call("bash", { command })).text, /denied/);
+      }
       answers.push(NO, { action: "cancel" }, { action: "accept", content: { answer: "always" } });
       assert.match((await call("bash", { command })).text, /denied/);
       assert.ok((await call("bash", { command })).isError && !exists(`${app}/runs`));

@@ -18,7 +18,10 @@ export interface Caller {
   /** Resolves when there is room for more, so a slow reader slows only this call. */
   print(text: string): Promise<void>;
   printError(text: string): Promise<void>;
-  /** One line typed at the caller's terminal, whatever stdin is. Undefined when there is no terminal, or at Ctrl-D. */
+  /**
+   * One line typed at the caller's terminal after the question is shown, whatever stdin is. Undefined when there is no
+   * terminal, or at Ctrl-D.
+   */
   ask(question: string, options?: AskOptions): Promise<string | undefined>;
   /** Until the returned function is called, Ctrl-C calls `handler` instead of aborting `signal`. */
   catchInterrupts(handler: () => void): () => void;
@@ -37,6 +40,8 @@ export interface Terminals {
 export interface AskOptions {
   /** Typed without echo. */
   secret?: boolean;
+  /** The answer is a message, which may be typed ahead or pasted. It ends in a newline, unless a paste's last line is open. */
+  message?: boolean;
   signal?: AbortSignal;
 }
 

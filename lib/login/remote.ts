@@ -2,9 +2,9 @@
 import type { Call } from "../../channels/call.ts";
 import type { Caller } from "../base/caller.ts";
 import { capture, type Host } from "../host/host.ts";
-import { askScript } from "../terminal/ask.ts";
+import { askScripts } from "../terminal/ask.ts";
 
-const LONGEST_ANSWER = 65_536;
+const LONGEST_ANSWER = 8_388_608;
 
 export function remoteHost(call: Call, name: string): Host {
   return { name, ownsTerminal: true, run: (script, options) => call.run(script, options) };
@@ -20,9 +20,13 @@ export function remoteCaller(call: Call, host: Host): Caller {
     print: (text) => call.print("out", text),
     printError: (text) => call.print("err", text),
     async ask(question, options = {}) {
-      const limits = { limit: LONGEST_ANSWER, signal: options.signal };
-      const { status, output } = await capture(host, askScript(question, options), limits);
-      return status === 0 ? new TextDecoder().decode(output) : undefined;
+      let answer: string | undefined;
+      for (const script of askScripts(question, options)) {
+        const { status, output } = await capture(host, script, { limit: LONGEST_ANSWER, signal: options.signal });
+        if (status !== 0) return undefined;
+        answer = new TextDecoder().decode(output);
+      }
+      return answer;
     },
     catchInterrupts(handler) {
       const previous = call.onInterrupt;

@@ -29,15 +29,15 @@ export function formFor({ scope, masker }: ToolPolicy, question: Question, writt
     title: "Allow?",
     description: question.always && `always: do not ask again for ${question.always}`,
     enum: question.always ? ["yes", "always", "no"] : ["yes", "no"],
-    default: "yes",
+    default: "no",
   };
   return { message, requestedSchema: { type: "object", properties: { answer } } };
 }
 
-/** A client that has nobody to show the form to cancels it. */
+/** Only an explicit yes approves. A client that has nobody to show the form to cancels it. */
 export function verdictOf(action: string, content: Record<string, unknown> | undefined): Verdict | undefined {
   if (action === "cancel") return undefined;
-  const answer = action === "accept" ? content?.answer ?? "yes" : "no";
+  const answer = action === "accept" ? content?.answer : "no";
   return { answer: answer === "yes" || answer === "always" ? answer : "no" };
 }
 

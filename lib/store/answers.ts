@@ -1,4 +1,5 @@
 // The cache. Each answer is encrypted under a hash of its request, so only whoever has that input can read it.
+import { swallow } from "../base/debug.ts";
 import { sql } from "./database.ts";
 import { later } from "./writer.ts";
 
@@ -32,7 +33,8 @@ export async function loadAnswer({ id, key }: Slot, seconds: number): Promise<st
     const algorithm = { name: "AES-GCM", iv: sealed.subarray(0, NONCE) };
     return new TextDecoder("utf-8", { ignoreBOM: true })
       .decode(await crypto.subtle.decrypt(algorithm, key, sealed.subarray(NONCE)));
-  } catch {
+  } catch (error) {
+    swallow(error);
     return undefined;
   }
 }

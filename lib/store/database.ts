@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { DatabaseSync, type StatementSync } from "node:sqlite";
 import { Failure, messageOf } from "../base/failure.ts";
 import { makePrivateDirectory, stateDirectory } from "../config/paths.ts";
@@ -17,11 +18,17 @@ const MIGRATIONS = [
    CREATE INDEX conversations_by_time ON conversations (at);
    CREATE TABLE shares (grouping TEXT NOT NULL, member TEXT NOT NULL, tokens INTEGER NOT NULL,
      PRIMARY KEY (grouping, member));`,
+  `CREATE TABLE agent_conversations (id TEXT PRIMARY KEY, at INTEGER NOT NULL, host TEXT NOT NULL, title TEXT NOT NULL,
+     size INTEGER NOT NULL, state TEXT NOT NULL);
+   CREATE INDEX agent_conversations_by_time ON agent_conversations (at);
+   CREATE TABLE trusted_directories (host TEXT NOT NULL, directory TEXT NOT NULL, trusted INTEGER NOT NULL,
+     PRIMARY KEY (host, directory));`,
 ];
 
 export const FORMAT = MIGRATIONS.length;
 
 let directory: string | undefined;
+let damageNotice: string | undefined;
 let open: { database: DatabaseSync; statements: Map<string, StatementSync> } | undefined;
 
 export function storeFile(): string {
@@ -144,7 +151,18 @@ function atomically(database: DatabaseSync, work: () => void): void {
 /** Keeps a damaged store for whoever wants to recover it, and makes room for a new one. */
 function setAside(): void {
   closeStore();
-  Deno.renameSync(storeFile(), `${storeFile()}.damaged-${Date.now()}`);
+  const kept = `${storeFile()}.damaged-${Date.now()}`;
+  Deno.renameSync(storeFile(), kept);
+  if (existsSync(`${storeFile()}-wal`)) Deno.renameSync(`${storeFile()}-wal`, `${kept}-wal`);
+  damageNotice = `${storeFile()} was damaged, so the log, the limits and saved conversations start afresh; ` +
+    `the old file is kept as ${kept}`;
+}
+
+/** Gives, once, what the user must be told about a store that was set aside. If nobody takes it, it is printed at exit. */
+export function takeDamageNotice(): string | undefined {
+  const taken = damageNotice;
+  damageNotice = undefined;
+  return taken;
 }
 
 function isDamage(error: unknown): boolean {

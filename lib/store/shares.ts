@@ -1,4 +1,5 @@
 // How many tokens each member of a group has been given, across processes.
+import { swallow } from "../base/debug.ts";
 import { sql } from "./database.ts";
 import { later } from "./writer.ts";
 
@@ -10,7 +11,8 @@ export function shareOf(group: string, member: string): number {
   try {
     const row = sql("SELECT tokens FROM shares WHERE grouping = ? AND member = ?").get(group, member);
     return recent + Number(row?.tokens ?? 0);
-  } catch {
+  } catch (error) {
+    swallow(error);
     return recent;
   }
 }

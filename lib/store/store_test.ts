@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
 import { ask, fails, modelLab, temporaryStore } from "../../tests/lab/gateway.ts";
-import { must, until } from "../../tests/lab/process.ts";
+import { must, run, until } from "../../tests/lab/process.ts";
 import { loadAnswer, MOST_ANSWER_BYTES, MOST_ANSWERS, saveAnswer, slotFor } from "./answers.ts";
-import { closeStore, FORMAT, sql, storeFile, transaction } from "./database.ts";
+import { closeStore, FORMAT, sql, storeFile, takeDamageNotice, transaction } from "./database.ts";
 import { MOST_RUNS, prune, readRuns, runSaver } from "./runs.ts";
 import { flush } from "./writer.ts";
 
@@ -106,7 +106,8 @@ Deno.test("a damaged store is set aside, and a newer one is left alone", async (
   await using lab = modelLab();
   Deno.mkdirSync(lab.store.directory);
   Deno.writeTextFileSync(storeFile(), "not a database ".repeat(100));
-  assert.deepEqual((await ask(lab.scope(), "hi")).notices, []);
+  const told = [...(await ask(lab.scope(), "hi")).notices, takeDamageNotice()].join();
+  assert.match(told, /store.db was damaged.* kept as .*store.db.damaged-/);
   assert.equal(lab.store.runs().length, 1);
   assert.ok([...Deno.readDirSync(lab.store.directory)].some(({ name }) => name.startsWith("store.db.damaged")));
 
@@ -115,10 +116,36 @@ Deno.test("a damaged store is set aside, and a newer one is left alone", async (
   other.exec(`PRAGMA user_version = ${FORMAT + 1}`);
   const { text, notices } = await ask(lab.scope(), "hi");
   assert.equal(text, "The server looks healthy.");
-  assert.match(notices.join(), /this run is not logged: .* has format 2/);
+  assert.match(notices.join(), new RegExp(`this run is not logged: .* has format ${FORMAT + 1}`));
   flush();
   assert.equal(other.prepare("SELECT count(*) AS runs FROM runs").get().runs, 1);
   other.exec(`PRAGMA user_version = ${FORMAT}`);
+});
+
+Deno.test("a store that release 0.1.0 wrote opens whole", async () => {
+  using store = temporaryStore();
+  Deno.mkdirSync(store.directory);
+  const archive = new URL("../../tests/fixtures/store_format_1.tar.gz", import.meta.url).pathname;
+  await must(["tar", "-xzf", archive, "-C", store.directory]);
+  const rowsOf = (all) => ["runs", "answers", "conversations", "shares"].map((table) => all(`SELECT * FROM ${table}`));
+  const old = new DatabaseSync(storeFile(), { readOnly: true });
+  const before = rowsOf((query) => old.prepare(query).all());
+  assert.equal(old.prepare("PRAGMA user_version").get().user_version, 1);
+  assert.deepEqual(before.map((rows) => rows.length), [2, 2, 1, 0]);
+  old.close();
+
+  assert.partialDeepStrictEqual(rowsOf((query) => sql(query).all()), before);
+  assert.equal(sql("PRAGMA user_version").get().user_version, FORMAT);
+  assert.deepEqual(sql("SELECT * FROM agent_conversations").all(), []);
+  runSaver()(record({ at: Number.MAX_SAFE_INTEGER }));
+  assert.deepEqual(store.runs().map(({ host }) => host), ["local", "local", "web1"]);
+});
+
+Deno.test("a process that prints no notices still says that it set a damaged store aside", async () => {
+  using store = temporaryStore();
+  Deno.mkdirSync(store.directory);
+  Deno.writeTextFileSync(storeFile(), "not a database ".repeat(100));
+  assert.match((await run(elsewhere(store, "save()"))).stderr, /^promptssh: .*store.db was damaged/);
 });
 
 Deno.test("the log is bounded, at the cost of the host that fills it", () => {

@@ -1,6 +1,7 @@
 // Writes wait a moment, so that no answer waits for the disk and a burst of calls shares one transaction.
 import { messageOf } from "../base/failure.ts";
-import { isBusy, sql, transaction } from "./database.ts";
+import { notice } from "../terminal/report.ts";
+import { isBusy, sql, takeDamageNotice, transaction } from "./database.ts";
 
 /** May run again if its transaction fails. What it returns is called once that has succeeded. */
 export type Write = () => void | (() => void);
@@ -13,7 +14,11 @@ const pending = new Map<unknown, Write>();
 let timer: ReturnType<typeof setTimeout> | undefined;
 let trouble: string | undefined;
 
-addEventListener("unload", () => flush());
+addEventListener("unload", () => {
+  flush();
+  const damage = takeDamageNotice();
+  if (damage) console.error(notice(damage).trimEnd());
+});
 
 /** Queues a write, in place of any that is still waiting under the same key. It is made before the process ends. */
 export function later(key: unknown, write: Write): void {

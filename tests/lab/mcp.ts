@@ -16,6 +16,7 @@ export async function open(user, args, { era = "modern", asks = false, env } = {
     client.setRequestHandler("elicitation/create", ({ params }) => {
       // Some clients accept a form that has no fields without showing it.
       assert.notDeepEqual(params.requestedSchema.properties, {});
+      assert.notEqual(params.requestedSchema.properties.answer.default, "yes");
       asked.push(params.message);
       return answers.shift();
     });
