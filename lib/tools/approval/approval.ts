@@ -4,7 +4,7 @@ import { Refusal } from "../../policy/scope.ts";
 import type { Change, Plan, ToolCall } from "../types.ts";
 import type { Workspace } from "../workspace.ts";
 import { allowsPipeline, plainPipeline } from "./allow.ts";
-import { isCredentialFile, namesCredentials } from "./credentials.ts";
+import { isCredentialFile, namesCredentials } from "../../privacy/credentials.ts";
 
 export interface Question {
   readonly call: ToolCall;

@@ -5,6 +5,7 @@ const PUBLIC = [
   /(^|\/)\.ssh\/(config|known_hosts[^/]*|authorized_keys2?)$/,
   /(^|\/)(ca|ca-(bundle|cert|certificates?|chain)|cacert|cert|chain|fullchain|dhparams?)\d*\.pem$/,
   /^\/(etc\/ssl\/certs|usr\/share\/ca-certificates)\/(?![^/]*(key|priv|\.p12|\.pfx))[^/]*$/,
+  /(^|\/)pam\.d\/[^/]*$|^\/(usr\/)?s?bin\//,
   /(^|\/)\.env\.(example|sample|template|dist)$/,
 ];
 
@@ -18,6 +19,9 @@ const PRIVATE = [
   /(^|\/)(\.docker\/config\.json|\.kube\/config|kubeconfig|kubernetes\/[^/]*\.conf|gh\/hosts\.yml|mysql\/debian\.cnf)$/,
   /(^|\/)(k3s\.yaml|rke2\.yaml|rclone\.conf|wp-config\.php)$/,
   /(^|\/)(\.env([._-][^/]*|rc)?|[^/]*\.env|\.?(credentials|secrets?)(\.(json|ya?ml|toml|ini|env|txt))?|[^/]*\.secrets|sasl_passwd)$/,
+  /(^|\/)([^/]*[._-](secrets?|passwords?|passwd|pass|pwd?|creds?|credentials|token|psk|keyring)|passwords?|creds|token)(\.(txt|csv))?$/,
+  /(^|\/)(\.(msmtprc|fetchmailrc|erlang\.cookie|google_authenticator|borg-passphrase|passwd-s3fs)|passwd\.client)$/,
+  /(^|\/)(userlist\.txt|pam_radius_auth\.conf|(ntp|chrony)\.keys|openvpn\/([^/]*\/)?(auth|login|userpass)(\.\w+)?)$/,
   /(^|\/)\.\w*_history$/,
   /^\/proc\/.*\/(environ|mem)$/,
 ];

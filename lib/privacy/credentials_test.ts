@@ -29,6 +29,10 @@ Deno.test("keys, password files and their backups are credential files", () => {
       "/srv/tls/site.key.bak-2031-05-06.gz",
       "/etc/shadow.rpmsave",
       "/root/.pgpass.old.1",
+      "/etc/ppp/pap-secrets",
+      "/opt/jdk/conf/management/jmxremote.password",
+      "/etc/openvpn/client/auth.txt",
+      "/etc/ceph/ceph.client.admin.keyring",
     ]
   ) assert.ok(isCredentialFile(path), path);
 });
@@ -37,6 +41,8 @@ Deno.test("configs, public keys and certificates are not credential files", () =
   for (
     const path of [
       "/etc/passwd",
+      "/etc/pam.d/common-password",
+      "/usr/bin/systemd-ask-password",
       "/etc/ssh/sshd_config",
       "/etc/ssh/ssh_host_ed25519_key.pub",
       "/home/a/.ssh/authorized_keys",
