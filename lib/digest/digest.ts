@@ -43,6 +43,33 @@ export interface Digest {
   lines: number;
 }
 
+export interface DigestWriter {
+  /** Await each before the next. */
+  write(chunk: Uint8Array): Promise<void>;
+  /** May be called at any point: what has been written so far is the input. */
+  finish(): Promise<Digest>;
+}
+
+/** Condenses bytes that someone else reads. */
+export function startDigest({ name = "stdin", budget = DEFAULT_BUDGET } = {}): DigestWriter {
+  const condenser = new Condenser(budget);
+  return {
+    async write(chunk) {
+      for (let at = 0; at < chunk.length; at += SLICE) {
+        condenser.push(chunk.subarray(at, at + SLICE));
+        await setImmediate();
+      }
+    },
+    finish() {
+      const survey = condenser.finish();
+      const { bytes, lines, ending } = survey;
+      if (bytes <= budget) return Promise.resolve({ text: ending.toString(), summary: undefined, bytes, lines });
+      const { text, coverage } = render(survey, budget, "");
+      return Promise.resolve({ text, summary: `digest of ${name}: ${coverage}`, bytes, lines });
+    },
+  };
+}
+
 /** Condenses the log at `path` on the host, or the caller's stdin. An empty stdin gives an empty text. */
 export async function digest(
   path: string | undefined,
