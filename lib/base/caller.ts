@@ -13,6 +13,8 @@ export interface Caller {
   readScreen?(lines: number): Promise<string>;
   /** Told each whole answer that was printed, so that the key can type its command. */
   onAnswer?(text: string): void;
+  /** Lets several hosts share sudo's password. `learn` tries the one that it is given, asks if it must, and gives what worked. */
+  shareSudoPassword?(learn: (known?: string) => Promise<string>): Promise<string>;
   /** Reads stdin to its end, once. Nothing is taken from stdin before this is called. */
   readStdin(options: StdinOptions): Promise<void>;
   /** Resolves when there is room for more, so a slow reader slows only this call. */

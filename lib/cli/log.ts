@@ -2,9 +2,8 @@ import { readUsage, type Usage } from "../args/usage.ts";
 import type { Caller } from "../base/caller.ts";
 import { usageFailure } from "../base/failure.ts";
 import { runAsJson, runAsText } from "../store/report.ts";
-import { readRuns } from "../store/runs.ts";
 import { notice } from "../terminal/report.ts";
-import { FILTER_FLAGS, runFilter } from "./run_filter.ts";
+import { FILTER_FLAGS, readHostRuns, runFilter } from "./run_filter.ts";
 
 const ON_A_TERMINAL = 50;
 
@@ -32,7 +31,7 @@ export async function main(caller: Caller): Promise<void> {
   const isCapped = caller.terminal.stdout && !flags.count && !flags.since && !flags.json;
   const limit = isCapped ? ON_A_TERMINAL : Number(flags.count ?? -1);
   // All is read before any is printed: a pager would otherwise hold the store's journal open.
-  const entries = readRuns({ ...runFilter(flags), limit })
+  const entries = readHostRuns({ ...runFilter(flags), limit })
     .map((run) => flags.json ? `${JSON.stringify(runAsJson(run))}\n` : runAsText(run)).toArray();
   await caller.print(entries.join(""));
   if (entries.length === 0 && !flags.json) await caller.printError(notice("no runs are on record"));

@@ -1,11 +1,10 @@
 import { readUsage, type Usage } from "../args/usage.ts";
 import type { Caller } from "../base/caller.ts";
 import { formatCount } from "../base/units.ts";
-import { readRuns } from "../store/runs.ts";
 import { type Figures, statsOf } from "../store/stats.ts";
 import { notice } from "../terminal/report.ts";
 import { table } from "../terminal/table.ts";
-import { FILTER_FLAGS, runFilter } from "./run_filter.ts";
+import { FILTER_FLAGS, readHostRuns, runFilter } from "./run_filter.ts";
 
 export const USAGE: Usage = {
   line: "stats [--last] [--host HOST] [--since TIME] [--json]",
@@ -23,7 +22,7 @@ const COLUMNS = ["RUNS", "FAILED", "CACHED", "TOKENS IN", "TOKENS OUT", "FIRST T
 export async function main(caller: Caller): Promise<void> {
   const flags = (await readUsage(caller, USAGE))?.flags;
   if (!flags) return;
-  const stats = statsOf(readRuns({ ...runFilter(flags), withCalls: true, limit: flags.last ? 1 : -1 }));
+  const stats = statsOf(readHostRuns({ ...runFilter(flags), withCalls: true, limit: flags.last ? 1 : -1 }));
   if (flags.json) return await caller.print(`${JSON.stringify(stats)}\n`);
   if (stats.total.runs === 0) return await caller.printError(notice("no runs are on record"));
   const sections = { MODEL: stats.models, PROMPT: stats.prompts, HOST: stats.hosts };

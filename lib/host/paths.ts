@@ -5,7 +5,7 @@ import { quote } from "../base/sh.ts";
 export function shellPath(path: string): string {
   const [, user, rest = ""] = path.match(/^~([a-z_][\w.-]*)?(?:\/(.*))?$/is) ?? [];
   if (user) return `~${user}/${quote(rest)}`;
-  if (path === "~" || path.startsWith("~/")) return `"\${_ps_home:-$HOME}"/${quote(rest)}`;
+  if (path === "~" || path.startsWith("~/")) return `"\${_PS_HOME:-$HOME}"/${quote(rest)}`;
   return quote(/^\.{0,2}\//.test(path) ? path : `./${path}`);
 }
 

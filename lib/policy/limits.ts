@@ -1,6 +1,8 @@
+import { swallow } from "../base/debug.ts";
 import { formatCount } from "../base/units.ts";
 import { followUse, type Spending } from "../store/use.ts";
-import { LOCAL, Refusal, type Scope } from "./scope.ts";
+import { hostIdentity, LOCAL, withOtherNames } from "./identity.ts";
+import { type Meter, Refusal, type Scope } from "./scope.ts";
 
 /** Counts one call against `max_calls_per_minute`, or throws. */
 export function admitCall(scope: Scope): void {
@@ -33,18 +35,29 @@ export function reserveTokens(scope: Scope, tokens: number): (used: number) => v
   return (used) => scope.tokens.add(used - tokens, at);
 }
 
-const followers = new WeakMap<Scope, () => Spending[]>();
+const followers = new WeakMap<Meter, () => Spending[]>();
 
 /** The limits are the host's, so a second session or a loop of short ones gets no new allowance. */
 export function countOtherProcesses(scope: Scope): void {
-  if (scope.hostName === LOCAL) return;
-  if (!followers.has(scope)) followers.set(scope, followUse(scope.hostName, scope.tokens.milliseconds));
+  const { identity, tokens: meter } = scope;
+  if (identity === LOCAL) return;
+  if (!followers.has(meter)) followers.set(meter, followUse(isNameOf(identity), meter.milliseconds));
   try {
-    for (const { at, tokens, admitted } of followers.get(scope)!()) {
+    for (const { at, tokens, admitted } of followers.get(meter)!()) {
       scope.tokens.add(tokens, at);
       scope.calls.add(admitted, at);
     }
-  } catch {
+  } catch (error) {
     // Without a store, this process's own count still holds. The gateway tells the user.
+    swallow(error);
   }
+}
+
+/** Looks for the host's other names only when a record has one that is new to this process. */
+function isNameOf(identity: string): (recorded: string) => boolean {
+  const known = new Map<string, boolean>();
+  return (recorded) => {
+    if (!known.has(recorded)) known.set(recorded, withOtherNames([identity]).has(hostIdentity(recorded)));
+    return known.get(recorded)!;
+  };
 }

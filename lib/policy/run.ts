@@ -2,6 +2,7 @@ import { messageOf, statusOf } from "../base/failure.ts";
 import type { Masker } from "../privacy/masker.ts";
 import { createMasker, redact } from "../privacy/redact.ts";
 import { type CallRecord, type Outcome, type Read, type RunKind, runSaver } from "../store/runs.ts";
+import { rememberAddress } from "./identity.ts";
 import { admitCall } from "./limits.ts";
 import { Refusal, type Scope } from "./scope.ts";
 
@@ -78,7 +79,7 @@ export class Run {
     if (unlisted.length) reads.push({ kind: unlisted[0]!.kind, name: `and ${unlisted.length} more`, bytes });
     this.#save({
       at: this.#at,
-      host: this.scope.hostName,
+      host: this.scope.identity,
       kind: this.options.kind,
       name: clean(this.options.name, 100)!,
       detail: clean(this.detail ?? this.options.detail, 4000),
@@ -96,6 +97,7 @@ export class Run {
 
 /** When each scope's last refusal for its rate was logged. A flood of them must not push other runs out of the log. */
 const lastFlood = new WeakMap<Scope, number>();
+const remembered = new WeakSet<Scope>();
 
 /**
  * Does `work` on the record: it is in `promptssh log` however it ends, as `refused` if it throws a `Refusal`.
@@ -103,6 +105,8 @@ const lastFlood = new WeakMap<Scope, number>();
  */
 export async function withRun<T>(scope: Scope, options: RecordOptions, work: (run: Run) => Promise<T>): Promise<T> {
   const run = new Run(scope, options);
+  if (scope.address !== undefined && !remembered.has(scope)) rememberAddress(scope.identity, scope.address);
+  remembered.add(scope);
   let admitted = false;
   try {
     if (options.kind !== "tool") run.admit();

@@ -2,11 +2,16 @@ import { Failure } from "../base/failure.ts";
 import { matchesGlob } from "../base/glob.ts";
 import type { Config } from "../config/config.ts";
 import { DEFAULT_HOST_SETTINGS, type HostSettings } from "../config/hosts.ts";
+import { hostIdentity, LOCAL, serverIdentity } from "./identity.ts";
+
+export { LOCAL };
 
 export interface ScopeOptions {
   readonly config: Config;
-  /** As the log and the messages name it. */
+  /** As messages name it. */
   readonly hostName: string;
+  /** The machine that the name leads to, from `resolveHost`. */
+  readonly address?: string;
   readonly settings: HostSettings;
   /** False when the arguments come from a server. */
   readonly trusted: boolean;
@@ -14,6 +19,8 @@ export interface ScopeOptions {
 
 /** What one host was given, and what it has used: one per ssh session, local run, fleet host or agent host. */
 export interface Scope extends ScopeOptions {
+  /** The key of all that is stored for the host. */
+  readonly identity: string;
   readonly calls: Meter;
   readonly tokens: Meter;
 }
@@ -21,10 +28,15 @@ export interface Scope extends ScopeOptions {
 /** A call that the host's settings do not allow. */
 export class Refusal extends Failure {}
 
-export const LOCAL = "local";
+/** By address: a fleet or an agent may reach one machine under two names. */
+const meters = new Map<string, Pick<Scope, "calls" | "tokens">>();
 
 export function createScope(options: ScopeOptions): Scope {
-  return { ...options, calls: new Meter(60_000), tokens: new Meter(3_600_000) };
+  const { hostName, address } = options;
+  const fresh = { calls: new Meter(60_000), tokens: new Meter(3_600_000) };
+  if (address === undefined) return { ...options, identity: hostIdentity(hostName), ...fresh };
+  if (!meters.has(address)) meters.set(address, fresh);
+  return { ...options, identity: serverIdentity(hostName), ...meters.get(address)! };
 }
 
 /** For work on this machine, to which no `[[ssh]]` entry applies. */

@@ -1,10 +1,19 @@
 import type { Config } from "../config/config.ts";
 import { type HostSettings, hostSettings } from "../config/hosts.ts";
+import { partsOf } from "../policy/identity.ts";
+import { parseCommandLine } from "./grammar.ts";
 import { captureSsh } from "./spawn.ts";
 
+export { partsOf };
+
 /** ssh's own settings for `args` (options and a destination), by lower-case name. Undefined if ssh rejects them. */
-export async function resolveSsh(args: readonly string[]): Promise<Map<string, string> | undefined> {
-  const { success, stdout } = await captureSsh(["-G", ...args], { stderr: "null" });
+export async function resolveSsh(
+  args: readonly string[],
+  signal?: AbortSignal,
+): Promise<Map<string, string> | undefined> {
+  // A `Match exec` helper runs now, and may show a code to sign in with. ssh's own complaints will come again.
+  const quiet = parseCommandLine(args)?.flags.has("y") ? [] : ["-E", "/dev/null"];
+  const { success, stdout } = await captureSsh(["-G", ...quiet, ...args], { stderr: "inherit", signal });
   if (!success) return undefined;
   // Only `remotecommand` can span lines, and a later line must not replace what an earlier one said.
   const settings = new Map<string, string>();
@@ -21,6 +30,10 @@ export interface ResolvedHost {
   readonly sshArgs: readonly string[];
   /** What `ssh -G` says of them. Undefined if it rejects them. */
   readonly ssh: ReadonlyMap<string, string> | undefined;
+  /** The same for every name of one machine. */
+  readonly address: string;
+  /** The same for every name of one account on it. */
+  readonly account: string;
 }
 
 export interface ResolveOptions {
@@ -48,7 +61,7 @@ export async function resolveHost(
     const sshArgs = arrange(address ?? destination, options.flatMap((option) => ["-o", option]));
     const ssh = await resolve(sshArgs);
     const identity = { names: [...names, ssh?.get("hostname") ?? aim.host], user: ssh?.get("user") };
-    return { sshArgs, ssh, settings: hostSettings(config, identity) };
+    return { sshArgs, ssh, settings: hostSettings(config, identity), ...locate(ssh, aim.host) };
   }
 
   // An entry may match only the resolved name or user, and bring options of its own.
@@ -58,8 +71,17 @@ export async function resolveHost(
   return !first.ssh || ssh_options.join("\n") === guess.join("\n") ? first : attempt(ssh_options);
 }
 
-export function partsOf(address: string): { user: string | undefined; host: string } {
-  const [, user, host] = address.match(/^(?:ssh:\/\/)?(?:(.*)@)?(.*?)\/?$/s)!;
-  const bare = address.startsWith("ssh://") ? host!.replace(/:\d+$/, "") : host!;
-  return { user, host: bare.replace(/^\[(.*)\]$/, "$1") };
+/** What tells one machine, and one account on it, from another, whatever they are called. Neither is for display. */
+function locate(ssh: ReadonlyMap<string, string> | undefined, host: string): Pick<ResolvedHost, "address" | "account"> {
+  const name = (ssh?.get("hostname") ?? host).toLowerCase().replace(/\.$/, "");
+  const proxy = ssh?.get("proxycommand");
+  // A ProxyCommand may hold a secret, and with %n it leads elsewhere for each alias.
+  const route = proxy ? hash(proxy.replaceAll("%n", host)) : ssh?.get("proxyjump");
+  const address = `${name}:${ssh?.get("port") ?? 22}${route ? ` via ${route}` : ""}`;
+  return { address, account: `${ssh?.get("user") ?? ""}@${address}` };
+}
+
+function hash(text: string): string {
+  // An import would slow every login.
+  return globalThis.process.getBuiltinModule("node:crypto").hash("sha256", text).slice(0, 16);
 }

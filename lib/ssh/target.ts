@@ -1,7 +1,8 @@
 import { Failure, usageFailure } from "../base/failure.ts";
 import type { Config } from "../config/config.ts";
 import type { HostSettings } from "../config/hosts.ts";
-import { resolveHost } from "./resolve.ts";
+import { createScope, type Scope } from "../policy/scope.ts";
+import { resolveHost, resolveSsh } from "./resolve.ts";
 
 /** A host as the user's two configs describe it. Nothing has been connected to yet. */
 export interface Target {
@@ -12,6 +13,9 @@ export interface Target {
   readonly settings: HostSettings;
   readonly user: string;
   readonly hostname: string;
+  /** As in `ResolvedHost`. */
+  readonly address: string;
+  readonly account: string;
   /** ssh's options, then the destination. */
   readonly sshArgs: readonly string[];
   /** What `ssh -G` says of them. */
@@ -29,14 +33,21 @@ export function splitDestination(destination: string): { name: string; path: str
   return { name, path: path || uriPath };
 }
 
-export async function resolveTarget(config: Config, destination: string): Promise<Target> {
+export async function resolveTarget(config: Config, destination: string, signal?: AbortSignal): Promise<Target> {
   const { name, path } = splitDestination(destination);
   // ssh itself takes brackets only in a URI.
   const unbracketed = (address: string) => address.replace(/^(?!ssh:)(.*)\[(.*)\]$/, "$1$2");
-  const { settings, sshArgs, ssh } = await resolveHost(config, name, {
+  const { settings, sshArgs, ssh, address, account } = await resolveHost(config, name, {
     arrange: (address, options) => [...options, "--", unbracketed(address)],
+    resolve: (args) => resolveSsh(args, signal),
   });
+  signal?.throwIfAborted();
   if (!ssh) throw new Failure(`ssh rejects its settings for ${name}`, { hint: `ssh -G ${sshArgs.join(" ")} says why` });
   const [hostname, user] = [ssh.get("hostname")!, ssh.get("user")!];
-  return { name, path: path ?? settings.path, settings, user, hostname, sshArgs, ssh };
+  return { name, path: path ?? settings.path, settings, user, hostname, address, account, sshArgs, ssh };
+}
+
+/** For a host that the user named on their own machine. */
+export function targetScope(config: Config, { name, address, settings }: Target): Scope {
+  return createScope({ config, hostName: name, address, settings, trusted: true });
 }

@@ -11,21 +11,23 @@ export interface Spending {
  * Each call of the result gives what other processes have spent for a host since the call before, going back at most
  * `period` milliseconds. It reads only rows that are new or were unfinished, and may give corrections below zero.
  */
-export function followUse(host: string, period: number): () => Spending[] {
+export function followUse(isOfHost: (name: string) => boolean, period: number): () => Spending[] {
   let seen: number | undefined;
   let unfinished = new Map<number, Spending>();
   return () => {
     const since = Date.now() - period;
     const newest = Number(sql("SELECT max(id) AS id FROM runs").get()!.id);
-    const first = seen === undefined ? firstSince(host, since) ?? newest + 1 : seen + 1;
+    const first = seen === undefined ? firstSince(since) ?? newest + 1 : seen + 1;
     // Finished runs are added up by the second. `+` keeps the planner to the row ids.
     const rows = sql(
-      `SELECT id, outcome, max(at) AS at, sum(tokens) AS tokens, sum(admitted) AS admitted FROM (
+      `SELECT id, host, outcome, max(at) AS at, sum(tokens) AS tokens, sum(admitted) AS admitted FROM (
          SELECT *, outcome = 'unfinished' AS single FROM runs WHERE id BETWEEN :first AND :newest
          UNION ALL SELECT *, 1 FROM runs WHERE id IN (SELECT value FROM json_each(:unfinished)))
-       WHERE +host = :host AND +at > :since AND writer != :writer GROUP BY iif(single, -id, at / 1000)`,
-    ).all({ first, newest, unfinished: JSON.stringify([...unfinished.keys()]), host, since, writer: WRITER });
-    const uses = rows as unknown as (Spending & { id: number; outcome: string })[];
+       WHERE +at > :since AND writer != :writer GROUP BY +host, iif(single, -id, at / 1000)`,
+    ).all({ first, newest, unfinished: JSON.stringify([...unfinished.keys()]), since, writer: WRITER });
+    const uses = rows.filter(({ host }) =>
+      isOfHost(host as string)
+    ) as unknown as (Spending & { id: number; outcome: string })[];
     const before = unfinished;
     seen = newest;
     unfinished = new Map(uses.filter(({ outcome }) => outcome === "unfinished").map((use) => [use.id, use]));
@@ -37,6 +39,6 @@ export function followUse(host: string, period: number): () => Spending[] {
   };
 }
 
-function firstSince(host: string, since: number): number | null {
-  return sql("SELECT min(id) AS id FROM runs WHERE host = ? AND at > ?").get(host, since)!.id as number | null;
+function firstSince(since: number): number | null {
+  return sql("SELECT min(id) AS id FROM runs INDEXED BY runs_by_time WHERE at > ?").get(since)!.id as number | null;
 }

@@ -9,6 +9,7 @@ export async function connectTo(client, { name = "web1", path, ...options } = {}
   const sshArgs = ["-F", `${client.home}/.ssh/config`, "--", name];
   const ssh = await resolveSsh(sshArgs);
   const target = { name, path, settings: DEFAULT_HOST_SETTINGS, user: ssh.get("user"), hostname: name, sshArgs, ssh };
+  target.account = `${client.home} ${name}`;
   return connect(target, options);
 }
 

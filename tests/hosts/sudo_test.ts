@@ -1,10 +1,9 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import { quote } from "../../lib/base/sh.ts";
 import { localHost } from "../../lib/host/local.ts";
 import { withSudo } from "../../lib/host/sudo.ts";
 import { makeClient } from "../lab/client.ts";
-import { until } from "../lab/process.ts";
+import { must, until } from "../lab/process.ts";
 import { ISOLATED, PASSWORD, startServer } from "../lab/server.ts";
 import { running, sh, typist } from "./fixture.ts";
 import { startTools } from "./toolboxes.ts";
@@ -79,6 +78,18 @@ Deno.test("sudo without a password asks nothing, and passes stdin on exactly", a
   assert.deepEqual([result.text, result.errors, result.status, caller.asked], ["0\n\n\0x", "oops", 5, []]);
 });
 
+Deno.test("scripts run as another user, can outlast a moment, and can be stopped", asRoot, async () => {
+  await using tools = await startTools({ sudo: "password" });
+  const other = withSudo(tools.host, typist(PASSWORD), { user: "other" });
+  assert.equal((await sh(other, "sleep 0.5; id -un")).text, "other\n");
+  const stop = new AbortController();
+  const options = { flow: "live", limit: 99, signal: stop.signal, onData: () => stop.abort("stopped") };
+  await assert.rejects(other.run("echo go; sleep 992", options), /stopped/);
+  await until(async () => !await running(tools.host, "sleep 992"));
+  await assert.rejects(sh(withSudo(tools.host, typist(PASSWORD), { user: "nobody-here" }), ":"), /unknown user/);
+  assert.throws(() => withSudo(tools.host, typist(), { user: "-s" }), /is no user's name/);
+});
+
 Deno.test("an account that may not use sudo is told so", asRoot, async () => {
   await using tools = await startTools();
   await assert.rejects(sh(withSudo(tools.host, typist(PASSWORD)), ":"), /cannot use sudo on web1: .*sudoers/);
@@ -102,10 +113,12 @@ Deno.test("on this machine sudo asks for itself, once for scripts that start tog
     import { withSudo } from "/tmp/project/lib/host/sudo.ts";
     const root = withSudo(localHost(), {});
     await Promise.all([1, 2].map(() => root.run("id -un", { limit: 99, onData: (data) => Deno.stdout.write(data) })));`;
-  const project = quote(new URL("../..", import.meta.url).pathname);
-  const setup = `mkdir /tmp/project; cp -r ${project}lib ${project}shell /tmp/project; chmod -R a+rX /tmp/project
-    touch /tmp/deno; mount --bind ${quote(Deno.execPath())} /tmp/deno`;
-  await using server = await startServer({ sudo: "password", files: { "main.js": program }, setup });
+  await using server = await startServer({ sudo: "password", files: { "main.js": program } });
+  const project = new URL("../..", import.meta.url).pathname;
+  Deno.mkdirSync(`${server.tmp}/project`);
+  await must(["cp", "-r", `${project}lib`, `${project}shell`, `${server.tmp}/project`]);
+  await must(["cp", Deno.execPath(), `${server.tmp}/deno`]);
+  await must(["chmod", "-R", "a+rX", server.tmp]);
   await using client = makeClient({ server });
   const terminal = await client.terminal();
   await terminal.type("ssh -qt web1 /tmp/deno run -A --quiet main.js");
