@@ -76,3 +76,13 @@ _ps_snapshot() {
   printf '\000'
   exec cat "$_ps_real"
 }
+
+# Arguments: a mark, the largest size, and the paths. The mark ends each snapshot. The first failure ends them all.
+_ps_snapshots() {
+  _ps_end_mark=$1 _ps_largest=$2
+  shift 2
+  for _ps_path; do
+    (_ps_snapshot "$_ps_path" "$_ps_largest") || exit
+    printf %s "$_ps_end_mark"
+  done
+}

@@ -1,12 +1,12 @@
 import { Buffer, isUtf8 } from "node:buffer";
 import type { Caller } from "../../base/caller.ts";
-import { Failure } from "../../base/failure.ts";
-import { Denied, readFile, writeFile } from "../../host/files.ts";
+import { Failure, messageOf, statusOf } from "../../base/failure.ts";
+import { Denied, readFile } from "../../host/files.ts";
 import type { Host } from "../../host/host.ts";
-import { showHidden } from "../../terminal/controls.ts";
+import { changeFiles } from "../../host/write.ts";
+import { showHidden, stripControls } from "../../terminal/controls.ts";
 import { renderDiff } from "../../terminal/diff.ts";
 import { notice } from "../../terminal/report.ts";
-import { checkOrRestore } from "./check.ts";
 
 export interface ApplyOptions {
   /** The file that the answer replaces. */
@@ -55,11 +55,18 @@ export async function prepareApply(caller: Caller, host: Host, { path, check, li
     const interrupt = new AbortController();
     const release = caller.catchInterrupts(() => interrupt.abort(new Failure("interrupted", { status: 130 })));
     try {
-      const written = Buffer.from(after);
-      await writeFile(host, file.path, written, { expected: old, signal });
-      if (check !== undefined) {
-        const stop = AbortSignal.any([signal, interrupt.signal]);
-        await checkOrRestore(caller, host, { path: file.path, old, written, check, signal: stop });
+      const change = { path: file.path, before: old, after: Buffer.from(after) };
+      const stop = AbortSignal.any([signal, interrupt.signal]);
+      const checked = await changeFiles(host, [change], { check, signal: stop, onNotice: tell }).catch(
+        async (error) => {
+          // An interrupted command ends without a message.
+          if (statusOf(error) === 130) await tell(messageOf(error));
+          throw error;
+        },
+      );
+      if (checked?.output.trim()) await caller.printError(`${stripControls(checked.output).trimEnd()}\n`);
+      if (checked?.status) {
+        throw new Failure(`the check failed with status ${checked.status}; ${file.path} is restored`);
       }
     } finally {
       release();

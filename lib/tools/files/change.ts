@@ -1,6 +1,7 @@
 import { Buffer } from "node:buffer";
 import { Failure } from "../../base/failure.ts";
-import { changedFailure, readFile, removeFile, writeFile } from "../../host/files.ts";
+import { changedFailure, readFile } from "../../host/files.ts";
+import { changeFiles } from "../../host/write.ts";
 import type { Context } from "../context.ts";
 import type { ToolArguments } from "../definitions.ts";
 import { decode, hashOf } from "../text.ts";
@@ -63,11 +64,12 @@ export function planStep(
     change: changeOf(step),
     async run({ signal } = {}) {
       if (before && after && Buffer.compare(before, after) === 0) return { text: `${path} already has this content` };
-      const options = { expected: before, signal };
-      await (after ? writeFile(host, path, after, options) : removeFile(host, path, options));
+      let notices = "";
+      await changeFiles(host, [step], { signal, onNotice: (notice) => void (notices += `\n${notice}`) });
       if (after) seen.set(path, { hash: hashOf(after) });
       onDone();
-      return { text: after ? `${before ? "Wrote" : "Created"} ${path} (${after.length} bytes)` : `Removed ${path}` };
+      if (!after) return { text: `Removed ${path}` };
+      return { text: `${before ? "Wrote" : "Created"} ${path} (${after.length} bytes)${notices}` };
     },
   };
 }
