@@ -69,7 +69,8 @@ Deno.test("prompts run locally", async (t) => {
   });
 
   await step("endless input is refused at once, with the setting and the way out", async () => {
-    assertFails(await client.sh("yes | promptssh run explain"), /max_input_bytes[^]*analyze-logs/);
+    assertFails(await client.sh("yes | promptssh run ask why"), /max_input_bytes[^]*analyze-logs/);
+    assertFails(await client.sh("yes | promptssh run explain"), /the most that is condensed[^]*analyze-logs/);
     assertFails(await run(`{{exec "yes"}}`), /max_input_bytes/);
     assert.equal(requests.length, 0);
   });

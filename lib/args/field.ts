@@ -13,6 +13,8 @@ export interface Field {
   readonly positional?: boolean;
   readonly default?: unknown;
   readonly short?: string;
+  /** Its value names a file where the user is working. */
+  readonly path?: boolean;
   /** What --help calls its value. */
   readonly value?: string;
 }

@@ -35,6 +35,10 @@ export interface Terminals {
   readonly stderr: boolean;
   /** False under `NO_COLOR` or `TERM=dumb`. */
   readonly color: boolean;
+  /** Stdin is a pipe or a file of the command line's own, not one that ssh gives every command. */
+  readonly piped?: boolean;
+  /** Stderr leads to the same file or pipe as stdout, as for a filter in vim. */
+  readonly merged?: boolean;
   /** The terminal's width, where it is known. */
   readonly columns?: number;
 }

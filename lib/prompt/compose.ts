@@ -15,6 +15,7 @@ import { type HelperCall, textOf } from "./helpers/helpers.ts";
 import { hostHelpers } from "./helpers/host_helpers.ts";
 import { Queue } from "./helpers/queue.ts";
 import { render } from "./helpers/render.ts";
+import { isUntrusted, plain, untrusted } from "./helpers/untrusted.ts";
 import { showTurns, toMessage, toTurns, type Turns } from "./messages.ts";
 import { shapeAnswer } from "./output.ts";
 
@@ -34,6 +35,7 @@ export async function compose(job: PromptContext, chain: readonly Prompt[], inpu
     helpers: { ...hostHelpers(job, queue), prompt: (call) => nested(job, queue, chain, call) },
     partial: (name, indent) => loadPartial(name, prompt.source.beside, indent),
     flush: () => queue.flush(),
+    data: { terminal: job.caller.terminal.stdin, status: job.caller.lastStatus, continues: job.invocation.continues },
   });
   const composed = toTurns(pieces);
   if (!composed.turns.length) throw new Failure(`${prompt.source.file} gave an empty prompt`);
@@ -106,10 +108,13 @@ function nestedInput(prompt: Prompt, options: HelperCall["options"], place: Plac
   const given = new Map<string, unknown>();
   try {
     for (const field of prompt.fields) {
-      const value = Object.hasOwn(options, field.name) ? options[field.name] ?? "" : "";
+      const passed = Object.hasOwn(options, field.name) ? options[field.name] ?? "" : "";
+      const value = plain(passed);
       // An optional input that the outer prompt was not given is passed on as not given.
       const absent = value === "" && !(field.required && field.name in options && field.type === "string");
-      if (!absent) given.set(field.name, convertValue(field, value));
+      if (absent) continue;
+      const converted = convertValue(field, value);
+      given.set(field.name, isUntrusted(passed) ? untrusted(converted) : converted);
     }
     return { ...prompt.defaults, ...options, ...completeValues(prompt.fields, given) };
   } catch (error) {

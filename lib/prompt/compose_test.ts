@@ -4,6 +4,7 @@ import { Spinner } from "../terminal/spinner.ts";
 import { compose } from "./compose.ts";
 import { parsePrompt } from "./file/prompt_file.ts";
 import { Intake } from "./helpers/intake.ts";
+import { Stdin } from "./helpers/stdin.ts";
 
 /** In a session, each of the `trips` would cost a round trip. */
 async function composed(text, input = {}, run = localHost().run) {
@@ -11,13 +12,15 @@ async function composed(text, input = {}, run = localHost().run) {
   const host = { name: "web1", run: (...args) => (trips.push("run"), run(...args)) };
   const caller = { terminal: { stdin: true }, readStdin: () => Promise.resolve(void trips.push("stdin")) };
   const record = { scope: { settings: { max_input_bytes: 100_000 } }, read: () => ({}) };
+  const intake = new Intake(record.scope, false);
   const job = {
     invocation: {},
     caller,
     host,
     plainHost: host,
     run: record,
-    intake: new Intake(caller, record, false),
+    intake,
+    stdin: new Stdin({ caller, run: record, intake }),
     spinner: new Spinner(caller),
     signal: new AbortController().signal,
   };
@@ -27,8 +30,8 @@ async function composed(text, input = {}, run = localHost().run) {
 
 const builtIn = (name) => Deno.readTextFileSync(new URL(`../../prompts/${name}.prompt`, import.meta.url));
 
-Deno.test("at a terminal, ask needs nothing of the host, and howto one trip", async () => {
-  assert.deepEqual(await composed(builtIn("ask"), { question: "why" }), { text: "why", trips: [] });
+Deno.test("at a terminal, ask and howto each need one trip", async () => {
+  assert.deepEqual(await composed(builtIn("ask"), { question: "why" }), { text: "why", trips: ["run"] });
   assert.deepEqual((await composed(builtIn("howto"), { task: "x" })).trips, ["run"]);
 });
 

@@ -3,6 +3,7 @@ import type { Host } from "../host/host.ts";
 import type { Run } from "../policy/run.ts";
 import type { Spinner } from "../terminal/spinner.ts";
 import type { Intake } from "./helpers/intake.ts";
+import type { Stdin } from "./helpers/stdin.ts";
 import type { Invocation } from "./invocation.ts";
 
 /** One typed command at work. Its nested prompts share all of this. */
@@ -15,6 +16,7 @@ export interface PromptContext {
   readonly host: Host;
   readonly run: Run;
   readonly intake: Intake;
+  readonly stdin: Stdin;
   readonly spinner: Spinner;
   /** Also aborted when any part fails, so that the others stop. */
   readonly signal: AbortSignal;
@@ -22,6 +24,6 @@ export interface PromptContext {
   show(text: string): Promise<void>;
   /** One question at a time, though nested prompts run at once. */
   ask(question: string): Promise<string | undefined>;
-  /** One line for stderr. */
+  /** One line for stderr, unless that would put it into the answer. */
   tell(message: string): Promise<void>;
 }

@@ -17,6 +17,7 @@ export const COMMON_FLAGS: readonly Field[] = [
   toggle("render", "Print the prompt, and call no model", "r"),
   toggle("dry", "Print the model, its settings and exactly what would be sent"),
   toggle("sudo", "Read files and run commands through sudo"),
+  option("sudo-user", "USER", "The same, as this account"),
   toggle("help", "Print this help", "h"),
 ];
 
@@ -30,6 +31,9 @@ export const LOCAL_FLAGS: readonly Field[] = [
   option("ssh-dest", "HOST", "Take files and commands from HOST or @GROUP; may be repeated", { list: true }),
   option("jobs", "N", "With --ssh-dest: how many hosts at once (default: 8)", { type: "integer" }),
   toggle("json", "With --ssh-dest: print one line of JSON for each host"),
+  toggle("together", "With --ssh-dest: ask once, about all the hosts"),
+  option("timeout", "SECONDS", "With --ssh-dest: how long to wait for a host (default: 60)", { type: "integer" }),
+  toggle("reuse-password", "With --ssh-dest: give every host the same sudo password"),
   option("config-model", "MODEL", "The same as --model"),
   option("config-temperature", "NUMBER", "Set the temperature", { type: "number" }),
   option("config-max-tokens", "N", "Limit the answer's length", { type: "integer" }),

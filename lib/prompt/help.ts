@@ -10,9 +10,10 @@ export function helpOf(prompt: Prompt, local: boolean): string {
     prompt.source.name,
     ...flags.filter(({ required }) => required).map(spelling),
     "[OPTIONS]",
+    ...prompt.files ? ["[FILE…]"] : [],
     ...positional.map((field, index) => {
       const label = labelOf(field) + (index === positional.length - 1 && field.type === "string" ? "…" : "");
-      return field.required ? label : `[${label}]`;
+      return field.required && field.name !== prompt.asks ? label : `[${label}]`;
     }),
   ];
   const own = flags.filter((flag) => prompt.fields.includes(flag));

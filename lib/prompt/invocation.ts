@@ -1,5 +1,5 @@
 import { completeValues, convertValue } from "../args/field.ts";
-import { readWords } from "../args/words.ts";
+import { readWords, type WordRules } from "../args/words.ts";
 import { Failure, messageOf, usageFailure } from "../base/failure.ts";
 import { CALL_RULES, type CallSettings } from "../config/providers.ts";
 import { Refusal } from "../policy/scope.ts";
@@ -15,21 +15,58 @@ export interface Invocation {
   readonly mode: "answer" | "render" | "dry";
   readonly continues: boolean;
   readonly sudo: boolean;
+  readonly sudoUser?: string;
   readonly settings: CallSettings & { model?: string };
   readonly apply?: { readonly path: string; readonly check?: string };
-  readonly fleet?: { readonly destinations: readonly string[]; readonly jobs?: number; readonly json: boolean };
+  readonly fleet?: FleetFlags;
+  /** Set while some words may be files, which only the host can tell. The line is then read again, with its answer. */
+  readonly pending?: { readonly args: readonly string[]; readonly local: boolean };
+}
+
+export interface FleetFlags {
+  readonly destinations: readonly string[];
+  readonly jobs?: number;
+  readonly json: boolean;
+  readonly together: boolean;
+  readonly timeout?: number;
+  readonly reusePassword: boolean;
 }
 
 /** Undefined for `--help`. `local` is false for a command line that came from a server. */
-export function parseInvocation(prompt: Prompt, args: readonly string[], local: boolean): Invocation | undefined {
+export function parseInvocation(
+  prompt: Prompt,
+  args: readonly string[],
+  local: boolean,
+  filesOf?: WordRules["filesOf"],
+): Invocation | undefined {
   const standard = standardFlags(prompt, true);
-  const { flags, words } = readWords(args, [...prompt.fields.filter((each) => !each.positional), ...standard]);
+  let pending: Invocation["pending"];
+  const { flags, words } = readWords(args, [...prompt.fields.filter((each) => !each.positional), ...standard], {
+    textFrom: textFrom(prompt),
+    leading: prompt.fields.find(({ name }) => name === prompt.files),
+    filesOf: filesOf ??
+      ((word, { isValue }) => void (pending ??= isValue && !isPattern(word) ? undefined : { args, local })),
+  });
   const forbidden = local ? undefined : LOCAL_FLAGS.find((each) => flags.has(each));
   if (forbidden) throw new Refusal(`--${forbidden.name} works only on your own machine`, { status: 2 });
   const given = Object.fromEntries(standard.map((each) => [each.name, flags.get(each)]));
   if (given.help) return undefined;
 
   const continues = given.continue === true;
+  const sudoUser = given["sudo-user"] as string | undefined;
+  // An unset shell variable must not mean root.
+  if (sudoUser === "") throw usageFailure("--sudo-user needs a value");
+  const common = {
+    prompt,
+    mode: given.dry ? "dry" : given.render ? "render" : "answer",
+    continues,
+    sudo: given.sudo === true || sudoUser !== undefined,
+    sudoUser,
+    settings: settingsOf(given),
+    fleet: fleetOf(given),
+  } as const;
+  if (pending) return { ...common, input: {}, pending, apply: given.apply ? { path: "" } : undefined };
+
   const followUp = continues && words.length && !prompt.fields.some((each) => each.positional)
     ? words.join(" ")
     : undefined;
@@ -38,9 +75,19 @@ export function parseInvocation(prompt: Prompt, args: readonly string[], local: 
     throw usageFailure(`after -c, give either a follow-up question or ${prompt.source.name}'s own flags`);
   }
   const input = followUp === undefined ? inputOf(prompt, own, words) : Object.fromEntries(own);
-  const mode = given.dry ? "dry" : given.render ? "render" : "answer";
-  const [settings, apply, fleet] = [settingsOf(given), applyOf(prompt, input, given), fleetOf(given)];
-  return { prompt, input, followUp, mode, continues, sudo: given.sudo === true, settings, apply, fleet };
+  return { ...common, input, followUp, apply: applyOf(prompt, input, given) };
+}
+
+export function isPattern(word: string): boolean {
+  return /[*?]|\[.+\]/.test(word);
+}
+
+/** The last positional input takes the rest of the words, which are free text if it is a plain string. */
+function textFrom({ fields }: Prompt): number | undefined {
+  const positional = fields.filter((each) => each.positional);
+  const last = positional.at(-1);
+  const isText = last?.type === "string" && !last.choices && !last.list && !last.path;
+  return isText ? positional.length - 1 : undefined;
 }
 
 /** Each positional input takes one word, and the last takes the rest. */
@@ -58,6 +105,7 @@ function inputOf(prompt: Prompt, given: Map<string, unknown>, words: readonly st
       given.set(field.name, convertValue(field, field.list ? taken : taken.join(" ")));
     }
   });
+  if (prompt.asks !== undefined && !given.has(prompt.asks)) given.set(prompt.asks, "");
   try {
     return { ...prompt.defaults, ...completeValues(prompt.fields, given) };
   } catch (error) {
@@ -96,10 +144,15 @@ function applyOf(prompt: Prompt, input: Record<string, unknown>, given: Record<s
   throw new Failure(`--apply needs the file's path, in --${prompt.replaces}`, { status: 2 });
 }
 
-function fleetOf(given: Record<string, unknown>): Invocation["fleet"] {
-  const jobs = given.jobs as number | undefined;
+function fleetOf(given: Record<string, unknown>): FleetFlags | undefined {
   const destinations = given["ssh-dest"] as string[] | undefined;
+  const { jobs, timeout } = given as { jobs?: number; timeout?: number };
   if (jobs !== undefined && jobs < 1) throw usageFailure("--jobs must be 1 or more");
-  if (destinations) return { destinations, jobs, json: given.json === true };
-  if (jobs !== undefined || given.json) throw usageFailure(`${given.json ? "--json" : "--jobs"} needs --ssh-dest`);
+  if (timeout !== undefined && timeout < 1) throw usageFailure("--timeout must be 1 or more");
+  if (destinations) {
+    const [json, together, reusePassword] = [!!given.json, !!given.together, !!given["reuse-password"]];
+    return { destinations, jobs, json, together, timeout, reusePassword };
+  }
+  const stray = ["json", "jobs", "together", "timeout", "reuse-password"].find((name) => given[name]);
+  if (stray) throw usageFailure(`--${stray} needs --ssh-dest`, "if it is part of your text, put -- before the text");
 }

@@ -2,7 +2,9 @@ import * as fc from "fast-check";
 import assert from "node:assert/strict";
 import { Refusal } from "../policy/scope.ts";
 import { completeFlags } from "./complete.ts";
+import { loadPrompt } from "./file/library.ts";
 import { parsePrompt } from "./file/prompt_file.ts";
+import { sourceOf } from "./file/source.ts";
 import { takeName, visibleFlags } from "./flags.ts";
 import { helpOf } from "./help.ts";
 import { parseInvocation } from "./invocation.ts";
@@ -54,7 +56,7 @@ Deno.test("wrong usage has status 2 and names the mistake", () => {
       ["--path", /--path needs a value/],
       ["--path a --path b", /--path is given twice/],
       ["--paht a", /unknown flag --paht/, /did you mean --path/],
-      ["--path a find -mtime 3", /unknown flag -mtime/, /put -- before/],
+      ["--path a -mtime 3", /unknown flag -mtime/, /put -- before/],
       ["--path a --level mid", /--level must be one of low, high, not "mid"/],
       ["--path a --max_count 1.5", /must be a whole number/],
       ["--path a --ratio 1,5", /must be a number/],
@@ -74,6 +76,34 @@ Deno.test("wrong usage has status 2 and names the mistake", () => {
   }
   assert.throws(() => parse("--apply", promptOf("x")), /unknown flag --apply/);
   assert.throws(() => parse("word", promptOf("x")), /unexpected argument "word"/);
+});
+
+const builtIn = (name) => loadPrompt(sourceOf(name));
+
+Deno.test("once unquoted free text has begun, only our long flags are flags", () => {
+  const explain = (...args) => parseInvocation(builtIn("explain"), args, true);
+  for (
+    const text of [
+      "grep -c foo",
+      "crontab -r",
+      "df -h",
+      "tar -xzf a.tgz",
+      "useradd -m -s /bin/sh bob",
+      "rsync --dry-run --delete a b",
+      "mkdir --mode 755 x",
+      "git checkout -- file",
+    ]
+  ) {
+    const { input, continues, mode, settings } = explain(...text.split(" "));
+    assert.deepEqual([input.question, continues, mode, settings], [text, false, "answer", {}]);
+  }
+  const quoted = explain("what is this", "-c", "-m", "terse");
+  assert.deepEqual([quoted.input.question, quoted.continues, quoted.settings], ["what is this", true, {
+    model: "terse",
+  }]);
+  const long = explain("-s", "df", "-h", "--dry");
+  assert.deepEqual([long.input.question, long.input.screen, long.mode], ["df -h", true, "dry"]);
+  for (const slip of ["--dyr", "--modle", "--contine"]) assert.throws(() => explain("why", slip), /unknown flag/);
 });
 
 Deno.test("a server cannot use the local flags, and its help does not offer them", () => {

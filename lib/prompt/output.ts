@@ -6,7 +6,7 @@ export async function shapeAnswer(prompt: Prompt, answer: string, fences: number
   if (prompt.format === "text") return answer;
   const text = prompt.replaces ? fileOf(answer, fences) : codeBlocks(answer)[0] ?? answer;
   if (!/\S/.test(text)) throw new Failure("the model's answer is empty");
-  if (prompt.format === "code") return text;
+  if (prompt.format !== "json") return text;
   let value: unknown;
   try {
     value = JSON.parse(text);
@@ -59,6 +59,12 @@ function fileOf(answer: string, fences: number): string {
   throw new Failure("the file's own code fences cannot be told from those of the model's answer", {
     hint: "try again",
   });
+}
+
+/** As a code block, whatever fences the text has of its own. */
+export function fenced(text: string, label = ""): string {
+  const fence = "`".repeat((text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), 3));
+  return `${fence}${label}\n${text.replace(/\n$/, "")}\n${fence}\n`;
 }
 
 export function countFences(text: string): number {

@@ -1,17 +1,19 @@
-import { Buffer } from "node:buffer";
 import type { Caller } from "../base/caller.ts";
+import { swallow } from "../base/debug.ts";
 import { Failure } from "../base/failure.ts";
+import { formatBytes, formatCount } from "../base/units.ts";
 import type { Host } from "../host/host.ts";
 import { withSudo } from "../host/sudo.ts";
 import { continueLast } from "../model/conversation.ts";
 import { callModel, checkChoice, previewCall } from "../model/gateway.ts";
-import { withRun } from "../policy/run.ts";
+import { type Run, withRun } from "../policy/run.ts";
 import type { ModelRequest } from "../model/types.ts";
 import { allowsPrompt, Refusal, type Scope } from "../policy/scope.ts";
 import { stripControls } from "../terminal/controls.ts";
 import { AnswerPrinter } from "../terminal/markdown.ts";
 import { notice } from "../terminal/report.ts";
 import { Spinner } from "../terminal/spinner.ts";
+import { settleFiles, withQuestion } from "./command_line.ts";
 import { checkAllowed, choiceOf, compose, requestOf } from "./compose.ts";
 import type { PromptContext } from "./context.ts";
 import { readsStdin } from "./file/inspect.ts";
@@ -21,9 +23,10 @@ import { isPath, namedSource, sourceOf } from "./file/source.ts";
 import { helpOf } from "./help.ts";
 import { textOf } from "./helpers/helpers.ts";
 import { Intake } from "./helpers/intake.ts";
+import { LARGE_INPUT, Stdin } from "./helpers/stdin.ts";
 import { type Invocation, parseInvocation } from "./invocation.ts";
 import { showTurns, type Turns } from "./messages.ts";
-import { codeBlocks, shapeAnswer } from "./output.ts";
+import { codeBlocks, fenced, shapeAnswer } from "./output.ts";
 
 /** Runs the prompt with `caller.args`. Throws a Failure. An untrusted scope gets only what its settings allow. */
 export async function runPrompt(name: string, caller: Caller, host: Host, scope: Scope): Promise<void> {
@@ -44,31 +47,47 @@ export async function runPrompt(name: string, caller: Caller, host: Host, scope:
   await runInvocation(invocation, caller, host, scope);
 }
 
+export interface InvocationHooks {
+  /** Sees this host's rendered prompt, and gives what to send in its place, or undefined to send nothing. */
+  combine?(turns: Turns, run: Run): Promise<Turns | undefined>;
+}
+
 /** Runs a command line that has been read already, once for each host of a fleet. */
-export function runInvocation(invocation: Invocation, caller: Caller, host: Host, scope: Scope): Promise<void> {
-  const { prompt, continues, sudo } = invocation;
+export function runInvocation(
+  typed: Invocation,
+  caller: Caller,
+  plainHost: Host,
+  scope: Scope,
+  hooks: InvocationHooks = {},
+): Promise<void> {
+  const { prompt, sudo } = typed;
   const { name } = prompt.source;
   return withRun(scope, { kind: "prompt", name, signal: caller.signal }, async (run) => {
-    if (continues) continueLast(run);
     checkAllowed(scope, name);
     const over = new AbortController();
     const spinner = new Spinner(caller);
     const signal = AbortSignal.any([caller.signal, over.signal]);
+    const host = sudo ? withSudo(plainHost, caller, { user: typed.sudoUser }) : plainHost;
+    const isQuiet = caller.terminal.merged && !typed.apply;
+    const tell = async (message: string) => {
+      if (!isQuiet) await spinner.paused(() => caller.printError(notice(message)));
+    };
     let asking: Promise<string | undefined> = Promise.resolve("");
     try {
+      const invocation = await settleFiles(typed, caller, host, tell);
+      if (!invocation) return await caller.print(helpOf(prompt, scope.trusted));
+      if (invocation.continues) continueLast(run, caller.pane);
+      const shared = { caller, run, signal, tell, intake: new Intake(scope, prompt.replaces !== undefined) };
       await perform({
+        ...shared,
         invocation,
-        caller,
-        plainHost: host,
-        host: sudo ? withSudo(host, caller) : host,
-        run,
-        intake: new Intake(caller, run, prompt.replaces !== undefined),
+        plainHost,
+        host,
+        stdin: new Stdin(shared),
         spinner,
-        signal,
         ask: (question) => asking = asking.then(() => spinner.paused(() => caller.ask(question, { signal }))),
         show: (text) => caller.print(caller.terminal.stdout ? stripControls(text) : text),
-        tell: (message) => spinner.paused(() => caller.printError(notice(message))),
-      });
+      }, hooks);
     } catch (error) {
       over.abort(error);
       throw caller.signal.aborted ? caller.signal.reason : sudo ? error : suggestSudo(error);
@@ -84,23 +103,27 @@ function suggestSudo(error: unknown): unknown {
   return denied ? new Failure(error.message, { hint: "add --sudo to do this as root" }) : error;
 }
 
-async function perform(job: PromptContext): Promise<void> {
-  const { invocation: { prompt, input, followUp, mode, continues, settings, apply }, run, caller } = job;
+async function perform(job: PromptContext, { combine }: InvocationHooks): Promise<void> {
+  const { invocation: { prompt, followUp, mode, continues, settings, apply }, run, caller } = job;
   const choice = choiceOf(prompt, settings);
   // Nothing is read, run or asked for a call that no model could answer.
   if (mode === "answer" && !continues) await checkChoice(run.scope, choice);
-  const typed = Object.entries(input).filter(([name, value]) => value && value !== prompt.defaults[name]);
-  job.intake.spend(
-    Buffer.byteLength(typed.map(([, value]) => value === true ? "" : textOf(value)).join("") + (followUp ?? "")),
+  const typed = Object.entries(job.invocation.input).filter(([name, value]) =>
+    value && value !== prompt.defaults[name]
   );
+  job.intake.spendText(typed.map(([, value]) => value === true ? "" : textOf(value)).join("") + (followUp ?? ""));
+  const input = await withQuestion(job);
 
   const limit = run.scope.settings.max_input_bytes;
   const write = apply && mode === "answer"
     ? await (await import("./apply/apply.ts")).prepareApply(caller, job.host, { ...apply, limit })
     : undefined;
-  const composed = followUp === undefined ? await compose(job, [prompt], input) : await composeFollowUp(job, followUp);
+  const own = followUp === undefined ? await compose(job, [prompt], input) : await composeFollowUp(job, followUp);
+  await tellOfInput(job);
+  const composed = combine ? await combine(own, run) : own;
+  if (!composed) return;
   if (mode === "render") return job.show(showTurns(composed.turns));
-  const request = { ...requestOf(job, prompt, composed, choice), main: true };
+  const request = { ...requestOf(job, prompt, composed, choice), main: true, pane: caller.pane };
   if (mode === "dry") return job.show(await previewCall(run, request));
   if (prompt.format === "text" && !write) return stream(job, request);
 
@@ -110,13 +133,31 @@ async function perform(job: PromptContext): Promise<void> {
   const shaped = await shapeAnswer(prompt, text, job.intake.fences);
   if (write) return write(shaped);
   await job.show(shaped.endsWith("\n") ? shaped : `${shaped}\n`);
+  caller.onAnswer?.(prompt.format === "json" || prompt.replaces ? "" : fenced(shaped, "sh"));
   const blocks = prompt.replaces ? 1 : codeBlocks(text).length;
   if (blocks > 1) await job.tell(`the answer had ${blocks} code blocks, and this is the first`);
 }
 
-async function composeFollowUp({ invocation, caller, intake }: PromptContext, question: string): Promise<Turns> {
+/** What the user could not have guessed about the request. */
+async function tellOfInput(
+  { invocation: { prompt, mode }, caller, intake, stdin, tell }: PromptContext,
+): Promise<void> {
+  // Reading it would take the rest of the list from a `while read` loop.
+  if (caller.terminal.piped && !stdin.isTouched && prompt.source.path === undefined) {
+    await tell(
+      `${prompt.source.name} does not read stdin${prompt.files ? " when a file is named" : ""}, so that is not sent`,
+    );
+  }
+  if (mode === "answer" && caller.terminal.stderr && intake.used > 2 * LARGE_INPUT) {
+    await tell(
+      `sending ${formatBytes(intake.used)}, about ${formatCount(Math.round(intake.used / 4000) * 1000)} tokens`,
+    );
+  }
+}
+
+async function composeFollowUp({ invocation, caller, intake, stdin }: PromptContext, question: string): Promise<Turns> {
   const piped = !caller.terminal.stdin && readsStdin(invocation.prompt.template.program);
-  const input = piped ? intake.decode(await intake.stdin(), "stdin") : "";
+  const input = piped ? intake.decode(await stdin.whole(), "stdin") : "";
   return { turns: [{ role: "user", parts: [input ? `${input}\n${question}` : question] }], historyAt: 0 };
 }
 
@@ -126,12 +167,11 @@ async function stream({ caller, spinner, run }: PromptContext, request: ModelReq
     await spinner.stop();
     await printer.print(text);
   };
-  try {
-    await spinner.during(callModel(run, { ...request, onText }));
-  } catch (error) {
+  const { text } = await spinner.during(callModel(run, { ...request, onText })).catch(async (error) => {
     // The error starts on a line of its own, in the terminal's own colours.
-    if (!caller.signal.aborted) await printer.end().catch(() => {});
+    if (!caller.signal.aborted) await printer.end().catch(swallow);
     throw error;
-  }
+  });
   await printer.end();
+  caller.onAnswer?.(text);
 }

@@ -1,5 +1,5 @@
 import { drain, pause, unlessAborted, writeAll } from "../base/async.ts";
-import type { AskOptions, Caller, ReadOptions } from "../base/caller.ts";
+import type { AskOptions, Caller, ReadOptions, Terminals } from "../base/caller.ts";
 import { Failure } from "../base/failure.ts";
 import { localSh } from "../base/sh.ts";
 import { askScript } from "./ask.ts";
@@ -42,6 +42,7 @@ export function localCaller(args: readonly string[]): Caller {
       stdout: Deno.stdout.isTerminal(),
       stderr: Deno.stderr.isTerminal(),
       color: !Deno.env.get("NO_COLOR") && Deno.env.get("TERM") !== "dumb",
+      ...redirections(),
     },
     readStdin: (options) =>
       unlessAborted(
@@ -57,6 +58,16 @@ export function localCaller(args: readonly string[]): Caller {
       onInterrupt = handler;
       return () => void (onInterrupt = previous);
     },
+  };
+}
+
+function redirections(): Pick<Terminals, "piped" | "merged"> {
+  // An import would slow every start.
+  const { fstatSync } = globalThis.process.getBuiltinModule("node:fs");
+  const [input, output, errors] = [fstatSync(0), fstatSync(1), fstatSync(2)];
+  return {
+    piped: input.isFIFO() || input.isFile(),
+    merged: !output.isCharacterDevice() && output.dev === errors.dev && output.ino === errors.ino,
   };
 }
 

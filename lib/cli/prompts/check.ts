@@ -3,10 +3,10 @@ import type { Caller } from "../../base/caller.ts";
 import { Failure } from "../../base/failure.ts";
 import { plural } from "../../base/units.ts";
 import { type Config, loadConfig } from "../../config/config.ts";
-import { promptFiles, promptNames } from "../../prompt/file/names.ts";
+import { allPromptFiles, promptFiles, promptNames } from "../../prompt/file/names.ts";
 import { FileError } from "../../prompt/file/place.ts";
 import { findPartial, type Source, sourceOf } from "../../prompt/file/source.ts";
-import { report } from "../../terminal/report.ts";
+import { notice, report } from "../../terminal/report.ts";
 import { isDirectory } from "../import/prompts.ts";
 import { unknownModels } from "../lint_config.ts";
 import { lint } from "./lint.ts";
@@ -28,13 +28,16 @@ export async function main(caller: Caller): Promise<number | void> {
   try {
     config = loadConfig();
     for (const error of unknownModels(config)) errors.add(report(error));
+    for (const directory of config.promptDirectories.filter((each) => !isDirectory(each))) {
+      warnings.add(notice(`warning: prompt_dirs: cannot read the directory ${directory}`));
+    }
   } catch (error) {
     errors.add(report(error));
   }
 
   const words = given.words.length
     ? given.words.flatMap((word) => word.includes("/") && isDirectory(word) || word === "." ? pathsIn(word) : word)
-    : [...new Set([...promptNames(), ...promptFiles().keys()])];
+    : [...new Set([...promptNames(), ...allPromptFiles().keys()])];
   for (const word of words) {
     try {
       const found = await lint(given.words.length ? sourceNamed(word) : ownSource(word), config);

@@ -1,5 +1,6 @@
 import { readUsage, type Usage } from "../../args/usage.ts";
 import type { Caller } from "../../base/caller.ts";
+import { swallow } from "../../base/debug.ts";
 import { promptFiles } from "../../prompt/file/names.ts";
 import { isPath, sourceOf } from "../../prompt/file/source.ts";
 import { editFile } from "../editor.ts";
@@ -8,7 +9,8 @@ import { checkFile, createPrompt, ownPath } from "./own_prompts.ts";
 const USAGE: Usage = {
   line: "edit NAME",
   about: "Opens a prompt in $VISUAL or $EDITOR, and checks it afterwards. Open sessions use it from its next call.\n" +
-    "A built-in prompt is copied first; delete the copy to get the original back.",
+    "A built-in prompt, or one from prompt_dirs, is copied first;\n" +
+    "delete the copy to get the original back.",
   words: [1, 1],
 };
 
@@ -27,6 +29,6 @@ export async function main(caller: Caller): Promise<number | void> {
     return await edit(copy);
   } finally {
     // An unchanged copy would only hide the improvements of later releases.
-    if (await Deno.readTextFile(copy).catch(() => "") === text) await Deno.remove(copy);
+    if (await Deno.readTextFile(copy).catch(swallow) === text) await Deno.remove(copy);
   }
 }

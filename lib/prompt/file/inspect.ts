@@ -1,6 +1,7 @@
 // What can be told of a template without running it.
 import { nearest } from "../../base/nearest.ts";
 import { BLOCKS, HELPERS, isStdin, roleOf, type Signature } from "../helpers/helpers.ts";
+import { ACTING_HELPERS, refuseUntrusted } from "../helpers/untrusted.ts";
 import { FileError, type Place } from "./place.ts";
 import {
   argumentsOf,
@@ -55,9 +56,25 @@ function checkArguments(
   const unknown = options && node.hash?.pairs.find(({ key }) => !options.includes(key));
   if (unknown) throw new FileError(place, `${name} has no option "${unknown.key}"`, hint);
   if (name === "role" && node.params[0]?.type === "StringLiteral") roleOf(node.params[0].original, place);
+  if (ACTING_HELPERS.has(name) && argumentsOf(node).some(holdsAnswer)) throw refuseUntrusted(name, place);
 }
 
-/** Whether every path through the template reads a piped stdin with `stdin`. */
+/** The plain cases, which can be refused before a model is paid. The renderer refuses the rest. */
+function holdsAnswer(expression: Expression): boolean {
+  if (!isCall(expression)) return false;
+  const name = wordOf(expression.path);
+  return name === "prompt" && hasArguments(expression) || name === "concat" && expression.params.some(holdsAnswer);
+}
+
+/** The variables that are read as files. */
+export function pathVariables({ program }: Template): Set<string | undefined> {
+  const readers = [...nodesOf(program)].filter((node) =>
+    "path" in node && /^(cat|head|tail|digest|files|config)$/.test(wordOf(node.path) ?? "")
+  );
+  return new Set(readers.flatMap(({ params }) => params.map(wordOf)));
+}
+
+/** Whether every path through the template reads a piped stdin with a plain `stdin`, which takes it whole. */
 export function readsStdin(program: Program | undefined): boolean {
   return (program?.body ?? []).some((statement) => {
     if (statement.type === "MustacheStatement") return needsStdin(statement);
@@ -70,7 +87,7 @@ function needsStdin(expression: Expression): boolean {
   if (!isCall(expression)) return isStdin(wordOf(expression));
   const name = wordOf(expression.path);
   const evaluated = argumentsOf(expression).slice(0, name === "and" || name === "or" ? 1 : undefined);
-  return isStdin(name) || evaluated.some(needsStdin);
+  return isStdin(name) && !expression.hash || evaluated.some(needsStdin);
 }
 
 /** A call as the file has it, with what is only known at run time in angle brackets. */
@@ -93,7 +110,7 @@ export function* usesOf(template: Template): Generator<HelperUse> {
       continue;
     }
     const helper = wordOf(node.path) ?? "";
-    if (!HELPERS.has(helper) || !hasArguments(node)) continue;
+    if (!HELPERS.has(helper) || !hasArguments(node) && helper !== "screen") continue;
     const target = node.params[0]?.type === "StringLiteral" ? String(node.params[0].original) : undefined;
     yield { place, helper, words: (helper === "media" ? argumentsOf(node) : node.params).map(sketch), target, options };
   }

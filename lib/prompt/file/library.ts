@@ -1,4 +1,5 @@
 // Files are read at every call, so that an edit takes effect at once, and parsed only when their text has changed.
+import { swallow } from "../../base/debug.ts";
 import { splitPromptFile } from "./front_matter.ts";
 import { checkHelpers } from "./inspect.ts";
 import { promptNames } from "./names.ts";
@@ -37,8 +38,8 @@ export function tryPrompt(name: string, wanted = (_text: string) => true): Promp
   try {
     const source = findSource(name);
     return source && wanted(source.text) ? loadPrompt(source) : undefined;
-  } catch {
-    return undefined;
+  } catch (error) {
+    return swallow(error);
   }
 }
 

@@ -1,5 +1,7 @@
 // This module is on the login path: it must load no parser.
-import { promptsDirectory } from "../../config/paths.ts";
+import { swallow } from "../../base/debug.ts";
+import { loadConfig } from "../../config/config.ts";
+import { configFile, promptsDirectory } from "../../config/paths.ts";
 
 export const BUILT_IN_NAMES = [
   "analyze-config",
@@ -9,6 +11,7 @@ export const BUILT_IN_NAMES = [
   "fix-config",
   "howto",
   "triage",
+  "why",
 ] as const;
 
 export const EXTENSION = /\.(prompt|PROMPT|Prompt)$/;
@@ -27,13 +30,34 @@ export function promptFiles(directory: string = promptsDirectory()): Map<string,
       if (isDirectory || name.startsWith(".") || !EXTENSION.test(name)) continue;
       files.set(name.replace(EXTENSION, ""), `${directory}/${name}`);
     }
-  } catch {
-    // A missing or unreadable directory must not stop a login. Running a prompt reports the cause.
+  } catch (error) {
+    // A missing or unreadable directory must not stop a login. `promptssh check` reports the cause.
+    if (!(error instanceof Deno.errors.NotFound)) swallow(error);
   }
   return files;
 }
 
-/** The built-in prompts and the user's, sorted. */
+let team: { file: string; directories: readonly string[] } | undefined;
+
+/** Where prompts are looked for, in order: the user's own directory, then each of `prompt_dirs`. */
+export function promptDirectories(): string[] {
+  const file = configFile();
+  try {
+    if (team?.file !== file) team = { file, directories: loadConfig(file).promptDirectories };
+  } catch (error) {
+    // Whoever needs the config reports its fault.
+    swallow(error);
+    team = { file, directories: [] };
+  }
+  return [promptsDirectory(), ...team.directories.map((directory) => directory.replace(/(?<=.)\/+$/, ""))];
+}
+
+/** The files of all those directories. Of two with one name, the one that is used. */
+export function allPromptFiles(): Map<string, string> {
+  return new Map(promptDirectories().reverse().flatMap((directory) => [...promptFiles(directory)]));
+}
+
+/** The built-in prompts, the team's and the user's, sorted. */
 export function promptNames(): string[] {
-  return [...new Set([...BUILT_IN_NAMES, ...promptFiles().keys()])].filter(isPromptName).sort();
+  return [...new Set([...BUILT_IN_NAMES, ...allPromptFiles().keys()])].filter(isPromptName).sort();
 }

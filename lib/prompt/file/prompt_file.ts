@@ -5,13 +5,13 @@ import { CALL_RULES, type CallSettings } from "../../config/providers.ts";
 import { isTable, Mistake, nameOf, oneOf, rule, word } from "../../config/rules.ts";
 import { fieldsOf } from "./fields.ts";
 import { splitPromptFile } from "./front_matter.ts";
-import { checkHelpers } from "./inspect.ts";
+import { checkHelpers, pathVariables } from "./inspect.ts";
 import { type Named, type Schema, toJsonSchema } from "./picoschema.ts";
 import { FileError } from "./place.ts";
 import type { Source } from "./source.ts";
 import { parseTemplate, type Template } from "./template.ts";
 
-const FORMATS = ["text", "code", "json"] as const;
+const FORMATS = ["text", "code", "command", "json"] as const;
 
 export interface Prompt {
   readonly source: Source;
@@ -20,6 +20,10 @@ export interface Prompt {
   readonly fields: readonly Field[];
   /** `input.default`, which may also set variables that are not inputs. */
   readonly defaults: Readonly<Record<string, unknown>>;
+  /** The input that takes the files which are named before the question. */
+  readonly files?: string;
+  /** The input that is read from the terminal or a pipe when the command has no words. */
+  readonly asks?: string;
   readonly format: (typeof FORMATS)[number];
   readonly outputSchema?: Schema;
   /** The input that names the file which the answer replaces under `--apply`. */
@@ -79,15 +83,17 @@ export function parsePrompt(source: Source, named: Named = {}): Prompt {
     }
     const top = section(frontMatter, [], ["description", "model", "config", "input", "output"]);
     const config = section(top.config, ["config"], Object.keys(CALL_RULES));
-    const input = section(top.input, ["input"], ["schema", "default"]);
+    const input = section(top.input, ["input"], ["schema", "default", "short", "files", "ask"]);
     const output = section(top.output, ["output"], ["format", "schema", "replaces"]);
     const defaults = mapping(input.default ?? {}, ["input", "default"]);
-    const fields = fieldsOf(input.schema ?? {}, defaults, named);
+    const declared = fieldsOf(input.schema ?? {}, defaults, named);
     const template = parseTemplate(text, { file, line: templateLine });
-    checkHelpers(template, [...fields.map(({ name }) => name), ...Object.keys(defaults)]);
+    checkHelpers(template, [...declared.map(({ name }) => name), ...Object.keys(defaults)]);
+    const { fields, files, asks } = commandLineOf(input, declared, template);
     const description = String(top.description ?? "").trim();
     const settings = settingsOf(top.model, config);
-    return { source, description, settings, fields, defaults, ...outputOf(output, fields, named), template, ignored };
+    const answer = outputOf(output, fields, named);
+    return { source, description, settings, fields, files, asks, defaults, ...answer, template, ignored };
   } catch (error) {
     throw error instanceof Mistake ? new FileError(placeAt(error.path), error.message, error.hint) : error;
   }
@@ -107,6 +113,55 @@ function settingsOf(model: unknown, config: Record<string, unknown>): Prompt["se
   const settings = set.map(([key, value]) => [key, CALL_RULES[key as keyof CallSettings](value, ["config", key])]);
   if (model !== undefined) settings.push(["model", word(model, ["model"])]);
   return Object.fromEntries(settings);
+}
+
+/** What `input.short`, `input.files` and `input.ask` say, and which inputs the template reads as files. */
+function commandLineOf(
+  { short, files, ask }: Record<string, unknown>,
+  declared: readonly Field[],
+  template: Template,
+): Pick<Prompt, "fields" | "files" | "asks"> {
+  function named(name: unknown, key: string, kind: string, fits: (field: Field) => unknown): string | undefined {
+    if (name === undefined || declared.some((field) => field.name === name && fits(field))) return name as string;
+    throw new Mistake(["input", key], `input.${key} must name ${kind}`);
+  }
+  const letters = new Map<unknown, string>();
+  for (const [name, letter] of Object.entries(mapping(short ?? {}, ["input", "short"]))) {
+    named(name, "short", "inputs that are flags", (field) => !field.positional);
+    if (!/^(?![chmr])[A-Za-z]$/.test(String(letter)) || [...letters.values()].includes(String(letter))) {
+      throw new Mistake(["input", "short", name], `${name} needs a letter of its own, other than c, h, m and r`);
+    }
+    letters.set(name, String(letter));
+  }
+  const paths = pathVariables(template);
+  return {
+    files: named(
+      files,
+      "files",
+      "a flag that is an array of strings",
+      (field) => isText(field) && field.list && !field.positional,
+    ),
+    asks: named(
+      ask,
+      "ask",
+      "a string input that takes the words",
+      (field) => isText(field) && !field.list && field.positional,
+    ),
+    fields: declared.map((field) => {
+      const path = isText(field) && (field.name === files || paths.has(field.name));
+      // A file that follows `--old a` is no mistake where the words are a file too.
+      const isAmbiguous = !field.positional && declared.some(({ name, positional }) => positional && paths.has(name));
+      return {
+        ...field,
+        ...letters.has(field.name) && { short: letters.get(field.name) },
+        ...path && !isAmbiguous && { path },
+      };
+    }),
+  };
+}
+
+function isText({ type, choices }: Field): boolean {
+  return type === "string" && !choices;
 }
 
 function outputOf(

@@ -81,7 +81,7 @@ Deno.test("every fault is given with its line and its cause", () => {
       ["---\nconfig:\n  temprature: 1\n---\n", /:3: unknown key "temprature"/],
       ["---\nconfig:\n  model: ollama\n---\n", /:3: model does not belong here/],
       ["---\nconfig.temperature: 1\n---\n", /:2: unknown key "config.temperature"/],
-      ["---\noutput:\n  format: xml\n---\n", /:3: output.format must be one of text, code, json/],
+      ["---\noutput:\n  format: xml\n---\n", /:3: output.format must be one of text, code, command/],
       ["---\noutput:\n  replaces: path\n---\n", /:3: output.replaces must name/],
       [schema("n: int"), /:4: unknown type "int"/],
       [schema("n:"), /:4: n needs a type/],

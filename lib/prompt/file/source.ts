@@ -5,10 +5,10 @@ import explain from "../../../prompts/explain.prompt" with { type: "text" };
 import fixConfig from "../../../prompts/fix-config.prompt" with { type: "text" };
 import howto from "../../../prompts/howto.prompt" with { type: "text" };
 import triage from "../../../prompts/triage.prompt" with { type: "text" };
+import why from "../../../prompts/why.prompt" with { type: "text" };
 import { Failure, messageOf, usageFailure } from "../../base/failure.ts";
 import { editDistance, nearest } from "../../base/nearest.ts";
-import { promptsDirectory } from "../../config/paths.ts";
-import { type BUILT_IN_NAMES, EXTENSION, isPromptName, promptNames } from "./names.ts";
+import { type BUILT_IN_NAMES, EXTENSION, isPromptName, promptDirectories, promptNames } from "./names.ts";
 
 /** A prompt's or a partial's file, not yet parsed. */
 export interface Source {
@@ -31,6 +31,7 @@ const BUILT_IN = new Map(Object.entries(
     "fix-config": fixConfig,
     howto,
     triage,
+    why,
   } satisfies Record<(typeof BUILT_IN_NAMES)[number], string>,
 ));
 
@@ -76,7 +77,8 @@ export function findPartial(name: string, beside?: string): Source | undefined {
 }
 
 function findFile(name: string, beside?: string): Source | undefined {
-  for (const directory of beside === undefined ? [promptsDirectory()] : [beside, promptsDirectory()]) {
+  const directories = promptDirectories();
+  for (const directory of beside === undefined ? directories : [beside, ...directories]) {
     // Listing the directory for every name would make the time grow with the square of the number of prompts.
     for (const extension of ["prompt", "PROMPT", "Prompt"]) {
       const path = `${directory.replace(/\/$/, "")}/${name}.${extension}`;
@@ -95,7 +97,7 @@ function readText(path: string): string | undefined {
     if (size > MAX_FILE_BYTES) throw new Error("it is over 4 MB");
     bytes = Deno.readFileSync(path);
   } catch (error) {
-    if (error instanceof Deno.errors.NotFound) return undefined;
+    if (error instanceof Deno.errors.NotFound || error instanceof Deno.errors.NotADirectory) return undefined;
     throw new Failure(`cannot read ${path}: ${messageOf(error).replace(/ \(os error.*/s, "")}`);
   }
   return decodeText(bytes, path);

@@ -37,15 +37,31 @@ function takes(usage: string, least: number, most = least, ...options: string[])
 }
 
 export const HELPERS: ReadonlyMap<string, Signature> = new Map([
-  ["stdin", takes("", 0, Infinity)],
+  ["stdin", takes("condense=true strict=true", 0, Infinity, "condense", "strict")],
   ["STDIN", takes("", 0, Infinity)],
   ["cat", takes("PATH", 1)],
+  ["files", takes("PATH… condense=true", 1, Infinity, "condense")],
   ["head", takes("PATH lines=N", 1, 1, "lines")],
   ["tail", takes("PATH lines=N", 1, 1, "lines")],
   ["exec", takes("COMMAND ARGUMENT… check=false", 1, Infinity, "check")],
   ["env", takes("NAME DEFAULT", 1, 2)],
   ["ask", takes("QUESTION", 1)],
-  ["digest", takes("PATH tail=N grep=PATTERN budget=BYTES", 0, 1, "tail", "grep", "budget")],
+  [
+    "digest",
+    takes(
+      "PATH… tail=N grep=PATTERN since=TIME until=TIME budget=BYTES",
+      0,
+      Infinity,
+      "tail",
+      "grep",
+      "since",
+      "until",
+      "budget",
+    ),
+  ],
+  ["screen", takes("lines=N", 0, 0, "lines")],
+  ["machine", takes("", 0)],
+  ["notes", takes("", 0)],
   ["media", takes("url=PATH contentType=TYPE", 0, 1, "url", "path", "contentType")],
   ["prompt", { usage: "NAME key=value…", least: 1, most: 1 }],
   ["role", takes(`"system"`, 1)],
@@ -82,6 +98,15 @@ export function textOf(value: unknown): string {
   if (value === undefined || value === null) return "";
   if (Array.isArray(value)) return value.map(textOf).join(", ");
   return typeof value === "object" ? JSON.stringify(value) : String(value);
+}
+
+/** The paths among a helper's arguments, each of which may be a list. */
+export function pathsOf(args: readonly unknown[]): string[] {
+  return [...new Set(args.flat().map(textOf).filter(Boolean))];
+}
+
+export function isOn(option: unknown): boolean {
+  return option === true || option === "true";
 }
 
 /** Never anything inherited, such as `constructor`. */

@@ -1,5 +1,4 @@
 // The helpers that reach the caller's machine.
-import { Buffer } from "node:buffer";
 import { Failure, usageFailure } from "../../base/failure.ts";
 import { quote } from "../../base/sh.ts";
 import { causeOf } from "../../host/host.ts";
@@ -7,12 +6,11 @@ import { shellPath } from "../../host/paths.ts";
 import { stripControls } from "../../terminal/controls.ts";
 import type { PromptContext } from "../context.ts";
 import { FileError } from "../file/place.ts";
-import { type Helper, type HelperCall, textOf } from "./helpers.ts";
+import { type Helper, type HelperCall, isOn, pathsOf, textOf } from "./helpers.ts";
 import { media } from "./media.ts";
 import type { Queue } from "./queue.ts";
-
-const EARLIER_INPUT = "(no new input: see the earlier messages)";
-const READING_TERMINAL = "reading from the terminal: end with Ctrl-D, or see --help";
+import { EARLIER_INPUT, emptyStdin, LARGE_INPUT, READING_TERMINAL, stdinHelper } from "./stdin.ts";
+import { machine, notes, screen } from "./surroundings.ts";
 
 export function hostHelpers(job: PromptContext, queue: Queue): Record<string, Helper> {
   const text = (script: (path: string) => string, call: HelperCall) => {
@@ -21,23 +19,28 @@ export function hostHelpers(job: PromptContext, queue: Queue): Record<string, He
   };
   const lines = (command: string): Helper => (call) =>
     text((path) => `${command} -n ${count(call, "lines") ?? 10} ${path}`, call);
-  const stdin: Helper = (call) => readStdin(job, queue, call);
+  const stdin: Helper = (call) => stdinHelper(job, queue, call);
   return {
     stdin,
     STDIN: stdin,
     cat: (call) => call.args[0] === "-" ? stdin({ ...call, args: [] }) : text((path) => `cat ${path}`, call),
+    files: (call) => files(job, queue, call),
     head: lines("head"),
     tail: lines("tail"),
     exec: (call) => exec(job, queue, call),
     env: (call) => env(job, queue, call),
     ask: ({ args }) => queue.inOrder(() => ask(job, textOf(args[0]))),
     digest: (call) => queue.inOrder(() => digest(job, call)),
+    screen: (call) => screen(job, count(call, "lines"), call.condition),
+    machine: () => machine(job),
+    notes: () => notes(job),
     media: (call) =>
       media(call, job.run.scope.trusted, (path) => readFile(job, queue, path, `cat ${shellPath(path)}`, (all) => all)),
   };
 }
 
 function pathOf({ args, place }: HelperCall): string {
+  if (pathsOf(args).length > 1) throw new FileError(place, "this helper reads one file", "{{files}} reads several");
   const path = textOf(args[0]);
   if (!path) throw new FileError(place, "the path to read is empty", "an input that it needs may not have been given");
   return path;
@@ -54,7 +57,7 @@ function readFile<T>(
   queue: Queue,
   path: string,
   script: string,
-  use: (bytes: Uint8Array) => T,
+  use: (bytes: Uint8Array) => T | Promise<T>,
 ): Promise<T> {
   return queue.command({
     host: job.host,
@@ -117,62 +120,68 @@ function env(job: PromptContext, queue: Queue, { args, place }: HelperCall): Pro
   });
 }
 
-/** Arguments are printed before the input, as promptcmd does. */
-function readStdin(job: PromptContext, queue: Queue, { args, condition }: HelperCall): string | Promise<string> {
-  const { caller, intake } = job;
-  const typed = caller.terminal.stdin && !intake.hasReadStdin;
-  if (typed && condition) return "";
-  if (typed && job.invocation.continues) return EARLIER_INPUT;
-  const fromTerminal = () =>
-    job.spinner.paused(async () => {
-      if (!intake.hasReadStdin) await job.tell(READING_TERMINAL);
-      return await intake.stdin();
-    });
-  return (typed ? queue.inOrder(fromTerminal) : queue.alongside(intake.stdin())).then((bytes) => {
-    const text = intake.decode(bytes, "stdin");
-    if (/\S/.test(text)) return args.map(textOf).join("") + text;
-    if (condition) return "";
-    throw emptyStdin();
-  });
-}
-
-function emptyStdin(): Failure {
-  return new Failure("stdin is empty", {
-    hint: "the command before may have failed, or written only to stderr: add 2>&1",
-  });
-}
-
 async function ask(job: PromptContext, question: string): Promise<string> {
   const shown = stripControls(question).replace(/(?<=\S)$/, " ");
   const answer = await job.ask(shown);
   if (answer === undefined) {
     throw new Failure(`no answer to "${question.trim().slice(0, 200)}"`, { hint: "this prompt asks at a terminal" });
   }
-  const bytes = Buffer.byteLength(answer);
-  job.run.read("ask", question, bytes);
-  job.intake.spend(bytes);
+  job.run.read("ask", question, job.intake.spendText(answer));
   return answer;
 }
 
+/** Each file under its name. */
+async function files(job: PromptContext, queue: Queue, { args, options }: HelperCall): Promise<string> {
+  function read(path: string): string | Promise<string> {
+    const cat = `cat ${shellPath(path)}`;
+    if (path === "-") return "(see the input)";
+    if (!isOn(options.condense)) return readFile(job, queue, path, cat, (bytes) => job.intake.decode(bytes, path));
+    const isLarge = `[ -f ${shellPath(path)} ] && [ -n "$(find -L ${shellPath(path)} -size +${LARGE_INPUT / 512})" ]`;
+    return readFile(job, queue, path, `if ${isLarge}; then printf L; else printf S; ${cat}; fi`, (bytes) => {
+      if (bytes[0] === "S".charCodeAt(0)) return job.intake.decode(bytes.subarray(1), path);
+      return digestOf(job, [path], {});
+    });
+  }
+  const paths = pathsOf(args);
+  const texts = await Promise.all(paths.map(read));
+  return texts.map((text, index) => `<file>\nPath: ${paths[index]}\n\n${text.replace(/\n$/, "")}\n</file>`).join("\n");
+}
+
 async function digest(job: PromptContext, call: HelperCall): Promise<string> {
-  const { intake } = job;
-  const path = textOf(call.args[0]).replace(/^-$/, "") || undefined;
-  const typed = path === undefined && job.caller.terminal.stdin && !intake.hasReadStdin;
+  const paths = pathsOf(call.args).filter((path, _, all) => path !== "-" || all.length > 1);
+  const typed = !paths.length && job.caller.terminal.stdin && !job.stdin.isTouched;
   if (typed && call.condition) return "";
   if (typed && job.invocation.continues) return EARLIER_INPUT;
-  const [tail, grep] = [count(call, "tail"), textOf(call.options.grep) || undefined];
-  const { digest, DEFAULT_BUDGET } = await import("../../digest/digest.ts");
-  const budget = Math.min(count(call, "budget") ?? DEFAULT_BUDGET, intake.room);
-  const read = job.run.read(path === undefined ? "stdin" : "file", path);
-  const input = path === undefined ? await intake.takeStdin() : undefined;
-  const { text, summary, bytes } = await job.spinner.paused(async () => {
-    if (typed) await job.tell(READING_TERMINAL);
-    return await digest(path, job.caller, job.host, { tail, grep, budget, input, signal: job.signal });
+  if (typed) await job.tell(READING_TERMINAL);
+  const [grep, since, until] = ["grep", "since", "until"].map((name) => textOf(call.options[name]) || undefined);
+  const text = await digestOf(job, paths, {
+    tail: count(call, "tail"),
+    budget: count(call, "budget"),
+    grep,
+    since,
+    until,
   });
-  read.bytes = bytes;
-  intake.spend(Buffer.byteLength(text));
-  if (summary) await job.tell(summary);
   if (/\S/.test(text) || call.condition) return text;
-  if (grep !== undefined) throw new Failure(`no line of ${path ?? "stdin"} matches ${grep}`);
-  throw path === undefined ? emptyStdin() : new Failure(`${path} is empty`);
+  const name = paths.join(", ") || "stdin";
+  if (grep !== undefined) throw new Failure(`no line of ${name} matches ${grep}`);
+  throw paths.length ? new Failure(`${name} is empty`) : emptyStdin();
+}
+
+async function digestOf(
+  job: PromptContext,
+  paths: readonly string[],
+  options: { tail?: number; budget?: number; grep?: string; since?: string; until?: string },
+): Promise<string> {
+  const { digest, DEFAULT_BUDGET } = await import("../../digest/digest.ts");
+  if (paths.length > 1) throw usageFailure("digest takes one path");
+  const budget = Math.min(options.budget ?? DEFAULT_BUDGET, job.intake.room);
+  const read = job.run.read(paths.length ? "file" : "stdin", paths[0]);
+  const input = paths.length ? undefined : await job.stdin.take();
+  const { text, summary, bytes } = await job.spinner.paused(() =>
+    digest(paths[0], job.caller, job.host, { ...options, budget, input, signal: job.signal })
+  );
+  read.bytes = bytes;
+  job.intake.spendText(text);
+  if (summary) await job.tell(summary);
+  return text;
 }

@@ -1,8 +1,7 @@
 import { Buffer } from "node:buffer";
-import { type Caller, Overflow } from "../../base/caller.ts";
+import { Overflow } from "../../base/caller.ts";
 import { Failure } from "../../base/failure.ts";
-import type { Run } from "../../policy/run.ts";
-import { Refusal } from "../../policy/scope.ts";
+import { Refusal, type Scope } from "../../policy/scope.ts";
 import { refuseUtf16 } from "../../privacy/utf16.ts";
 import { countFences } from "../output.ts";
 
@@ -10,24 +9,29 @@ import { countFences } from "../output.ts";
 export class Intake {
   /** How many code fences the file that is to be replaced has of its own. */
   fences = 0;
-  #used = 0;
-  #stdin?: Promise<Uint8Array>;
-  #streamed = false;
+  used = 0;
 
   /** With `exact`, the answer stands for a file, so input that cannot be kept byte for byte is refused. */
-  constructor(private readonly caller: Caller, private readonly run: Run, private readonly exact: boolean) {}
+  constructor(private readonly scope: Scope, private readonly exact: boolean) {}
 
   get room(): number {
-    return this.run.scope.settings.max_input_bytes - this.#used;
+    return this.scope.settings.max_input_bytes - this.used;
   }
 
   spend(bytes: number): void {
-    this.#used += bytes;
+    this.used += bytes;
     if (this.room < 0) throw this.tooLarge();
   }
 
+  /** Gives the text's size. */
+  spendText(text: string): number {
+    const bytes = Buffer.byteLength(text);
+    this.spend(bytes);
+    return bytes;
+  }
+
   tooLarge(): Refusal {
-    const { hostName, settings, trusted } = this.run.scope;
+    const { hostName, settings, trusted } = this.scope;
     const raise = trusted && hostName === "local" ? "" : ", or raise max_input_bytes under [[ssh]] in config.toml";
     return new Refusal(`the input is over the limit of ${settings.max_input_bytes} bytes (max_input_bytes)`, {
       hint:
@@ -51,34 +55,5 @@ export class Intake {
         hint: "convert it first, for example with iconv -f latin1 -t utf-8",
       });
     }
-  }
-
-  get hasReadStdin(): boolean {
-    return this.#stdin !== undefined;
-  }
-
-  /** Read once, however often it is used. */
-  stdin(): Promise<Uint8Array> {
-    return this.#stdin ??= this.#readStdin();
-  }
-
-  async #readStdin(): Promise<Uint8Array> {
-    if (this.#streamed) throw new Failure("stdin has already been read by digest");
-    const read = this.run.read("stdin");
-    const chunks: Uint8Array[] = [];
-    const onData = (chunk: Uint8Array) => {
-      read.bytes = (read.bytes ?? 0) + chunk.length;
-      this.spend(chunk.length);
-      chunks.push(Buffer.from(chunk));
-    };
-    await this.caller.readStdin({ limit: this.room, onData }).catch(this.rethrow);
-    return Buffer.concat(chunks);
-  }
-
-  /** For a helper that streams stdin without keeping it. Gives the bytes if they have been read already. */
-  takeStdin(): Promise<Uint8Array> | undefined {
-    if (this.#streamed) throw new Failure("stdin has already been read by digest");
-    this.#streamed = !this.#stdin;
-    return this.#stdin;
   }
 }

@@ -15,7 +15,7 @@ export interface Command<T = unknown> {
   /** Whether the commands after it run even if it fails. */
   readonly mayFail: boolean;
   /** Makes the helper's value, or throws. */
-  finish(result: CommandResult): T;
+  finish(result: CommandResult): T | Promise<T>;
 }
 
 type QueuedCommand = Command & { readonly done: PromiseWithResolvers<unknown> };

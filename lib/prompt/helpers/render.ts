@@ -14,6 +14,7 @@ import {
   wordOf,
 } from "../file/template.ts";
 import { has, type Helper, HELPERS, isStdin, isTrue, Marker, property, PURE_HELPERS, textOf } from "./helpers.ts";
+import { ACTING_HELPERS, isUntrusted, plain, refuseUntrusted, Untrusted, untrusted } from "./untrusted.ts";
 
 export type Piece = string | Marker;
 
@@ -47,7 +48,7 @@ export async function render(template: Template, input: unknown, world: World): 
   const data = { ...world.data, root: input };
   await walk.program(template.program, { template, contexts: [input], data, locals: {}, depth: 0 });
   const values = await walk.result(Promise.all(walk.printed)) as unknown[];
-  return values.map((value) => value instanceof Marker ? value : textOf(value));
+  return values.map(plain).map((value) => value instanceof Marker ? value : textOf(value));
 }
 
 class Walk {
@@ -85,10 +86,11 @@ class Walk {
     if (name === undefined || !HELPERS.has(name) || !hasArguments(call) && isVariable(name, frame)) {
       return { started: await this.#value(call.path, frame, condition) };
     }
-    if (name === "not") return { started: !isTrue(await this.#value(call.params[0]!, frame, true)) };
+    if (name === "not") return { started: !isTrue(plain(await this.#value(call.params[0]!, frame, true))) };
     if (name === "and" || name === "or") {
       for (const each of call.params) {
-        if (isTrue(await this.#value(each, frame, true)) === (name === "or")) return { started: name === "or" };
+        const value = plain(await this.#value(each, frame, true));
+        if (isTrue(value) === (name === "or")) return { started: name === "or" };
       }
       return { started: name === "and" };
     }
@@ -97,7 +99,18 @@ class Walk {
     const options = await this.#options(call, frame, condition);
     const literal = argumentsOf(call).every(({ type }) => type.endsWith("Literal"));
     const helper = PURE_HELPERS[name] ?? this.world.helpers[name]!;
-    return { started: helper({ args, options, condition, literal, place: placeOf(frame.template, call) }) };
+    const place = placeOf(frame.template, call);
+    if (name === "prompt") {
+      if (isUntrusted(args)) throw refuseUntrusted("a prompt's name", place);
+      // The inputs keep their marks inside the nested prompt.
+      return { started: untrusted(helper({ args, options, condition, literal, place })) };
+    }
+    const marked = isUntrusted([args, options]);
+    if (marked && ACTING_HELPERS.has(name)) throw refuseUntrusted(name, place);
+    const started = helper({ args: plain(args), options: plain(options), condition, literal, place });
+    // What is typed in answer to `ask` is the user's own, whoever worded the question.
+    const isMarked = name === "screen" || marked && name !== "ask" && !(started instanceof Marker);
+    return { started: isMarked ? untrusted(started) : started };
   }
 
   async #options(
@@ -126,7 +139,7 @@ class Walk {
 
   async #block(block: Block, frame: Frame): Promise<void> {
     const name = wordOf(block.path);
-    const argument = (index: number, condition = true) => this.#value(block.params[index]!, frame, condition);
+    const argument = async (index: number) => plain(await this.#value(block.params[index]!, frame, true));
     const branch = (taken: boolean) => this.program(taken ? block.program : block.inverse, frame);
     if (name === "raw") return branch(true);
     if (name === "ifEquals" || name === "unlessEquals") {
@@ -139,7 +152,8 @@ class Walk {
     }
 
     // `each`, `with`, or Mustache's section over a variable.
-    const value = block.params.length ? await argument(0) : await this.#value(block.path, frame, true);
+    const given = await this.#value(block.params[0] ?? block.path, frame, true);
+    const [value, mark] = given instanceof Untrusted ? [given.value, untrusted] : [given, (same: unknown) => same];
     const enter = (context: unknown, key?: unknown, data?: object) => {
       const names = block.program?.blockParams ?? [];
       const locals = { ...frame.locals, ...Object.fromEntries(names.map((each, at) => [each, at ? key : context])) };
@@ -147,25 +161,32 @@ class Walk {
       return this.program(block.program, { ...frame, contexts, locals, data: { ...frame.data, ...data } });
     };
     if (name === "with" || name !== "each" && !Array.isArray(value)) {
-      return value === true || !isTrue(value) ? branch(value === true) : enter(value);
+      return value === true || !isTrue(value) ? branch(value === true) : enter(given);
     }
     const entries = Array.isArray(value) ? [...value.entries()] : Object.entries(Object(value) === value ? value! : {});
     if (!entries.length) return branch(false);
     for (const [index, [key, item]] of entries.entries()) {
-      await enter(item, key, { key, index, first: index === 0, last: index === entries.length - 1 });
+      await enter(mark(item), mark(key), {
+        key: mark(key),
+        index,
+        first: index === 0,
+        last: index === entries.length - 1,
+      });
     }
   }
 
   async #partial(node: Partial, frame: Frame): Promise<void> {
     const place = placeOf(frame.template, node);
-    const name = textOf(isCall(node.name) ? await this.#value(node.name, frame, false) : node.name.original);
+    const written = isCall(node.name) ? await this.#value(node.name, frame, false) : node.name.original;
+    if (isUntrusted(written)) throw refuseUntrusted("a partial's name", place);
+    const name = textOf(written);
     const template = this.world.partial(name, node.indent ?? "");
     if (!template) throw missingPartial(place, name);
     if (frame.depth >= MOST_PARTIALS_DEEP) {
       throw new FileError(place, `the partial ${name} includes itself without end`);
     }
     const given = node.params[0] ? await this.#value(node.params[0], frame, false) : frame.contexts[0];
-    const context = node.hash ? { ...given as object, ...await this.#options(node, frame, false) } : given;
+    const context = node.hash ? { ...propertiesOf(given), ...await this.#options(node, frame, false) } : given;
     await this.program(template.program, {
       ...frame,
       template,
@@ -181,10 +202,18 @@ export function missingPartial(place: Place, name: string): FileError {
 }
 
 function isVariable(word: string, { locals, contexts }: Frame): boolean {
-  return has(locals, word) || has(contexts[0], word);
+  return has(locals, word) || has(contexts[0] instanceof Untrusted ? contexts[0].value : contexts[0], word);
 }
 
 function lookUp({ data, depth, parts, original }: Path, frame: Frame): unknown {
   const local = !data && original.startsWith(parts[0]!) && has(frame.locals, parts[0]!);
-  return parts.reduce(property, data ? frame.data : local ? frame.locals : frame.contexts[depth]);
+  return parts.reduce(markedProperty, data ? frame.data : local ? frame.locals : frame.contexts[depth]);
+}
+
+function markedProperty(value: unknown, key: string): unknown {
+  return value instanceof Untrusted ? untrusted(property(value.value, key)) : property(value, key);
+}
+
+function propertiesOf(value: unknown): Record<string, unknown> {
+  return Object.fromEntries(Object.keys(plain(value) ?? {}).map((key) => [key, markedProperty(value, key)]));
 }

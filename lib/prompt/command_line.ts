@@ -1,0 +1,91 @@
+// What of a command line can be settled only where it was typed: which words are files, and a missing question.
+import { isFlag, type WordPlace } from "../args/words.ts";
+import { type Caller, Overflow } from "../base/caller.ts";
+import { Failure, usageFailure } from "../base/failure.ts";
+import { capture, causeOf, type Host, takeFields } from "../host/host.ts";
+import { shellPath } from "../host/paths.ts";
+import type { PromptContext } from "./context.ts";
+import { type Invocation, isPattern, parseInvocation } from "./invocation.ts";
+
+const LONGEST_PATH = 4096;
+const MOST_NAME_BYTES = 1024 * 1024;
+
+// Prints the word's own name if it exists, or else what it matches as a pattern, and then an empty name.
+const FIND = `_ps_find() {
+  if [ -e "$1" ]; then printf '%s\\000' "$1"; else
+    IFS=; for _ps_match in $1; do [ ! -e "$_ps_match" ] || printf '%s\\000' "$_ps_match"; done
+  fi
+  printf '\\000'
+}`;
+
+/** Reads the command line again, knowing which words are files. Undefined for `--help`. */
+export async function settleFiles(
+  invocation: Invocation,
+  caller: Caller,
+  host: Host,
+  tell: PromptContext["tell"],
+): Promise<Invocation | undefined> {
+  if (!invocation.pending) return invocation;
+  const { args, local } = invocation.pending;
+  const found = await findFiles(host, args, caller.signal);
+  const { stdin: typed, piped } = caller.terminal;
+  let doubtful: string | undefined;
+
+  function filesOf(word: string, { isValue, earlier, next }: WordPlace): readonly string[] | undefined {
+    const files = found.get(word);
+    if (isValue) return files;
+    const looksLikePath = /^[^\s:]*(\/|\w\.\w)[^\s:]*$/.test(word);
+    // In /etc, `fix-config hosts should be sorted <file` is not about /etc/hosts.
+    const startsSentence = !looksLikePath && next !== undefined && !isFlag(next) && !found.has(next);
+    if (files) return piped && !earlier.length && startsSentence ? undefined : files;
+    if (!looksLikePath) return undefined;
+    // A mistyped name must fail, and not become the question. Reading it will say why.
+    const isOnlyInput = typed && !earlier.length && !invocation.continues;
+    if (isOnlyInput || isUsualPath(word, earlier) && (earlier.length || !piped)) return [word];
+    doubtful = word;
+  }
+
+  const settled = parseInvocation(invocation.prompt, args, local, filesOf);
+  if (doubtful) await tell(`there is no file ${doubtful.slice(0, 200)}, so that is part of the question`);
+  return settled;
+}
+
+/** As against an address such as `/api/login` or `example.com`. */
+function isUsualPath(word: string, earlier: readonly string[]): boolean {
+  const directory = word.slice(0, word.lastIndexOf("/") + 1);
+  return /^(\.\.?|~[\w.-]*|\/(etc|var|srv|opt|usr|home|root|tmp|run|mnt))\//.test(word) ||
+    /\.(log|conf|cfg|cnf|ini|ya?ml|toml|service|gz|xz|zst|bz2)([.-]\d+|\*)?$/.test(word) ||
+    directory.length > 1 && earlier.some((file) => file.startsWith(directory));
+}
+
+/** The files that each word stands for. Patterns arrive unexpanded from zsh, with --ssh-dest, and where only root may look. */
+async function findFiles(host: Host, args: readonly string[], signal: AbortSignal): Promise<Map<string, string[]>> {
+  const values = args.map((word) => isFlag(word) ? word.replace(/^[^=]*=?/, "") : word);
+  const words = [...new Set(values)].filter((word) => /^[^\0\n]*[^\0\n/]\/*$/.test(word) && word.length < LONGEST_PATH);
+  const script = [FIND, ...words.map((word) => `_ps_find ${shellPath(word)}`)].join("\n");
+  const result = await capture(host, script, { limit: MOST_NAME_BYTES, signal }).catch((error) => {
+    throw error instanceof Overflow ? usageFailure("the command line names too many files") : error;
+  });
+  const names = takeFields(result.output, Infinity).fields;
+  if (result.status !== 0 || names.filter((name) => !name).length !== words.length) {
+    throw new Failure(`cannot look for the files on ${host.name}: ${causeOf(result)}`);
+  }
+  const found = new Map<string, string[]>([["-", ["-"]]]);
+  let start = 0;
+  for (const word of words) {
+    const matches = names.slice(start, start = names.indexOf("", start) + 1).slice(0, -1);
+    const asTyped = (name: string) => word.startsWith("./") ? name : name.replace(/^\.\/(?![-~])/, "");
+    if (matches.length) found.set(word, isPattern(word) ? matches.map(asTyped) : [word]);
+  }
+  return found;
+}
+
+/** The input, with the question that a bare command reads from the terminal or a pipe, out of the shell's reach. */
+export async function withQuestion(job: PromptContext): Promise<Record<string, unknown>> {
+  const { prompt: { asks, source: { name } }, input } = job.invocation;
+  if (asks === undefined || input[asks]) return input;
+  const question = job.caller.terminal.stdin ? await job.ask(`${name}> `) : await job.stdin.takeAsQuestion();
+  if (!question?.trim()) throw usageFailure(`${asks.toUpperCase()} is required`, `see ${name} --help`);
+  if (job.caller.terminal.stdin) job.intake.spendText(question);
+  return { ...input, [asks]: question };
+}
