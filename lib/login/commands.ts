@@ -27,7 +27,8 @@ Everything else that promptssh does is done on your own machine.
 /** Serves one call and gives its exit status. */
 export async function answer(call: Call, facts: SessionFacts): Promise<number> {
   const host = remoteHost(call, facts.scope.hostName);
-  const caller = remoteCaller(call, host);
+  const readScreen = facts.scope.settings.screen ? facts.screen?.read : undefined;
+  const caller = { ...remoteCaller(call, host), readScreen, onAnswer: facts.screen?.onAnswer };
   try {
     const name = call.argv[0]!;
     if (name === "promptssh") return await runSubcommand(caller, host, facts) ?? 0;

@@ -1,19 +1,20 @@
-import { Failure, messageOf, statusOf } from "../base/failure.ts";
+import { swallow } from "../base/debug.ts";
+import { Failure, isBug, messageOf, statusOf } from "../base/failure.ts";
 import { loadConfig } from "../config/config.ts";
 import { type CommandLine, opensNoShell, parseCommandLine } from "../ssh/grammar.ts";
 import type { Guard } from "../ssh/guard.ts";
 import { resolveSsh } from "../ssh/resolve.ts";
 import { SshMissing } from "../ssh/spawn.ts";
-import { endLike, runPlain } from "../ssh/supervise.ts";
+import { endLike, runPlain, surviveErrors } from "../ssh/supervise.ts";
 import { notice, report } from "../terminal/report.ts";
+import { runWithKey } from "./output.ts";
 import { type LoginPlan, planLogin } from "./plan.ts";
 import { prepareSession, runSession } from "./session.ts";
 import { isProtocol } from "./wants_prompts.ts";
 
 /** `promptssh [ssh options] HOST [COMMAND…]`. Whatever fails before ssh starts, the user gets plain ssh. */
 export async function login(args: readonly string[]): Promise<number> {
-  // ssh would be orphaned, and the user's shell lost, over a fault in one call.
-  for (const type of ["error", "unhandledrejection"]) addEventListener(type, (event) => event.preventDefault());
+  surviveErrors();
   try {
     return await endLike(await runSsh(args));
   } catch (error) {
@@ -27,23 +28,21 @@ async function runSsh(args: readonly string[]): Promise<Deno.CommandStatus> {
   const line = parseCommandLine(args);
   if (!line || opensNoShell(line) || isProtocol(line.command.join(" "))) return runPlain(args);
 
-  let guard: Promise<Guard> | undefined;
-  let plan: LoginPlan;
+  let plan: LoginPlan = { plain: args };
+  let guard: Guard | undefined;
   try {
-    const planning = choosePlan(line);
-    // A login most likely becomes a session, so that is prepared meanwhile.
-    if (line.command.length === 0) guard = prepareSession();
-    plan = await planning;
-    if (!("plain" in plan)) await (guard ??= prepareSession());
+    plan = await choosePlan(line);
+    if (!("plain" in plan)) guard = prepareSession();
   } catch (error) {
+    swallow(error);
     const hint = error instanceof Failure && error.hint ? ` (${error.hint})` : "";
+    const cause = isBug(error) ? `internal error, a bug in promptssh: ${messageOf(error)}` : messageOf(error);
     // A missing ssh is reported when it is run.
-    if (!(error instanceof SshMissing)) say(notice(`${messageOf(error)}${hint}; going on without prompts`));
-    plan = { plain: args };
+    if (!(error instanceof SshMissing)) say(notice(`${cause}${hint}; going on without prompts`));
+    if (!("plain" in plan)) plan = { plain: plan.ownArgs, host: plan.terminal ? plan : undefined };
   }
-  if (!("plain" in plan)) return runSession(plan, await guard!);
-  const [status] = await Promise.all([runPlain(plan.plain), guard?.then((unused) => unused.dismiss(), () => {})]);
-  return status;
+  if (!("plain" in plan)) return runSession(plan, guard!);
+  return plan.host?.settings.key ? runWithKey(plan.plain, plan.host) : runPlain(plan.plain);
 }
 
 /** ssh reads its config while we read ours, which seldom changes the question. */

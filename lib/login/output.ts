@@ -1,103 +1,182 @@
-import { within, writeAll } from "../base/async.ts";
-import { GreetingFilter, toBytes, toText } from "./greeting.ts";
+// Starts the user's ssh, and passes on its output: all of it, but for our scripts' messages and the complaints that we
+// caused. What goes to the user's terminal passes through a terminal of ours, and the rest through pipes.
+import { pause, writeAll } from "../base/async.ts";
+import { debug, swallow } from "../base/debug.ts";
+import { createScope, type Scope } from "../policy/scope.ts";
+import { KeyedTerminal, type ScreenHost, type SessionScreen } from "../screen/keyed_terminal.ts";
+import { OutputFilter } from "../screen/relay/filter.ts";
+import { Guard } from "../ssh/guard.ts";
+import { spawnSsh } from "../ssh/spawn.ts";
+import { signalIfRunning, supervise } from "../ssh/supervise.ts";
 
-const CLOSED = /onnection to \S+ closed/;
-const SAMPLE = 2000;
+export interface LoginOptions {
+  readonly host: ScreenHost;
+  /** Whether ssh will ask the server for a terminal. */
+  readonly terminal: boolean;
+  /** Whoever made it dismisses it. */
+  readonly guard: Guard;
+  /** Each `ESC _ NONCE text BEL` is taken out of the output, and its text given to `onMessage`. */
+  readonly nonce?: string;
+  onMessage?(text: string): void;
+}
 
-/** ssh's output on its way to the user: all of it, but for the greeting and the complaints that we caused. */
-export class Output {
-  readonly #greeted = Promise.withResolvers<string>();
-  /** Gives the server's private directory. */
-  readonly greeted: Promise<string> = this.#greeted.promise;
-  hasGreeted = false;
-  /** The start of what was shown, by which a rejected bootstrap is recognised. */
-  sample = "";
-  readonly #complaints = new Set<{ pattern: RegExp }>();
-  #stdoutEnded: Promise<unknown> = Promise.resolve();
-  #stderrEnded: Promise<unknown> = Promise.resolve();
-  #stderrWritten: Promise<unknown> = Promise.resolve();
+export interface RunningLogin {
+  /** Resolves when ssh has ended, its output has been shown and the terminal is restored. */
+  readonly ended: Promise<Deno.CommandStatus>;
+  /** The host's allowance, which the dialog shares with the prompts that the server calls. */
+  readonly scope: Scope;
+  /** Absent where the session has no terminal of ours. */
+  readonly screen: SessionScreen | undefined;
+  /** Once it has ended: the last of the output, if no message came. */
+  tail(): string;
+  /** Shows our own lines among ssh's. */
+  say(text: string): void;
+  /** Drops one line of ssh's that matches, if `request` fails. */
+  quietly<T>(pattern: RegExp, request: () => Promise<T>): Promise<T>;
+}
 
-  constructor(private readonly nonce: string) {}
+/** ssh's own login or command, with the key and nothing on the server. */
+export async function runWithKey(args: readonly string[], host: ScreenHost): Promise<Deno.CommandStatus> {
+  const guard = new Guard();
+  let status: Deno.CommandStatus | undefined;
+  try {
+    return status = await startLogin(args, { host, terminal: true, guard }).ended;
+  } finally {
+    await guard.dismiss(status?.signal === "SIGKILL");
+  }
+}
 
-  /**
-   * On a terminal the greeting comes on stdout. After it `cat` takes over, so no work of ours can delay a keystroke.
-   * Resolves at the end of the output.
-   */
-  passStdout(pipe: string): Promise<unknown> {
-    return this.#stdoutEnded = (async () => {
-      using file = await Deno.open(pipe);
-      const filter = new GreetingFilter(this.nonce);
-      const buffer = new Uint8Array(65_536);
-      for (let size; filter.directory === undefined && (size = await file.read(buffer)) !== null;) {
-        await writeAll(Deno.stdout, this.#filter(filter, buffer.subarray(0, size)));
+export function startLogin(args: readonly string[], options: LoginOptions): RunningLogin {
+  const { host, terminal, guard, nonce, onMessage = () => {} } = options;
+  const scope = createScope({ ...host, trusted: false });
+  const keyboard = terminal && Deno.stdin.isTerminal();
+  const keyed = openTerminal(options, scope, keyboard);
+  const ours = (stream: typeof Deno.stdout) => stream.isTerminal() ? keyed?.relay.pty.stdio : undefined;
+
+  // The server's stderr carries the messages. A terminal there makes it part of stdout.
+  const merged = nonce !== undefined && !ours(Deno.stdout) && sameFile("/dev/fd/1", "/dev/fd/2");
+  const pipesStdout = !ours(Deno.stdout) && (merged || (terminal && (nonce !== undefined || keyed !== undefined)));
+  const pipesStderr = !ours(Deno.stderr) && !merged && nonce !== undefined;
+  const child = spawnSsh(args, {
+    stdin: keyboard ? keyed?.relay.pty.stdio : undefined,
+    stdout: pipesStdout ? "piped" : ours(Deno.stdout),
+    stderr: pipesStderr ? "piped" : ours(Deno.stderr),
+    // Two pipes could not keep the order in which ssh wrote to one file.
+    prelude: merged ? "exec 2>&1" : undefined,
+  });
+  keyed?.relay.start(() => signalIfRunning(child, "SIGWINCH"));
+  const filter = () => nonce === undefined ? undefined : new OutputFilter(nonce, onMessage);
+  const pipes = [
+    ...pipesStdout ? [new Pipe(child.stdout, Deno.stdout, filter(), keyboard ? keyed : undefined)] : [],
+    ...pipesStderr ? [new Pipe(child.stderr, Deno.stderr, filter())] : [],
+  ];
+
+  let [tail, complaints, running] = ["", 0, true];
+  async function end(): Promise<Deno.CommandStatus> {
+    const status = await supervise(child, guard, keyed);
+    await keyed?.closeDialog();
+    await Promise.all(pipes.map((pipe) => pipe.drain()));
+    running = false;
+    tail = pipes.map((pipe) => pipe.filter?.tail ?? "").join("") + (await keyed?.finish() ?? "");
+    return status;
+  }
+  function expect(id: number, pattern?: RegExp): void {
+    if (running) keyed?.relay.order({ kind: "expect", id, pattern });
+    for (const pipe of pipes) pipe.filter?.expect(id, pattern);
+  }
+  return {
+    ended: end(),
+    scope,
+    screen: keyboard ? keyed : undefined,
+    tail: () => tail,
+    say(text) {
+      if (running && keyed && Deno.stderr.isTerminal()) return keyed.relay.order({ kind: "say", text });
+      const raw = running && keyboard && Deno.stderr.isTerminal();
+      writeAll(Deno.stderr, new TextEncoder().encode(raw ? text.replaceAll("\n", "\r\n") : text)).catch(swallow);
+    },
+    async quietly(pattern, request) {
+      const id = ++complaints;
+      expect(id, pattern);
+      try {
+        const result = await request();
+        expect(id);
+        return result;
+      } catch (error) {
+        // The line travels apart from the refusal, and may be the later of the two.
+        Deno.unrefTimer(setTimeout(expect, 1000, id));
+        throw error;
       }
-      if (filter.directory === undefined) return await writeAll(Deno.stdout, toBytes(filter.end()));
-      // Opened for writing first, so that it cannot block if ssh has ended meanwhile.
-      const args = ["-c", 'trap "" INT QUIT; exec 3<>"$0" <"$0" 3>&- && exec cat 2>/dev/null', pipe];
-      const cat = new Deno.Command("/bin/sh", { args, stdin: "null" }).spawn();
-      this.#greeted.resolve(filter.directory);
-      await cat.status;
-    })().catch(() => {});
+    },
+  };
+}
+
+/** Undefined if nothing of ssh's goes to a terminal, or if the system has none to give: then ssh gets the user's. */
+function openTerminal(
+  { host, nonce, onMessage }: LoginOptions,
+  scope: Scope,
+  keyboard: boolean,
+): KeyedTerminal | undefined {
+  const terminal = Deno.stdout.isTerminal() ? 1 : Deno.stderr.isTerminal() ? 2 : keyboard ? 0 : undefined;
+  if (terminal === undefined) return undefined;
+  try {
+    return new KeyedTerminal({ host, scope, nonce, onMessage, terminal, keyboard: keyboard ? "session" : "never" });
+  } catch (error) {
+    debug("no pseudo-terminal: going on without the screen and the key");
+    return swallow(error);
+  }
+}
+
+function sameFile(first: string, second: string): boolean {
+  try {
+    const [one, other] = [Deno.statSync(first), Deno.statSync(second)];
+    return one.dev === other.dev && one.ino === other.ino;
+  } catch (error) {
+    return swallow(error) ?? false;
+  }
+}
+
+/** A ProxyCommand or a persisting master may keep a pipe open after ssh has ended, so this much silence counts as its end. */
+const SILENCE_MS = 50;
+
+/** One of ssh's streams that does not go to our terminal. */
+class Pipe {
+  readonly #ended: Promise<unknown>;
+  #writing = false;
+  #chunks = 0;
+
+  /** `screen` is given where the stream may well reach the terminal in the end, through `tee` for example. */
+  constructor(
+    from: ReadableStream<Uint8Array>,
+    private readonly to: typeof Deno.stdout,
+    readonly filter: OutputFilter | undefined,
+    private readonly screen?: KeyedTerminal,
+  ) {
+    // A reader that has gone closes the pipe, which is how ssh learns of it.
+    this.#ended = this.#pass(from).catch(swallow);
   }
 
-  passStderr(stream: ReadableStream<Uint8Array>): void {
-    this.#stderrEnded = (async () => {
-      const filter = new GreetingFilter(this.nonce);
-      for await (const chunk of stream) {
-        const bytes = this.#dropComplaints(this.hasGreeted ? chunk : this.#filter(filter, chunk));
-        // ssh says this after the last of stdout, which may still be on its way.
-        if (bytes.length < 300 && CLOSED.test(toText(bytes))) await within(200, this.#stdoutEnded);
-        await this.printError(bytes);
-        if (filter.directory !== undefined) this.#greeted.resolve(filter.directory);
-      }
-      await this.printError(toBytes(filter.end()));
-    })().catch(() => {});
-  }
-
-  printError(bytes: Uint8Array): Promise<unknown> {
-    return this.#stderrWritten = this.#stderrWritten.then(() => writeAll(Deno.stderr, bytes)).catch(() => {});
-  }
-
-  /** Drops one line of the master's that matches, if `request` fails. */
-  async quietly<T>(pattern: RegExp, request: () => Promise<T>): Promise<T> {
-    const complaint = { pattern };
-    this.#complaints.add(complaint);
-    const disarm = () => this.#complaints.delete(complaint);
-    try {
-      const result = await request();
-      disarm();
-      return result;
-    } catch (error) {
-      // The line travels apart from the refusal, and may be the later of the two.
-      Deno.unrefTimer(setTimeout(disarm, 1000));
-      throw error;
-    }
-  }
-
-  /** Once ssh has ended. A ProxyCommand or a persisting master may keep the pipes open, so silence counts as the end. */
+  /** Once ssh has ended. Our own reader may take its time, and what follows us must not overtake the output. */
   async drain(): Promise<void> {
-    // A pipe's reader may take its time, and what follows us must not overtake our output.
-    await (Deno.stdout.isTerminal() ? within(2000, this.#stdoutEnded) : this.#stdoutEnded);
-    for (let written; written !== this.#stderrWritten;) {
-      await (written = this.#stderrWritten);
-      await within(50, this.#stderrEnded);
+    let seen = -1;
+    while (seen !== this.#chunks || this.#writing) {
+      seen = this.#chunks;
+      const silence = new AbortController();
+      const ended = await Promise.race([this.#ended.then(() => true), pause(SILENCE_MS, silence.signal)]);
+      silence.abort();
+      if (ended) break;
     }
+    if (this.filter) await writeAll(this.to, this.filter.flush()).catch(swallow);
   }
 
-  #filter(filter: GreetingFilter, chunk: Uint8Array): Uint8Array {
-    const text = filter.push(toText(chunk));
-    if (filter.directory !== undefined) this.hasGreeted = true;
-    this.sample += text.slice(0, SAMPLE - this.sample.length);
-    return toBytes(text);
-  }
-
-  #dropComplaints(bytes: Uint8Array): Uint8Array {
-    if (this.#complaints.size === 0) return bytes;
-    let text = toText(bytes);
-    for (const complaint of this.#complaints) {
-      if (complaint.pattern.test(text)) this.#complaints.delete(complaint);
-      text = text.replace(complaint.pattern, "");
+  async #pass(from: ReadableStream<Uint8Array>): Promise<void> {
+    for await (const chunk of from) {
+      this.#writing = true;
+      const bytes = this.filter?.push(chunk) ?? chunk;
+      await this.screen?.idle();
+      this.screen?.relay.order({ kind: "record", bytes });
+      await writeAll(this.to, bytes);
+      this.#writing = false;
+      this.#chunks++;
     }
-    return toBytes(text);
   }
 }

@@ -2,10 +2,12 @@ import type { Config } from "../config/config.ts";
 import type { HostSettings } from "../config/hosts.ts";
 import { allowsPrompt } from "../policy/scope.ts";
 import { promptNames } from "../prompt/file/names.ts";
+import type { ScreenHost } from "../screen/keyed_terminal.ts";
 import { type CommandLine, isLossy } from "../ssh/grammar.ts";
 import { partsOf, resolveHost, resolveSsh } from "../ssh/resolve.ts";
 import { captureSsh } from "../ssh/spawn.ts";
 import { type Bootstrap, buildBootstrap } from "./bootstrap.ts";
+import { skipsStartUp } from "./no_start_up.ts";
 import { directoryName, randomWord } from "./tag.ts";
 import { namesAny, wantsPrompts } from "./wants_prompts.ts";
 
@@ -13,13 +15,17 @@ import { namesAny, wantsPrompts } from "./wants_prompts.ts";
 const SHELL_HOOK =
   /^(?:(?:pre|post|cwd|job|beep)cmd|preexec|periodic|chpwd|shell|helpcommand|zsh(?:exit|addhistory|_\w+)|TRAP\w+|fish_\w+|command_not_found_handler?)$/;
 
-/** How to run ssh: with these arguments alone, or as a session. */
-export type LoginPlan = { plain: readonly string[] } | SessionPlan;
+/** How to run ssh: with these arguments alone, with the key if `host` is given, or as a session. */
+export type LoginPlan = { plain: readonly string[]; host?: ScreenHost } | SessionPlan;
 
 export interface SessionPlan {
   readonly config: Config;
   readonly settings: HostSettings;
   readonly hostName: string;
+  readonly address: string | undefined;
+  readonly account: string;
+  /** The arguments of ssh's own login or command, for where our start-up cannot be used. */
+  readonly ownArgs: readonly string[];
   readonly nonce: string;
   /** Whether ssh will ask for a terminal. */
   readonly terminal: boolean;
@@ -40,11 +46,13 @@ export async function planLogin(line: CommandLine, config: Config, resolve = res
   const plainly = (sshArgs: readonly string[]) => ({
     plain: [...sshArgs, ...typed === undefined ? [] : ["--", ...line.command]],
   });
-  if (typed !== undefined && config.ssh.length === 0 && !wantsPrompts(typed, prompts)) {
+  // At a terminal, ssh's config may ask for one on the server, and the command then gets the key.
+  if (typed !== undefined && config.ssh.length === 0 && !Deno.stdin.isTerminal() && !wantsPrompts(typed, prompts)) {
     return plainly(arrange(line.destination, []));
   }
 
-  const { settings, sshArgs, ssh } = await resolveHost(config, line.destination, { arrange, resolve });
+  const resolved = await resolveHost(config, line.destination, { arrange, resolve });
+  const { settings, sshArgs, ssh } = resolved;
   if (!ssh || !settings.enabled || !startsShell(ssh) || [...sshArgs, ...line.command].some(isLossy)) {
     return plainly(sshArgs);
   }
@@ -54,7 +62,10 @@ export async function planLogin(line: CommandLine, config: Config, resolve = res
   const command = typed ?? configured;
   const login = command === undefined;
   const terminal = asksForTerminal(ssh, line, login);
-  if (login ? !terminal : !wantsPrompts(command, prompts)) return plainly(sshArgs);
+  const host = { config, settings, hostName: partsOf(line.destination).host, address: resolved.address };
+  const own = { ...plainly(sshArgs), host: terminal ? host : undefined };
+  if (login ? !terminal : !wantsPrompts(command, prompts)) return own;
+  if (!settings.commands || skipsStartUp(resolved.account)) return own;
 
   const allowed = prompts.filter((name) => allowsPrompt({ settings }, name));
   const names = [...new Set(["promptssh", ...allowed.filter((name) => !SHELL_HOOK.test(name))])];
@@ -70,16 +81,16 @@ export async function planLogin(line: CommandLine, config: Config, resolve = res
     shell: settings.shell === "auto" ? undefined : settings.shell,
     motd: settings.motd,
   }, expectsPrompts);
-  if (bootstrap === undefined) return plainly(sshArgs);
+  if (bootstrap === undefined) return own;
 
   const overrides = [
     ...configured === undefined ? [] : ["-o", "RemoteCommand=none"],
     ...login && ssh.get("requesttty") === "auto" ? ["-t"] : [],
   ];
   return {
-    config,
-    settings,
-    hostName: partsOf(line.destination).host,
+    ...host,
+    account: resolved.account,
+    ownArgs: own.plain,
     nonce,
     terminal,
     login,

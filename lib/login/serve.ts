@@ -4,9 +4,8 @@ import { failureLine, installLine } from "../../channels/install.ts";
 import { openSession } from "../../channels/mux.ts";
 import { Switchboard } from "../../channels/switchboard.ts";
 import { pause } from "../base/async.ts";
-import { createScope } from "../policy/scope.ts";
+import { sweepLocalDirectories } from "../ssh/local_directory.ts";
 import { report } from "../terminal/report.ts";
-import { sweepLocalDirectories } from "./local_directory.ts";
 import type { Session } from "./session.ts";
 import type { SessionFacts } from "./status.ts";
 
@@ -17,13 +16,12 @@ const SETTLED_MS = 1000;
 
 /** Opens the channel and answers its calls, until the session ends. */
 export async function serve(session: Session): Promise<void> {
-  const { plan: { config, settings, hostName, terminal }, route } = session;
-  const scope = createScope({ config, hostName, settings, trusted: false });
+  const { plan: { settings, terminal }, route, ssh: { scope, screen } } = session;
   if (terminal) sweepLocalDirectories();
   const opened = await openChannel(settings.channel, route).catch((error) => explain(session, error));
   for (let link = opened?.link; link;) {
     const start = Date.now();
-    await serveLink(link, session, { scope, channel: opened!.name, directory: route.directory });
+    await serveLink(link, session, { scope, screen, channel: opened!.name, directory: route.directory });
     // sshd's ChannelTimeout closes a session that has been idle, even while the user types in the other.
     const again = terminal && opened!.name === "fifo" && Date.now() - start > SETTLED_MS;
     if (again && !route.signal.aborted) await pause(200);
@@ -54,7 +52,7 @@ async function serveLink(link: Link, { plan, route }: Session, facts: SessionFac
 }
 
 /** Under `auto` nothing is said until a prompt is used, and the server finds the reason by itself. */
-async function explain({ plan, route, say }: Session, error: unknown): Promise<undefined> {
+async function explain({ plan, route, ssh: { say } }: Session, error: unknown): Promise<undefined> {
   if (plan.settings.channel === "auto") return;
   // The reason may only be that the session was ending.
   await pause(100);

@@ -3,10 +3,12 @@ import { capture, type Host } from "../host/host.ts";
 import { describeModel } from "../model/describe.ts";
 import { allowsPrompt, type Scope } from "../policy/scope.ts";
 import { promptNames } from "../prompt/file/names.ts";
+import type { SessionScreen } from "../screen/keyed_terminal.ts";
 import { stripControls } from "../terminal/controls.ts";
 
 export interface SessionFacts {
   readonly scope: Scope;
+  readonly screen: SessionScreen | undefined;
   readonly channel: string;
   /** The private directory on the server. */
   readonly directory: string;

@@ -23,8 +23,3 @@ function ownArguments(): Uint8Array[] {
   for (let start = 0, end; (end = line.indexOf(0, start)) >= 0; start = end + 1) words.push(line.subarray(start, end));
   return words.slice(-Deno.args.length);
 }
-
-/** For lib/ssh/supervise.ts, until it uses `spawnSsh`. */
-export function rawSshScript(args: readonly string[]): string {
-  return `${restoreRawArguments(args)}\nexec ssh "$@"`;
-}

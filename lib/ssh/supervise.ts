@@ -1,25 +1,30 @@
 // Deno has no exec, so promptssh stays as ssh's parent and must be as invisible there as it can.
 import { pause } from "../base/async.ts";
-import { Failure } from "../base/failure.ts";
-import { isLossy } from "./grammar.ts";
+import { swallow } from "../base/debug.ts";
 import { Guard } from "./guard.ts";
+import { spawnSsh } from "./spawn.ts";
 
 const PASSED_ON: readonly Deno.Signal[] = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"];
 
-export function spawnSsh(program: string, options: Deno.CommandOptions): Deno.ChildProcess {
-  try {
-    return new Deno.Command(program, options).spawn();
-  } catch (error) {
-    if (!(error instanceof Deno.errors.NotFound)) throw error;
-    throw new Failure("ssh is not in PATH", { hint: "install the OpenSSH client", status: 127 });
-  }
+/** A terminal of ours, on which the supervised program runs. */
+export interface SupervisedTerminal {
+  /** Rejects if it stops working. The program is of no use after that. */
+  readonly failed: Promise<never>;
+  /** The window may have a new size. */
+  resize(): void;
+  /** Resolves once the user's terminal is as the program left ours. */
+  settle(): Promise<unknown>;
+}
+
+/** The program would be orphaned, and the user's shell lost, over a fault in one call. */
+export function surviveErrors(): void {
+  addEventListener("error", (event) => (event.preventDefault(), swallow(event.error)));
+  addEventListener("unhandledrejection", (event) => (event.preventDefault(), swallow(event.reason)));
 }
 
 /** ssh with these arguments and nothing else. */
 export async function runPlain(args: readonly string[]): Promise<Deno.CommandStatus> {
-  const child = args.some(isLossy)
-    ? spawnSsh("/bin/sh", { args: ["-c", (await import("./raw_arguments.ts")).rawSshScript(args)] })
-    : spawnSsh("ssh", { args: [...args] });
+  const child = spawnSsh(args);
   const guard = new Guard();
   const status = await supervise(child, guard);
   await guard.dismiss(status.signal === "SIGKILL");
@@ -27,15 +32,37 @@ export async function runPlain(args: readonly string[]): Promise<Deno.CommandSta
 }
 
 /** Passes signals on, and stops when ssh stops, until it has ended. */
-export async function supervise(child: Deno.ChildProcess, guard: Guard): Promise<Deno.CommandStatus> {
-  const listeners = new Map(PASSED_ON.map((signal) => [signal, () => child.kill(signal)]));
-  listeners.set("SIGCHLD", () => void followStop(child.pid).catch(() => {}));
+export async function supervise(
+  child: Deno.ChildProcess,
+  guard: Guard,
+  terminal?: SupervisedTerminal,
+): Promise<Deno.CommandStatus> {
+  const listeners = new Map(PASSED_ON.map((signal) => [signal, () => signalIfRunning(child, signal)]));
+  listeners.set("SIGCHLD", () => void followStop(child.pid, terminal).catch(swallow));
+  // A window that is resized while we are stopped sends no signal.
+  if (terminal) {
+    for (const signal of ["SIGWINCH", "SIGCONT"] as const) {
+      listeners.set(signal, () => terminal.resize());
+    }
+  }
   for (const [signal, listener] of listeners) Deno.addSignalListener(signal, listener);
-  guard.watch(child.pid);
+  guard.watch(child.pid, terminal !== undefined);
+  terminal?.resize();
   try {
-    return await child.status;
+    return await Promise.race([child.status, terminal?.failed ?? child.status]);
+  } catch (error) {
+    signalIfRunning(child, "SIGTERM");
+    throw error;
   } finally {
     for (const [signal, listener] of listeners) Deno.removeSignalListener(signal, listener);
+  }
+}
+
+export function signalIfRunning(child: Deno.ChildProcess, signal: Deno.Signal): void {
+  try {
+    child.kill(signal);
+  } catch (error) {
+    swallow(error);
   }
 }
 
@@ -50,17 +77,17 @@ export async function endLike({ code, signal }: Deno.CommandStatus): Promise<num
 }
 
 // After `~^Z` only ssh is stopped, and the user's shell would go on waiting for us.
-async function followStop(pid: number): Promise<void> {
+async function followStop(pid: number, terminal: SupervisedTerminal | undefined): Promise<void> {
   if (!await isStopped(pid)) return;
-  // A moment for ssh's last words to pass through. Had the whole job been stopped, ssh would be running again by then.
-  await pause(100);
+  // Had the whole job been stopped, ssh would be running again after this moment.
+  await Promise.all([pause(100), terminal?.settle()]);
   if (await isStopped(pid)) Deno.kill(0, "SIGTSTP");
 }
 
 let asking = false;
 
 async function isStopped(pid: number): Promise<boolean> {
-  if (Deno.build.os === "linux") return /\) T /.test(Deno.readTextFileSync(`/proc/${pid}/stat`));
+  if (Deno.build.os === "linux") return /\) T /.test(await Deno.readTextFile(`/proc/${pid}/stat`).catch(() => ""));
   // The end of ps is itself a SIGCHLD.
   if (asking) return false;
   asking = true;

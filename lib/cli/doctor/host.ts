@@ -3,11 +3,11 @@ import { AUTOMATIC, CHANNELS, type ConcreteChannel } from "../../../channels/cho
 import { pause, unlessAborted, within } from "../../base/async.ts";
 import { Failure, messageOf } from "../../base/failure.ts";
 import type { Config } from "../../config/config.ts";
-import { GreetingFilter, toText } from "../../login/greeting.ts";
 import { planLogin, type SessionPlan } from "../../login/plan.ts";
 import { masterArgs, prepareSession } from "../../login/session.ts";
+import { OutputFilter } from "../../screen/relay/filter.ts";
 import type { CommandLine } from "../../ssh/grammar.ts";
-import { spawnSsh } from "../../ssh/supervise.ts";
+import { spawnSsh } from "../../ssh/spawn.ts";
 import type { Finding } from "./finding.ts";
 
 /** Naming promptssh gives it the bootstrap. It keeps the session open until its stdin ends. */
@@ -31,9 +31,9 @@ export async function* checkHost(line: CommandLine, config: Config, signal: Abor
     return yield { verdict: "FAIL", subject: "login", text: "the settings for this host lead to plain ssh", fix };
   }
 
-  const guard = await prepareSession();
+  const guard = prepareSession();
   const { args, controlPath } = masterArgs(plan, guard.directory);
-  const ssh = spawnSsh("ssh", { args, stdin: "piped", stdout: "null", stderr: "piped" });
+  const ssh = spawnSsh(args, { stdin: "piped", stdout: "null", stderr: "piped" });
   guard.watch(ssh.pid);
   const over = new AbortController();
   try {
@@ -80,12 +80,13 @@ export async function* checkHost(line: CommandLine, config: Config, signal: Abor
 }
 
 async function hearFacts(ssh: Deno.ChildProcess, { nonce, hostName }: SessionPlan) {
-  const filter = new GreetingFilter(nonce);
+  let directory: string | undefined;
+  const filter = new OutputFilter(nonce, (text) => directory ??= text);
   let said = "";
   for await (const chunk of ssh.stderr.values({ preventCancel: true })) {
-    said = (said + filter.push(toText(chunk))).slice(-4000);
+    said = (said + new TextDecoder().decode(filter.push(chunk))).slice(-4000);
     const [, shell, scripts] = said.match(/promptssh:([^:\n]*):(.*):\n/) ?? [];
-    if (filter.directory !== undefined && shell !== undefined) return { directory: filter.directory, shell, scripts };
+    if (directory !== undefined && shell !== undefined) return { directory, shell, scripts };
   }
   const cause = said.trim().split("\n").at(-1)!.slice(0, 200);
   if ((await ssh.status).code === 255) throw new Failure(cause, { hint: `ssh -v ${hostName} shows more` });

@@ -5,14 +5,14 @@ import type { Config } from "../../config/config.ts";
 import { promptNames } from "../../prompt/file/names.ts";
 import { sourceOf } from "../../prompt/file/source.ts";
 import { resolveSsh } from "../../ssh/resolve.ts";
-import { spawnSsh } from "../../ssh/supervise.ts";
+import { captureSsh } from "../../ssh/spawn.ts";
 import { lint } from "../prompts/lint.ts";
 
 const ANSWER_MS = 3000;
 
 export async function checkSsh(): Promise<string> {
-  const { stderr } = await spawnSsh("ssh", { args: ["-V"], stdin: "null", stdout: "null", stderr: "piped" }).output();
-  const version = new TextDecoder().decode(stderr).split(/[,\n]/)[0]!;
+  const { stderr } = await captureSsh(["-V"]);
+  const version = stderr.split(/[,\n]/)[0]!;
   const [, major, minor] = version.match(/^OpenSSH\D*(\d+)\.(\d+)/) ?? [];
   // RemoteCommand, which we must be able to turn off, came with 7.6.
   if (!major || Number(major) * 10 + Number(minor) < 76) {
