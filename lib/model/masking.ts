@@ -19,8 +19,9 @@ export function maskMessages(masker: Masker, messages: readonly Message[], found
   fresh.forEach((message, index) => {
     const { texts, calls } = safe[index]!;
     uncounted.add(message);
+    const finish = "afterMasking" in message && message.afterMasking || String;
     const parts = partsOf(message.content).map((part, at) =>
-      part.type === "text" ? { ...part, text: texts[at]!.toWellFormed() } : part
+      part.type === "text" ? { ...part, text: finish(texts[at]!).toWellFormed() } : part
     );
     const wire: WireMessage = { role: message.role, parts };
     if (message.role === "tool") wire.toolCallId = message.toolCallId;

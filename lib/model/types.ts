@@ -15,6 +15,8 @@ export type Message = PlainMessage | AssistantMessage | ToolMessage;
 export interface PlainMessage {
   readonly role: "system" | "user";
   readonly content: Content;
+  /** Adds what would hide a secret from the masker, such as a number before each line. */
+  afterMasking?(text: string): string;
 }
 
 export interface AssistantMessage {
