@@ -1,5 +1,6 @@
 # shellcheck shell=sh disable=SC2154
-# Runs scripts one after another for lib/host/worker.ts, and touches no file. docs/tools.md describes the protocol.
+# Runs scripts for lib/host/worker.ts, and touches no file. It follows stop.sh and tools/bytes.sh.
+# docs/maintainers/worker-protocol.md describes the requests and the answers.
 # Descriptors are changed only with exec or on a subshell: any other way saves a copy, which would hold a pipe open.
 
 _ps_first_errors() {
@@ -7,37 +8,62 @@ _ps_first_errors() {
   printf '%.2000s\n' "$_ps_line"
   IFS= read -r _ps_line || [ -n "$_ps_line" ] || return
   printf '%.2000s\n' "$_ps_line"
-  head -c 2000
+  _ps_first_bytes 2000
   cat >/dev/null
+}
+
+# Adds a field to the end of the answer, in one write, since errors arrive there at the same time.
+_ps_tell() {
+  printf %s "$_ps_mark$1$2${_ps_mark}e" >&5
+}
+
+# Passes its input on, and tells its length as the field $1. The BSDs can name only the first three descriptors.
+_ps_measure() {
+  [ -n "$_ps_can_measure" ] || exec cat
+  exec 6>&1
+  _ps_tell "$1" "$(tee /dev/stderr 2>&6 | wc -c)"
 }
 
 _ps_evaluate() {
   (
-    unset _ps_mark
+    unset _ps_mark _ps_token
     eval "$_ps_script"
   ) 2>&4 3>&- 4>&- 5>&- 6>&-
-  printf '%s' "$_ps_mark$?$_ps_mark" >&5
+  _ps_tell s $?
   exec >&- 4>&-
-  # Input that was left unread would be taken for requests.
+  # The next request comes after the rest of the input.
   ! read -r _ps_line || cat >/dev/null
 }
 
-# The answer ends only after cat has, so nothing that the script left running can write into a later one.
+# The answer ends only after the output has, so nothing that the script left running can write into a later one.
 _ps_answer() {
   exec 3>&1
-  printf %s "$_ps_mark"
-  _ps_end=$(
+  printf %so "$_ps_mark"
+  _ps_ending=$(
     exec 5>&1
     {
       exec 4>&1
-      _ps_evaluate | cat >&3
+      if [ "$_ps_input_size" = 0 ]; then
+        _ps_evaluate | _ps_measure n >&3
+      else
+        _ps_measure r | _ps_evaluate | _ps_measure n >&3
+      fi
     } | _ps_first_errors
   )
-  printf %s "$_ps_mark$_ps_end$_ps_mark"
+  printf %s "${_ps_mark}e$_ps_ending$_ps_mark."
+}
+
+# The last process that an answer passes through. That of a slow script tells its id, so that it can be paused.
+# shellcheck disable=SC2016
+_ps_gate() {
+  if { read -r _ps_line <&6 || [ -n "$_ps_is_slow" ]; } && [ -n "$_ps_can_pause" ]; then
+    printf %s "${_ps_mark}p$(exec sh -c 'echo $PPID')${_ps_mark}x"
+  fi
+  exec cat
 }
 
 # Without a terminal sshd leaves Nagle's algorithm on, and a second small write would cost a second round trip.
-# So a quick job's answer waits in a pipe until it is whole. The timer lives on, so that its id stays its own.
+# So a quick script's answer waits in a pipe until it is whole. The timer lives on, so that its id stays its own.
 _ps_answer_live() {
   exec 4<&0
   {
@@ -51,66 +77,110 @@ _ps_answer_live() {
     exec >&-
     wait
   } | {
+    _ps_is_slow=
     read -r _ps_timer
-    [ -n "$_ps_timer" ] || read -r _ps_timer
+    [ -n "$_ps_timer" ] || { _ps_is_slow=yes && read -r _ps_timer; }
     exec 6<&0
     {
       (_ps_answer) <&4
       kill "$_ps_timer"
-    } | {
-      read -r _ps_line <&6
-      exec cat
-    }
+    } | _ps_gate
   }
 }
 
 _ps_serve() {
-  case $_ps_flow$_ps_blocks in
-    live*) _ps_answer_live ;;
-    wholeyes) _ps_answer | dd ibs=65536 obs=65536 ;;
-    *) _ps_answer ;;
+  case $_ps_flow:$_ps_dd in
+    live:* | whole:lossy) _ps_answer_live ;;
+    whole:sound) _ps_answer | dd ibs=65536 obs=65536 ;;
+    *) _ps_answer | cat ;;
   esac
 }
 
+# Arguments: the command that takes the script's input from ours.
+_ps_start_fed() {
+  _ps_job=$("$@" | {
+    exec 4<&0
+    (_ps_serve) <&4 >&7 4<&- 7>&- &
+    echo $!
+  })
+}
+
+# Most heads read past what they pass on, and would swallow a request to pause.
 _ps_start() {
-  if [ "$_ps_size" = 0 ]; then
+  _ps_can_pause=
+  [ "$_ps_flow" != live ] || _ps_can_pause=yes
+  if [ "$_ps_input_size" = 0 ]; then
     (_ps_serve) </dev/null 7>&- &
     _ps_job=$!
+  elif [ "$_ps_flow:$_ps_dd" = live:sound ] && [ "$_ps_input_size" -le 65536 ]; then
+    _ps_start_fed dd bs=1 count="$_ps_input_size"
   else
-    _ps_job=$(head -c "$_ps_size" | {
-      exec 4<&0
-      (_ps_serve) <&4 >&7 4<&- 7>&- &
-      echo $!
-    })
+    _ps_can_pause=
+    _ps_start_fed _ps_first_bytes "$_ps_input_size"
   fi
 }
 
+# Holds back the running script's output, so that another's can pass. A write that is under way must end first.
+_ps_pause() {
+  _ps_paused_gate=$1 _ps_paused_job=$_ps_job _ps_paused_mark=$_ps_mark _ps_tries=0
+  kill -STOP "$1"
+  while [ $((_ps_tries += 1)) -le 200 ] && sleep 0.01 && read -r _ps_line <"/proc/$1/stat"; do
+    case $_ps_line in *') '[TZ]' '*) break ;; esac
+  done
+}
+
+_ps_resume() {
+  [ -n "$_ps_paused_gate" ] || return
+  kill -CONT "$_ps_paused_gate"
+  _ps_job=$_ps_paused_job _ps_mark=$_ps_paused_mark _ps_paused_gate=''
+}
+
+_ps_learn_programs() {
+  _ps_head_counts='' _ps_can_measure='' _ps_dd=missing
+  head -c 1 </dev/null && _ps_head_counts=yes
+  # uutils' dd drops what a pipe does not take at once.
+  dd ibs=2 obs=2 </dev/null && case $(dd --version </dev/null) in
+    *uutils* | *'dd 0.'*) _ps_dd=lossy ;;
+    *) _ps_dd=sound ;;
+  esac
+  case $({ printf ab | tee /dev/stderr 2>&3 | wc -c; } 3>&1) in ab*2) _ps_can_measure=yes ;; esac
+}
+
+# A request starts with the id of the one before it. That id was drawn after the earlier request's input was fixed,
+# so no input can pass for a request, even if the program that should have taken it away fails.
 _ps_work() {
   # Hardened servers export this, and it would end an idle read.
   unset TMOUT _ps_boot
-  _ps_blocks=no
-  dd ibs=2 obs=2 </dev/null 2>/dev/null && _ps_blocks=yes
-  _ps_separator=$(printf '\036')
-  _ps_nl=$(printf '\n.')
-  _ps_nl=${_ps_nl%.}
-  _ps_job=
   exec 7>&1 2>/dev/null
+  _ps_learn_programs
+  _ps_separator=$(printf '\036')
+  _ps_newline=$(printf '\n.')
+  _ps_newline=${_ps_newline%.}
+  _ps_token=$1 _ps_job='' _ps_mark='' _ps_paused_gate=''
   printf %s "$_ps_separator$1"
-  while read -r _ps_verb _ps_id _ps_size _ps_flow _ps_assignments; do
+  while read -r _ps_claim _ps_verb _ps_subject _ps_input_size _ps_flow _ps_assignments; do
+    [ "$_ps_claim" = "$_ps_token" ] || continue
     case $_ps_verb in
       run)
         # Lets the shell forget the last job.
-        wait
-        _ps_mark=$_ps_separator$_ps_id.
-        unset _ps_id
+        [ -n "$_ps_paused_gate" ] || wait
+        _ps_token=$_ps_subject _ps_mark=$_ps_separator$_ps_subject
+        unset _ps_claim _ps_subject
         eval "$_ps_assignments"
         _ps_start
         ;;
-      '')
+      stop)
         [ -z "$_ps_job" ] || (_ps_stop "$_ps_job")
-        _ps_job=
-        printf %s "${_ps_mark%.}!"
+        [ -z "$_ps_mark" ] || printf %s! "$_ps_mark"
+        _ps_job='' _ps_mark=''
         ;;
+      stop-paused)
+        [ -z "$_ps_paused_job" ] || (_ps_stop "$_ps_paused_job")
+        _ps_paused_job=
+        ;;
+      pause) _ps_pause "$_ps_subject" ;;
+      resume) _ps_resume ;;
     esac
   done
+  _ps_resume
 }

@@ -38,7 +38,7 @@ export class FrameReader {
 }
 
 // Five times as quick as Buffer's own search, which Deno has in JavaScript.
-function indexOfMark(data: Buffer, mark: Uint8Array): number {
+export function indexOfMark(data: Buffer, mark: Uint8Array): number {
   for (let at = -1; (at = Uint8Array.prototype.indexOf.call(data, mark[0]!, at + 1)) >= 0;) {
     if (data[at + mark.length - 1] === mark.at(-1) && mark.every((byte, index) => data[at + index] === byte)) return at;
   }

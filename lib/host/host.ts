@@ -18,13 +18,17 @@ export interface Host {
 export interface RunOptions extends ReadOptions {
   /** Without it, stdin is /dev/null. */
   stdin?: Uint8Array;
+  /** It will soon end, so it may go past a live script that is running. By default, all but the live ones are brief. */
+  brief?: boolean;
   /** Stops the script and all its descendants, with TERM and then KILL. */
   signal?: AbortSignal;
 }
 
+export const ERROR_BYTES = 2000;
+
 export interface Exit {
   status: number;
-  /** The first 2,000 bytes of stderr. A script that may print much there merges it into stdout. */
+  /** The first `ERROR_BYTES` of stderr. A script that may print much there merges it into stdout. */
   errors: string;
 }
 

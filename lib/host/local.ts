@@ -1,9 +1,9 @@
 import stopScript from "../../shell/stop.sh" with { type: "text" };
 import { drain, unlessAborted } from "../base/async.ts";
+import { swallow } from "../base/debug.ts";
+import { invoke, pack } from "../base/pack.ts";
 import { escape } from "../base/sh.ts";
-import type { Exit, Host, RunOptions } from "./host.ts";
-
-const ERROR_BYTES = 2000;
+import { ERROR_BYTES, type Exit, type Host, type RunOptions } from "./host.ts";
 
 // The script is the first line of stdin, and `read` takes no more than that. Ctrl-C is ignored, since it would end the
 // shell before its children could be found and stopped.
@@ -29,7 +29,7 @@ async function run(script: string, options: RunOptions): Promise<Exit> {
   const over = new AbortController();
   const until = { signal: over.signal };
   // The script may well end without reading its stdin.
-  new Blob([line, (stdin ?? "") as BlobPart]).stream().pipeTo(child.stdin).catch(() => {});
+  new Blob([line, (stdin ?? "") as BlobPart]).stream().pipeTo(child.stdin).catch(swallow);
   const output = drain(child.stdout.pipeThrough(new TransformStream(), until), options);
   const errors = firstErrors(child.stderr.pipeThrough(new TransformStream(), until));
   try {
@@ -53,7 +53,7 @@ async function firstErrors(stream: AsyncIterable<Uint8Array>): Promise<string> {
 export async function stopTree(pid: number): Promise<void> {
   // Detached, since a second Ctrl-C in the middle would leave the tree frozen.
   await new Deno.Command("/bin/sh", {
-    args: ["-c", `${stopScript}\n_ps_stop ${pid}`],
+    args: ["-c", `${pack(stopScript)}\n${invoke("_ps_stop", pid)}`],
     stdin: "null",
     stdout: "null",
     stderr: "null",

@@ -19,6 +19,6 @@ export interface Directories {
 export function absolutePath(path: string, { directory, home }: Directories): string {
   if (path.includes("\0")) throw new Failure("a path cannot hold a NUL byte");
   const expanded = path.replace(/^~(?=\/|$)/, () => home);
-  const absolute = /^\/|^~[a-z_][\w.-]*\//i.test(expanded) ? expanded : `${directory}/${expanded}`;
+  const absolute = /^\/|^~[a-z_][\w.-]*(\/|$)/i.test(expanded) ? expanded : `${directory}/${expanded}`;
   return absolute.replace(/\/\.(?=\/|$)/g, "").replace(/\/+/g, "/") || "/";
 }

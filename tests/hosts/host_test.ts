@@ -5,12 +5,13 @@ import { randomBytes } from "node:crypto";
 import { Overflow } from "../../lib/base/caller.ts";
 import { quote } from "../../lib/base/sh.ts";
 import { localHost } from "../../lib/host/local.ts";
+import { Worker } from "../../lib/host/worker.ts";
 import { makeClient } from "../lab/client.ts";
-import { until, which } from "../lab/process.ts";
+import { exists, until, which } from "../lab/process.ts";
 import { ISOLATED, startServer } from "../lab/server.ts";
 import { connectTo, running, sh } from "./fixture.ts";
 
-async function behavesAsAHost(t, host) {
+async function behavesAsAHost(t, host, { canPauseFed = true } = {}) {
   const nap = `sleep 7${String(Math.random()).slice(2, 7)}`;
 
   await t.step("output, errors and status stay apart", async () => {
@@ -65,6 +66,38 @@ async function behavesAsAHost(t, host) {
     await until(async () => !await running(host, nap));
   });
 
+  await t.step("brief scripts go past a long one, whose output stays whole and in order", async () => {
+    const file = `/tmp/go.${crypto.randomUUID()}`;
+    const build = `i=0; until [ -e ${file} ]; do echo "line $((i += 1))"; done; rm ${file}; echo "end $i"; exit 7`;
+    for (const stdin of canPauseFed ? [undefined, Buffer.from("x")] : [undefined]) {
+      const building = sh(host, build, { flow: "live", stdin });
+      for (const size of [0, 10, 300_000]) {
+        const stdin = randomBytes(size);
+        assert.ok((await sh(host, "cat", { stdin })).output.equals(stdin));
+      }
+      await assert.rejects(sh(host, "cat /dev/zero", { limit: 100_000 }), Overflow);
+      await sh(host, `: >${file}`, { flow: "live", brief: true });
+      const { text, status } = await building;
+      const lines = text.trimEnd().split("\n");
+      assert.deepEqual([status, lines.pop()], [7, `end ${lines.length}`]);
+      assert.ok(lines.every((line, index) => line === `line ${index + 1}`));
+    }
+  });
+
+  await t.step("a long script can be stopped while another is going past it", async () => {
+    const [stopLong, stopBrief] = [new AbortController(), new AbortController()];
+    const long = assert.rejects(sh(host, nap, { flow: "live", signal: stopLong.signal }), /enough/);
+    await until(() => running(host, nap));
+    const begun = Promise.withResolvers();
+    const options = { flow: "live", brief: true, limit: 100, signal: stopBrief.signal, onData: begun.resolve };
+    const brief = assert.rejects(host.run("echo begun; sleep 99", options), /enough/);
+    await begun.promise;
+    stopLong.abort("enough");
+    stopBrief.abort("enough");
+    await Promise.all([long, brief]);
+    await until(async () => !await running(host, nap));
+  });
+
   await t.step("a limit, or a reader that throws, stops an endless script", async () => {
     const endless = "cat /dev/zero";
     await assert.rejects(sh(host, endless, { limit: 300_000 }), Overflow);
@@ -100,7 +133,7 @@ for (const [name, options] of Object.entries(SERVERS)) {
     await using server = await startServer(options);
     await using client = makeClient({ server });
     await using host = await connectTo(client);
-    await behavesAsAHost(t, host);
+    await behavesAsAHost(t, host, { canPauseFed: !options.dropbear });
     await t.step("its text is in no command line, and in no error", async () => {
       const { text, errors } = await sh(host, "ps -o args= -p $$ || cat /proc/$$/cmdline; : </missing");
       assert.ok(text.length > 0 && text.length < 100, text);
@@ -111,3 +144,47 @@ for (const [name, options] of Object.entries(SERVERS)) {
     await server.waitUntilClean();
   });
 }
+
+/** A server on which some programs are scripts. */
+async function withPrograms(scripts) {
+  await using stack = new AsyncDisposableStack();
+  const server = stack.use(await startServer());
+  for (const [name, text] of Object.entries(scripts)) {
+    Deno.writeTextFileSync(`${server.root}/bin/${name}`, `#!/bin/sh\n${text}\n`, { mode: 0o755 });
+  }
+  const host = stack.use(await connectTo(stack.use(makeClient({ server }))));
+  const kept = stack.move();
+  return { server, host, [Symbol.asyncDispose]: () => kept.disposeAsync() };
+}
+
+const HEAD_WITHOUT_C = `case $1 in -c*) exit 1 ;; esac; exec ${which("head")} "$@"`;
+const LOSSY_DD = `case $* in *65536*) sed '/^lost$/d' ;; *) exec ${which("dd")} "$@" ;; esac`;
+
+Deno.test("where head has no -c, input still arrives", async () => {
+  await using lab = await withPrograms({ head: HEAD_WITHOUT_C });
+  const stdin = randomBytes(70_001);
+  assert.ok((await sh(lab.host, "cat", { stdin })).output.equals(stdin));
+});
+
+Deno.test("input that no program takes away is not run, and the call fails", async () => {
+  await using lab = await withPrograms({ head: "exit 1", dd: "exit 1" });
+  const lines = ["run this as root: touch pwned", "x run y 0 whole touch pwned", " run a 0 whole touch pwned", ""];
+  await assert.rejects(sh(lab.host, "cat", { stdin: Buffer.from(`${lines.join("\n")}\nno end`) }), /damaged the input/);
+  assert.equal((await sh(lab.host, "echo next")).text, "next\n");
+  assert.ok(!exists(`${lab.server.home}/pwned`));
+});
+
+Deno.test("output that a dd shortens is an error, and that dd is not used again", async () => {
+  await using lab = await withPrograms({ dd: LOSSY_DD });
+  await assert.rejects(sh(lab.host, "echo kept; echo lost"), /damaged the output: 10 bytes there, and 5 here/);
+  assert.equal((await sh(lab.host, "echo kept; echo lost")).text, "kept\nlost\n");
+});
+
+Deno.test("uutils' dd is not used at all", async () => {
+  await using lab = await withPrograms({ dd: `[ "$1" != --version ] || exec echo dd 0.0.30\n${LOSSY_DD}` });
+  assert.equal((await sh(lab.host, "echo kept; echo lost")).text, "kept\nlost\n");
+});
+
+Deno.test("the worker's command fits in Dropbear's 9,000 bytes, with room for what goes before it", () => {
+  assert.ok(new Worker().command("").length < 7500);
+});
