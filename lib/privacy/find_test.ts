@@ -8,7 +8,7 @@ import { findSecrets } from "./find.ts";
 
 Deno.test("every labelled secret is found, and nothing else", () => {
   for (let seed = 1; seed <= 20; seed++) {
-    for (const sample of loadSamples("tuned", seed)) {
+    for (const sample of loadSamples(seed)) {
       const { missed, wrong } = score(sample);
       assert.deepEqual({ missed, wrong }, { missed: [], wrong: [] }, `${sample.title}, seed ${seed}`);
     }
@@ -17,16 +17,67 @@ Deno.test("every labelled secret is found, and nothing else", () => {
 
 Deno.test("CRLF and a byte order mark change nothing", () => {
   const secretsOf = (text) => findSecrets(text).map((span) => text.slice(...span).replaceAll("\r", ""));
-  for (const { title, text } of loadSamples("tuned")) {
+  for (const { title, text } of loadSamples()) {
     assert.deepEqual(secretsOf(text.replaceAll("\n", "\r\n")), secretsOf(text), title);
     assert.deepEqual(secretsOf(`\ufeff${text}`), secretsOf(text), title);
   }
 });
 
-Deno.test("a setting is found behind the prefixes of grep, cat -n and diff", () => {
-  for (const prefix of ["conf/redis.conf:12:", "/etc/redis.conf:", "12:", "    12\t", "+", "-", "> "]) {
-    const text = `${prefix}requirepass foobared\n`;
-    assert.deepEqual(findSecrets(text).map((span) => text.slice(...span)), ["foobared"], prefix);
+const eachLine = (prefixOf) => (text) =>
+  text.split(/(?<=\n)/).map((line, index) => prefixOf(index + 1) + line).join("");
+const WRAPPERS = {
+  "grep -r": eachLine(() => "/etc/app/main.conf:"),
+  "grep -r, in the directory": eachLine(() => "main.conf:"),
+  "grep -rn": eachLine((number) => `conf.d/main:${number}:`),
+  "grep -n": eachLine((number) => `${number}:`),
+  "grep -rn -C": eachLine((number) => `./main.conf-${number}-`),
+  "cat -n": eachLine((number) => `${String(number).padStart(6)}\t`),
+  "diff, added": eachLine(() => "+"),
+  "diff, removed": eachLine(() => "-"),
+  "diff, context": eachLine(() => " "),
+  "diff without -u": eachLine(() => "> "),
+  "syslog": eachLine(() => "Mar  1 10:00:00 web1 app[7]: "),
+  "the journal": eachLine(() => "2031-03-01T10:00:00+0100 web1 deploy.sh[7]: "),
+  "Compose": eachLine(() => "web-1  | "),
+  "JSON": (text) => JSON.stringify({ level: "debug", content: text }),
+  "a JSON string alone": (text) => JSON.stringify(text),
+  "Docker's JSON lines": (text) =>
+    text.split(/(?<=\n)/).map((log) => `${JSON.stringify({ log, stream: "stdout" })}\n`).join(""),
+};
+
+Deno.test("what is masked in a plain file is masked in any wrapping, or two", () => {
+  const random = seededRandom(1);
+  const names = Object.keys(WRAPPERS);
+  const without = (text) =>
+    findSecrets(text).reduceRight((left, [a, b]) => `${left.slice(0, a)}\0${left.slice(b)}`, text);
+  const leaks = [];
+  for (const { title, text, secrets } of loadSamples()) {
+    const plain = without(text);
+    // Words that a wrapper leaves as they are.
+    const words = secrets.flatMap((span) => text.slice(...span).match(/\w{4,}/g) ?? []).filter((word) =>
+      !plain.includes(word)
+    );
+    const pairs = Array.from(
+      { length: 3 },
+      () => [names[random(names.length)], ["syslog", "JSON", "cat -n"][random(3)]],
+    );
+    for (const wrappers of [...names.map((name) => [name]), ...pairs]) {
+      const wrap = (inner) => wrappers.reduce((wrapped, name) => WRAPPERS[name](wrapped), inner);
+      const left = without(wrap(text));
+      const leaked = words.filter((word) => left.includes(word) && !wrap(plain).includes(word));
+      if (leaked.length) leaks.push(`${title}, in ${wrappers.join(" in ")}: ${leaked}`);
+    }
+  }
+  assert.deepEqual(leaks, []);
+});
+
+Deno.test("nearly every random token is found by its shape alone", () => {
+  const random = seededRandom(1);
+  const alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789";
+  for (const [length, least] of [[12, 850], [16, 930], [24, 980], [40, 995]]) {
+    const tokens = Array.from({ length: 1000 }, () => Array.from({ length }, () => alphabet[random(62)]).join(""));
+    const found = tokens.filter((token) => findSecrets(`run ${token} now`).join() === `4,${4 + length}`).length;
+    assert.ok(found >= least, `${found} of 1000 with ${length} characters`);
   }
 });
 
@@ -42,13 +93,17 @@ Deno.test("no line of a real private key is left, whole or cut", async () => {
     await must(["ssh-keygen", "-q", ...kind.split(" "), "-N", "", "-f", `${directory}/${index}`]);
     const lines = Deno.readTextFileSync(`${directory}/${index}`).trimEnd().split("\n");
     const body = lines.slice(1, -1);
-    for (const part of [lines, lines.slice(0, 3), lines.slice(-3), body]) {
-      for (
-        const text of [part.join("\n"), part.join("\r\n"), ...(part === body ? [] : [JSON.stringify(part.join("\n"))])]
-      ) {
+    for (const part of [lines, lines.slice(0, 3), lines.slice(-3), body, body.slice(1, 3)]) {
+      const narrow = part.flatMap((line) => line.match(/.{1,40}/g)).join("\n");
+      const beside = part.map((line) => `top - 10:00 │${line}`).join("\n");
+      for (const text of [part.join("\n"), part.join("\r\n"), JSON.stringify(part.join("\n")), narrow, beside]) {
         let left = text;
         for (const [start, end] of findSecrets(text).reverse()) left = left.slice(0, start) + left.slice(end);
-        assert.deepEqual(body.filter((line) => line.length > 12 && left.includes(line)), [], text);
+        assert.deepEqual(
+          body.flatMap((line) => line.match(/.{20}/g) ?? []).filter((piece) => left.includes(piece)),
+          [],
+          text,
+        );
       }
     }
   }
@@ -91,7 +146,7 @@ Deno.test("a generated password is masked whole, whatever signs it holds", () =>
 
 Deno.test("a template's closing tag is no part of a last line that has no line break", () => {
   const secretsOf = (text) => findSecrets(text).map((span) => text.slice(...span));
-  for (const { text, secrets } of loadSamples("tuned")) {
+  for (const { text, secrets } of loadSamples()) {
     for (const [, end] of secrets) {
       const input = text.slice(0, text.indexOf("\n", end));
       assert.deepEqual(secretsOf(`${input}</config>\n`), secretsOf(`${input}\n</config>\n`), input.slice(-80));

@@ -10,7 +10,7 @@ const POWERS = new Int32Array(RING).fill(1);
 for (let n = 1; n < RING; n++) POWERS[n] = Math.imul(POWERS[n - 1]!, BASE);
 
 /** Masking every `postgres` because it is also a password would hide too much, and give the password away. */
-const ORDINARY = /^(?:[A-Za-z][a-z]{0,10}|[A-Z]{1,11}|[\d.]{1,7})$/;
+const ORDINARY = /^(?:[A-Za-z][a-z]{0,10}|[A-Z]{1,11}|[\d.]{1,7}|\/[a-z]+)[;,.:)]?$/;
 
 /** Finds further copies of known secrets, in time that does not depend on how many there are (Rabin-Karp). */
 export class KnownSecrets {

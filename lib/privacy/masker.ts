@@ -1,8 +1,9 @@
+import { CredentialValues } from "./credential_values.ts";
 import { findSecrets } from "./find.ts";
 import { KnownSecrets } from "./known.ts";
 import { LOOKALIKE, PLACEHOLDER, Sequence } from "./placeholder.ts";
 import { createRestorer, type Restorer } from "./restorer.ts";
-import { collectInto, endOf, mergeSpans, type Span } from "./span.ts";
+import { endOf, oneOf, type Span, spansOf } from "./span.ts";
 
 export type { Restorer };
 
@@ -20,6 +21,14 @@ export const MASKING_NOTE = "Secret values in this conversation are replaced by 
   "Each stands for a real value that is set, and is swapped back in whatever you write. Wherever that value belongs, " +
   "copy its placeholder exactly and keep the quoting around it. Never shorten, change or invent a placeholder.";
 
+/** What programs and devices ship with, or their manuals show. */
+const FACTORY_DEFAULT = oneOf(
+  `public private foobared changeme changeit change_me admin admin123 administrator password passw0rd secret guest root toor
+  postgres mysql redis rabbitmq raspberry vagrant minioadmin zabbix testing123 1234 12345 123456 12345678 calvin cisco ubnt
+  tiger manager elastic neo4j cassandra tomcat s3cret example test Harbor12345 5iveL!fe prom-operator SW2YcwTIb9zpOOhoPsMm`,
+  "i",
+);
+
 const REST_OF_WORD = /[A-Za-z0-9]*/y;
 const REST_OF_LOOKALIKE = /\w{0,9}/y;
 
@@ -31,6 +40,8 @@ export class Masker {
   readonly #values: string[] = [];
   readonly #indexes = new Map<string, number>();
   readonly #known = new KnownSecrets((text) => this.#indexes.has(text));
+  readonly #files = new CredentialValues();
+  readonly #defaults: string[] = [];
   /** What the model wrote, by its restored form, so that an answer goes back to the model as it came. */
   readonly #answers = new Map<string, string>();
   #count = 0;
@@ -44,6 +55,17 @@ export class Masker {
   /** How many different secrets have been masked so far. */
   get count(): number {
     return this.#count;
+  }
+
+  /** Says that `text` was read from `path`. If that names a file of credentials, its values are masked wherever it is quoted. */
+  expectFile(path: string, text: string): void {
+    if (this.#enabled) this.#files.add(path, text);
+  }
+
+  /** Tells the model which placeholders in a masked text stand for factory defaults, since a review must know. */
+  noteOnDefaults(masked: string): string | undefined {
+    const present = this.#defaults.filter((placeholder) => masked.includes(placeholder));
+    if (present.length) return `These placeholders stand for well-known default values: ${present.join(", ")}.`;
   }
 
   /** Mask a text once: whatever already looks like a placeholder is itself replaced, so that it comes back unchanged. */
@@ -111,13 +133,14 @@ export class Masker {
   }
 
   #learn(text: string): Span[] {
-    const spans = wholeWords(text, findSecrets(text, this.#patterns));
+    const spans = wholeWords(text, findSecrets(text, { patterns: this.#patterns, rule: this.#files.find }));
     for (const [start, end] of spans) {
       const secret = text.slice(start, end);
       if (this.#indexes.has(secret)) continue;
-      this.#add(secret);
+      const index = this.#add(secret);
       if (secret.search(LOOKALIKE) === 0) continue;
-      this.#known.add(secret);
+      if (FACTORY_DEFAULT.test(secret)) this.#defaults.push(this.#sequence.placeholder(index));
+      if (!this.#files.isGuess(secret)) this.#known.add(secret);
       this.#count++;
     }
     return spans;
@@ -129,21 +152,21 @@ export class Masker {
   }
 
   #replace(text: string, recognised: readonly Span[]): string {
-    const spans = [...recognised];
-    const found = collectInto(spans);
-    let from = 0;
-    for (const [start, end] of recognised) {
-      this.#known.find(text, from, start, found);
-      from = end;
-    }
-    this.#known.find(text, from, text.length, found);
-    for (const { 0: word, index } of text.matchAll(LOOKALIKE)) {
-      found(index, endOf(REST_OF_LOOKALIKE, text, index + word.length));
-    }
+    const spans = spansOf((found) => {
+      let from = 0;
+      for (const [start, end] of recognised) {
+        this.#known.find(text, from, start, found);
+        found(start, from = end);
+      }
+      this.#known.find(text, from, text.length, found);
+      for (const { 0: word, index } of text.matchAll(LOOKALIKE)) {
+        found(index, endOf(REST_OF_LOOKALIKE, text, index + word.length));
+      }
+    });
 
     const parts: string[] = [];
-    from = 0;
-    for (const [start, end] of spans.length > recognised.length ? wholeWords(text, mergeSpans(spans)) : spans) {
+    let from = 0;
+    for (const [start, end] of wholeWords(text, spans)) {
       const value = text.slice(start, end);
       parts.push(text.slice(from, start), this.#sequence.placeholder(this.#indexes.get(value) ?? this.#add(value)));
       from = end;

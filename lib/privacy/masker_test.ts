@@ -4,7 +4,7 @@ import { loadSamples } from "../../tests/masking/corpus.ts";
 import { Masker } from "./masker.ts";
 import { PLACEHOLDER } from "./placeholder.ts";
 
-const LINES = loadSamples("tuned").flatMap(({ text }) => text.split(/(?<=\n)/));
+const LINES = loadSamples().flatMap(({ text }) => text.split(/(?<=\n)/));
 const FRAGMENTS = [
   "PSSH_SECRET_",
   "PSSH",
@@ -122,4 +122,37 @@ Deno.test("a name that ends like a placeholder is no mangled one, wherever it is
   const text = "APP_SECRET_1345b796 is set, and so on for a while\n";
   const restorer = new Masker().restorer();
   assert.equal([...text].map((character) => restorer.push(character)).join("") + restorer.end(), text);
+});
+
+Deno.test("types, expressions and paths are not masked, there or in a later text", () => {
+  const masker = new Masker();
+  for (
+    const text of [
+      "interface Login {\n  password: string;\n}\n",
+      "class Settings:\n    api_key: Optional[str]\n",
+      "ops : TTY=pts/0 ; PWD=/backup ; USER=root ; COMMAND=/bin/ls\n",
+      "name: string;\nlimit: Optional[str]\n/dev/sdb1 on /backup\n",
+    ]
+  ) assert.equal(masker.mask(text), text);
+});
+
+Deno.test("two lines that share an id still do when it is masked", () => {
+  for (const id of ["8fKq2ZxW7vTb9LmQ4yHd", "6f1c2a9e-4b7d-4e31-9a55-0c8d7e2b1f34"]) {
+    const log =
+      `[${id}] started\nlogin session=${id} ok\nGET /cart/${id}/items\nrequest_id=${id}\n{"m":"lost\\n${id}"}\n`;
+    const placeholders = new Masker().mask(log).match(/PSSH_SECRET_\w{8}/g);
+    assert.deepEqual([placeholders.length, new Set(placeholders).size], [5, 1], id);
+  }
+});
+
+Deno.test("a factory default is masked, and named as one", () => {
+  const masker = new Masker();
+  const masked = masker.mask("rocommunity public\nrequirepass foobared\nmasterauth tigerlily\n");
+  const [community, password, chosen] = masked.match(/PSSH_SECRET_\w{8}/g);
+  assert.ok(chosen);
+  assert.equal(
+    masker.noteOnDefaults(masked),
+    `These placeholders stand for well-known default values: ${community}, ${password}.`,
+  );
+  assert.equal(masker.noteOnDefaults(chosen), undefined);
 });

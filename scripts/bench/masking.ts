@@ -1,4 +1,4 @@
-// Masking's speed and accuracy. Run by itself, it also lists each miss and all that it would mask in /etc.
+// Masking's speed. Run by itself, it also gives the accuracy on samples that no rule was written from, and on /etc.
 import { Failure } from "../../lib/base/failure.ts";
 import { findSecrets } from "../../lib/privacy/find.ts";
 import { Masker } from "../../lib/privacy/masker.ts";
@@ -10,7 +10,7 @@ import { type Figure, median } from "./figures.ts";
 const SIZE = 8 * 1024 * 1024;
 
 export function measureMasking(): Promise<Figure[]> {
-  const configs = loadSamples("tuned").map(({ text }) => text).join("");
+  const configs = loadSamples().map(({ text }) => text).join("");
   const fill = (text: string, size: number) => flat(text.repeat(size / text.length + 1).slice(0, size));
   const [log, large, small] = [
     fill(makeLog("syslog", 100_000), SIZE),
@@ -43,18 +43,16 @@ function timeMasking(text: string): number {
   return performance.now() - start;
 }
 
-function reportCorpus(name: string): void {
-  const samples = loadSamples(name);
-  const [missed, wrong] = (["missed", "wrong"] as const).map((kind) =>
-    samples.flatMap((sample) => score(sample)[kind])
-  );
-  const secrets = samples.flatMap((sample) => sample.secrets).length;
-  const lines = samples.map(({ text }) => text).join("").split("\n").length - 1;
-  console.log(
-    `${name}: found ${secrets - missed!.length} of ${secrets} secrets; ${wrong!.length} false in ${lines} lines`,
-  );
-  for (const line of missed!) console.log(`  missed: ${line}`);
-  for (const line of wrong!) console.log(`  false: ${line}`);
+/** The misses are not listed, so that nobody writes a rule for them. */
+function reportUnseen(): void {
+  for (const kind of ["generated", "chosen", "harmless"]) {
+    const samples = loadSamples(1, ["unseen"]).filter(({ title }) => title.startsWith(kind));
+    const scores = samples.map(score);
+    const secrets = samples.flatMap((sample) => sample.secrets).length;
+    const found = secrets - scores.flatMap(({ missed }) => missed).length;
+    const clean = scores.filter(({ wrong }) => !wrong.length).length;
+    console.log(`${kind}: found ${found} of ${secrets}; ${clean} of ${samples.length} samples have no false mask`);
+  }
 }
 
 /** Files that everyone may read. Values are not printed: look at the lines to judge them. */
@@ -72,8 +70,7 @@ function reportEtc(): void {
 }
 
 if (import.meta.main) {
-  reportCorpus("tuned");
-  reportCorpus("held_out");
+  reportUnseen();
   reportEtc();
   console.table(await measureMasking());
 }

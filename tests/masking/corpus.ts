@@ -24,9 +24,10 @@ export interface Sample {
   secrets: Span[];
 }
 
-export function loadSamples(name: string, seed = 1): Sample[] {
+/** By default, those that the rules were written from. */
+export function loadSamples(seed = 1, names = ["syntaxes", "general"]): Sample[] {
   const random = seededRandom(seed);
-  const source = Deno.readTextFileSync(new URL(`${name}.txt`, import.meta.url)).replace(
+  const source = names.map((name) => Deno.readTextFileSync(new URL(`${name}.txt`, import.meta.url))).join("").replace(
     /‹(.)(\d+)›/g,
     (_, kind, length) =>
       Array.from({ length: +length }, () => ALPHABETS[kind]![random(ALPHABETS[kind]!.length)]).join(""),

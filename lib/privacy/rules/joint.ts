@@ -1,14 +1,14 @@
-import { endOf } from "./span.ts";
+import { endOf } from "../span.ts";
 
 /** What joins a setting's name to its value. */
 export interface Joint {
-  kind: "equals" | "colon" | "pair" | "element" | "comma" | "space";
+  kind: "equals" | "colon" | "pair" | "element" | "comma" | "item" | "space";
   /** Where the value starts. */
   end: number;
 }
 
 const KINDS: readonly (readonly [Joint["kind"], RegExp])[] = [
-  ["equals", /(?:\\?["']|&quot;)?\]?[ \t]{0,80}(?:=>|[:?+]?=(?!=[ =])|%3[dD])[ \t]{0,80}/y],
+  ["equals", /(?:\\?["']|&quot;)?\]?[ \t]{0,80}(?:=>|[=!]==?(?= ?["'])|[:?+]?=(?!=[ =])|%3[dD])[ \t]{0,80}/y],
   ["colon", /(?:\\?["']|&quot;)?[ \t]{0,80}:(?!:)[ \t]{0,80}/y],
   // The name is itself a value: XML's name="…" value="…", and the name and value pairs of Kubernetes and ECS.
   ["pair", /\\?["']?(?:,\s{0,80}|\s{1,80})\\?"?[vV]alue\\?"?[ \t]?[:=][ \t]?/y],
@@ -16,7 +16,9 @@ const KINDS: readonly (readonly [Joint["kind"], RegExp])[] = [
     "element",
     /(?:\n?<\/[\w-]{0,20}>\s{0,80}<[\w-]{0,10}(?:value|string)|["']|(?: [\w:-]{1,40}="[^"<>]{0,80}"){0,4})>/y,
   ],
-  ["comma", /["'][ \t]?,[ \t]{0,80}(?=["'])/y],
+  // Arguments of a call, a list of them in JSON, and Erlang's pairs.
+  ["comma", /["'][ \t]?,\s{0,80}(?=["'])|(?<=\{\w{1,40}), {0,40}(?:<<)?(?=")/y],
+  ["item", /["']?\r?\n[ \t]{0,80}- /y],
   ["space", /["']?[ \t]{1,80}/y],
 ];
 

@@ -1,7 +1,7 @@
 import type { Joint } from "./joint.ts";
 import type { Secrecy } from "./names.ts";
-import { endOf, matchAt, type Span } from "./span.ts";
-import { isHarmless, quotedAt } from "./values.ts";
+import { endOf, matchAt, type Span } from "../span.ts";
+import { isHarmless, isProgram, quotedAt } from "./values.ts";
 
 export interface Setting {
   readonly text: string;
@@ -15,18 +15,18 @@ export interface Setting {
   read: number;
 }
 
-/** Before the name stand only grep's prefix, indentation, a comment or list mark, and a word such as `export`. */
-const STARTS_LINE = new RegExp(
-  String.raw`(?<=(?:^|\n)(?:[\w./-]{1,80}:\d{1,9}:|/[\w./-]{1,80}:| {0,8}\d{1,9}[:\t])?[ \t#;/*+>-]{0,40}` +
-    String.raw`(?:(?:export|set|setenv|SetEnv|ENV|env|option|fastcgi_param|php_value) {1,4}\$?)?)`,
-  "y",
-);
+/** Before the name stand only indentation, a comment or list mark, a file's name from grep, and a word such as `export`. */
+const STARTS_LINE =
+  /(?<=(?:^|\n)(?:[\w.-]{1,40}:)?[ \t#;/*+>-]{0,40}(?:(?:export|set|setenv|SetEnv|ENV|env|option|fastcgi_param|php_value) {1,4}\$?)?)/y;
 const ENDS_STATEMENT = /[ \t]{0,80}(?:[;#\r\n]|$)/y;
 
 /** What follows a variable that is set for one command, and not the first word of a phrase. */
 const COMMAND =
   /[ \t][-&|./\\$]|\w=|^ (?:sudo|psql|pg_\w+|mysql\w*|redis-cli|restic|borg|docker|npm|node|python3?|make)\b/;
-const GOES_ON = /\\?["'](?: [a-z]|:)/y;
+/** What a program assigns to. Without quotes, the other side is an expression. */
+const VARIABLE = /(?:self|this)\.|(?<=\b(?:const|let|var|val) |\$|->)/y;
+/** A type between a name and its value, as in `password: str = "…"`. */
+const ANNOTATION = /[A-Za-z&][\w.|&<>[\] ]{0,60} = (?=["'])/y;
 
 /** The next setting, an escaped line break, or the end of the string or element that a value stands in. */
 const AFTER_VALUE = /[&;,][A-Za-z_]{2,30}=|\\[nr]|\\"(?:[,;:)}\]>"]|\\[n"]|$)|(?<!\\)["'](?:[,;:)}\]>/]|$)|<\//;
@@ -51,43 +51,47 @@ const BLOCK = /[|>][+-]?[ \t]*\r?\n( +)/y;
 const NEXT_LINE = /\r?\n[ \t]{1,80}(?![-#])(?=[^\s:]{1,300}[ \t]*(?:[\r\n]|$))/y;
 const PROSE =
   /^(?:is|was|not|no|for|to|has)\b|\b(?:is not|must|cannot|failed|failure|error|invalid|denied|updated|changed|required)\b/i;
-/** A comment or a sentence may be two words long too, but has no name like `auth_pass` in it. */
-const PLAIN_WORD = /^(?!requirepass|masterauth|\w+pw|r[ow]community)[A-Za-z][a-z]*\.?$/;
 
-/** Where a setting's value is, by the syntax that surrounds it. */
+/** Where the value is of a setting whose name is followed by more than white space. */
 export function valueOf(setting: Setting): Span | undefined {
-  const { text, name, start, end, joint } = setting;
-  const before = text[start - 1];
-  // A file's name, as in `/etc/passwd: …`, or a closing tag; but npm writes `//registry/:_password=…`.
-  if (before === "/" && joint.kind !== "equals" && !(joint.kind === "colon" && text[start - 2] === "/")) return;
-  if (before === "{" && text[start - 2] === "$") return;
-  // PAM names its service, as in `pam_unix(passwd:chauthtok)`.
-  if (before === "(" && name === "passwd" && joint.kind === "colon") return;
+  const { text, name, start, joint } = setting;
   if (joint.kind === "element") return elementContent(setting);
+  if (text[start - 1] === "?" || text[start - 1] === "&") {
+    return quotedAt(text, joint.end) ?? [joint.end, setting.read = endOf(PARAMETER, text, joint.end)];
+  }
   const isFlag = name[0] === "-";
-  const quoted = quotedAt(text, joint.end);
+  if (joint.kind === "item" && (!isFlag || text[joint.end] === "-")) return;
+  const quoted = quotedAt(text, Math.max(joint.end, joint.kind === "colon" ? endOf(ANNOTATION, text, joint.end) : 0));
   if (quoted) {
-    // A call such as define('DB_PASSWORD', '…') sets it. A list of names, or a sentence, only mentions it.
-    const mentioned = joint.kind === "comma"
-      ? !isFlag && !/\( ?["']$/.test(text.slice(Math.max(0, start - 3), start))
-      : joint.kind === "space" &&
-        (`"'`.includes(text[end]!) || (name === "secret" && endOf(GOES_ON, text, quoted[1]) > 0));
-    if (mentioned) setting.secrecy = "maybe";
+    if (joint.kind === "comma") {
+      if (isFlag && text[quoted[0]] === "-") return;
+      // A call such as define('DB_PASSWORD', '…') sets it. A list of names only mentions it.
+      if (!isFlag && !/\( ?["']$|\{$/.test(text.slice(Math.max(0, start - 3), start))) setting.secrecy = "maybe";
+    }
     return wholeString(setting, quoted);
   }
   if (text[joint.end] === "{" && endOf(COLLECTION, text, joint.end) > 0) return;
-  if (joint.kind === "space") return directive(setting, isFlag);
-  return joint.kind === "pair" || (!isFlag && startsLine(setting)) ? wholeLine(setting) : inline(setting);
+  const isLine = joint.kind === "pair" || joint.kind === "item" ||
+    !isFlag && !(text[start - 1] === ";" && text[start - 2]! > " ") && startsLine(setting);
+  const span = isLine ? wholeLine(setting) : inline(setting);
+  if (!span || span[1] - span[0] < 3 || setting.secrecy === "maybe" && span[1] - span[0] < 8) return span;
+  // `NAME=VALUE` is the environment's way and a connection string's, and programs put spaces there.
+  const isSpaced = text[joint.end - 1] === " ";
+  const value = text.slice(span[0], isSpaced && !isLine ? setting.read + 2 : span[1]).split(/[\r\n]/, 1)[0]!;
+  if (isProgram(value) || isSpaced && joint.kind === "equals" && endOf(VARIABLE, text, start) >= 0) return;
+  return isSpaced && isLine && ",;".includes(text[span[1] - 1]!) ? [span[0], span[1] - 1] : span;
 }
 
 /** A string may run over several lines, and in sh more may be joined to it. */
-function wholeString(setting: Setting, [from, to]: Span): Span | undefined {
+export function wholeString(setting: Setting, [from, to]: Span): Span | undefined {
   const { text, start, joint } = setting;
   const quote = text[from - 1]!;
   setting.read = to;
   if (!startsLine(setting)) {
     // In `read -p "Password: " name`, the quote ends a string.
-    const line = text[from] === " " ? text.slice(Math.max(0, start - 200), from - 1).split("\n").at(-1)! : "";
+    const line = " ,)".includes(text[from] ?? "x")
+      ? text.slice(Math.max(0, start - 200), from - 1).split("\n").at(-1)!
+      : "";
     return line.split(quote).length % 2 === 0 ? undefined : [from, to];
   }
   if (joint.kind === "equals" && endOf(JOINED, text, to) > 0) {
@@ -97,7 +101,11 @@ function wholeString(setting: Setting, [from, to]: Span): Span | undefined {
   return [from, setting.read = Math.max(to, last)];
 }
 
-function startsLine({ text, start }: Setting): boolean {
+export function endsStatement(text: string, at: number): boolean {
+  return endOf(ENDS_STATEMENT, text, at) >= 0;
+}
+
+export function startsLine({ text, start }: Setting): boolean {
   return endOf(STARTS_LINE, text, start) >= 0;
 }
 
@@ -108,25 +116,6 @@ function elementContent(setting: Setting): Span | undefined {
   if (end >= 0) return [at + "<![CDATA[".length, (setting.read = end) - "]]>".length];
   setting.read = endOf(CONTENT, text, at);
   return endOf(CLOSING_TAG, text, setting.read) < 0 ? undefined : [at, setting.read];
-}
-
-/** `requirepass VALUE`, `--password VALUE`, and a secret that a message quotes. */
-function directive(setting: Setting, isFlag: boolean): Span | undefined {
-  const { text, name, start, joint: { end: at } } = setting;
-  const word = text.slice(at, setting.read = endOf(WORD, text, at));
-  const alone = isFlag || (
-    (endOf(ENDS_STATEMENT, text, setting.read) >= 0 || name.endsWith("community")) && startsLine(setting) &&
-    !(PLAIN_WORD.test(name) && /[#;*/][ \t]*$/.test(text.slice(Math.max(0, start - 8), start)))
-  );
-  if (alone && !isFlag) return [at, at + word.replace(/;$/, "").length];
-  if (word[0] === "-") return;
-  if (!alone) {
-    // In a sentence, what follows `key` or `session` is far more often an id than a secret.
-    const credible = setting.secrecy === "sure" || (word.length >= 20 && /token$/i.test(name));
-    if (word.length < 8 || !credible || !/^(?!.*=[^=]).*[^a-z]/.test(word.slice(0, 80))) return;
-    if (!/[a-z]\d+[a-z]/i.test(word.slice(0, 80))) setting.secrecy = "maybe";
-  }
-  return [at, at + lengthOfValue(word)];
 }
 
 /** A setting on a line of its own, whose value may hold spaces. */
@@ -151,7 +140,7 @@ function wholeLine(setting: Setting): Span | undefined {
     if (isSentence) setting.secrecy = "maybe";
     if ((startsCommand || setting.secrecy !== "sure") && !isHarmless(value)) value = value.slice(0, space);
   }
-  if (colon && name === "passwd" && /^(?:files|compat)$/.test(value)) return;
+  if (colon && name === "passwd" && /^(?:files|compat|ldap|sss|nis|db|winbind|systemd)$/.test(value)) return;
   return isNextSetting(setting, value) ? undefined : [at, at + value.length];
 }
 
@@ -175,7 +164,6 @@ function blockScalar(setting: Setting, start: number, indent: string): Span | un
 function inline(setting: Setting): Span | undefined {
   const { text, start, end, joint: { kind, end: at } } = setting;
   const before = text[start - 1];
-  if (before === "?" || before === "&") return [at, setting.read = endOf(PARAMETER, text, at)];
   if (before === ";") return [at, setting.read = endOf(CLAUSE, text, at)];
   // As in systemd's Environment="PASSWORD=two words".
   if ((before === '"' || before === "'") && text[end] === "=" && setting.secrecy === "sure") {
@@ -187,12 +175,12 @@ function inline(setting: Setting): Span | undefined {
   if (word.length < 8 && setting.secrecy === "maybe" || isNextSetting(setting, word)) return;
   // `bad password: try again` is a sentence.
   const isSentence = kind === "colon" && text[end] === ":" && /^[A-Za-z][a-z]*[.:]?$/.test(word) &&
-    endOf(ENDS_STATEMENT, text, setting.read) < 0;
+    !endsStatement(text, setting.read);
   return isSentence ? undefined : [at, at + lengthOfValue(word)];
 }
 
 /** Without the punctuation of the surrounding text. A closing bracket that the word itself opened is part of it. */
-function lengthOfValue(word: string): number {
+export function lengthOfValue(word: string): number {
   const stop = word.search(AFTER_VALUE);
   const whole = stop < 0 ? word.length : stop;
   let end = whole;

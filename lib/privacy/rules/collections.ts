@@ -1,4 +1,4 @@
-import type { Found } from "./span.ts";
+import type { Found } from "../span.ts";
 import { isHarmless, looksGenerated } from "./values.ts";
 
 const KUBERNETES_SECRET = /\bkind"?: ?"?Secret\b/;

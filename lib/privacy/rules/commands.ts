@@ -1,4 +1,4 @@
-import { endOf, findEndings, type Found, matchAt } from "./span.ts";
+import { endOf, findEndings, type Found, matchAt } from "../span.ts";
 import { isHarmless, quotedAt } from "./values.ts";
 
 /** What stands before a password in these commands, and means something else in others. */
@@ -7,11 +7,11 @@ const FLAGS: Record<string, RegExp> = {
   "sshpass": /^(?: -[ev])? -p ?/g,
   "mongo|mongosh|mongodump|mongorestore|mongoexport|cqlsh|ncftp(?:put|get|ls)?|(?:docker|podman|az|oc|cf|registry) login|useradd|usermod":
     / -p ?/g,
-  "redis-cli|valkey-cli": / (?:-a|auth|AUTH|requirepass|masterauth) /g,
+  "redis-cli|valkey-cli|redis-benchmark": / (?:-a|auth|AUTH|requirepass|masterauth) /g,
   "ldapsearch|ldapadd|ldapmodify|ldapdelete|ldappasswd|ldapwhoami": / -w ?| -s (?!sub|one|base|children)/g,
   "ipmitool|sqlcmd|bcp|mosquitto_pub|mosquitto_sub|zip|unzip": / -P ?/g,
   "curl|etcdctl": / (?:-[a-zA-Z]{0,4}[uU] ?|--(?:proxy-)?user[ =])(?<quote>["']?)[^\s:]{0,100}:/g,
-  "lftp": / (?:-u ?|--user )(?<quote>["']?)[^\s,]{1,100},/g,
+  "lftp|open": / (?:-u ?|--user )(?<quote>["']?)[^\s,]{1,100},/g,
   "https?|xh|ab": / -[aA] (?<quote>["']?)[^\s:]{1,100}:/g,
   "smbclient|rpcclient|smbcacls|samba-tool|net (?:ads|rpc)": / (?:-U ?|--user(?:name)?=)(?<quote>["']?)[^\s%]{1,100}%/g,
   "net use": / \/(?:user|USER):\S{1,100} (?![/*])/g,
@@ -31,7 +31,10 @@ const FLAGS: Record<string, RegExp> = {
   "kubeadm": / --token[ =]/g,
   "chpasswd": / <<< ?(?<quote>["']?)[\w.-]{1,40}:/g,
 };
-const COMMAND = new RegExp(`\\b(?:${Object.keys(FLAGS).map((names) => `(${names})`).join("|")})(?= |",)`, "g");
+const COMMAND = new RegExp(
+  `\\b(?:${Object.keys(FLAGS).map((names) => `(${names})`).join("|")})(?= |["'],|["']?\\r?\\n *- )`,
+  "g",
+);
 const FLAG_PATTERNS = Object.values(FLAGS);
 const ARGUMENTS = /(?:[^\r\n|;&\\"']|"[^"\r\n]{0,300}"|'[^'\r\n]{0,300}'|\\\r?\n|\\.|&(?![& ])|["']){0,1000}/y;
 const LONGEST_COMMAND = 2000;
@@ -42,9 +45,7 @@ const ANYWHERE: readonly RegExp[] = [
   // `--user NAME:…`, unless that is a group, as in `docker run --user app:app`.
   / (?:-u|--(?:user|auth|basic-auth|(?:src-|dest-)?creds|credentials))[ =]["']?(?=([\w.@-]{1,60}))\1:(?!\/\/|(?:\1|\d{1,9}|root|nogroup|users|staff|wheel|docker|www-data)(?![^\s"']))([^\s"']+)/g,
   // `-u NAME -p …`, unless that is a port or a word, as in `journalctl -u nginx -p err`.
-  / -[uU] \S{1,100} -[pP] ["']?(?![a-z_.-]{1,100}(?!\S)|[\d.:-]{1,60}(?:\/\w{3})?(?![^\s"'])|-)([^\s"']+)/g,
-  // Oracle's NAME/…@SERVICE.
-  /\b(?:sqlplus|rman|expdp|impdp|sqlldr) (?:[\w=-]{1,40} ){0,4}(?:userid=)?["']?\w{1,40}\/("[^"\r\n]+"|[^\s"'@]+)/g,
+  / -[uU] \S{1,100} (?:-[a-oq-zA-OQ-Z] \S{1,60} ){0,3}-[pP] ["']?(?![a-z_.-]{1,7}(?!\S)|[\d.:-]{1,60}(?:\/\w{3})?(?![^\s"'])|-)([^\s"']+)/g,
 ];
 
 /** What is written into a pipe, and the commands that read a password from one. */
@@ -64,11 +65,12 @@ export function findInCommands(text: string, found: Found): void {
   for (let command = matchAt(COMMAND, text, 0); command;) {
     const start = command.index + command[0].length;
     const next = nextCommand(text, start);
-    const stretch = text.slice(start, Math.min(next?.index ?? Infinity, start + LONGEST_COMMAND));
-    // Docker and Kubernetes write a command as a list of strings.
-    const line = stretch[0] === '"' ? stretch.split(/"\]|\n/, 1)[0]!.replace(/", ?"/g, " ") : stretch;
-    const words = line.slice(0, endOf(ARGUMENTS, line, 0)).trimEnd();
     const pattern = FLAG_PATTERNS[command.indexOf(command[0], 1) - 1]!;
+    const stretch = text.slice(start, Math.min(next?.index ?? Infinity, start + LONGEST_COMMAND));
+    command = next;
+    if (stretch.length < 5) continue;
+    const line = stretch[0] === " " ? stretch : fromList(stretch);
+    const words = line.slice(0, endOf(ARGUMENTS, line, 0)).trimEnd();
     for (let flag = matchAt(pattern, words, 0); flag; flag = pattern.exec(words)) {
       const after = flag.index + flag[0].length;
       // A password may itself hold the name of a command.
@@ -77,8 +79,12 @@ export function findInCommands(text: string, found: Found): void {
       const at = text.slice(start, start + LONGEST_COMMAND + 300).indexOf(password, after);
       if (rest[0] !== "-" && at >= 0) report(start + at, start + at + password.length);
     }
-    command = next;
   }
+}
+
+/** Docker and Kubernetes write a command as a list, in JSON or in YAML. */
+function fromList(rest: string): string {
+  return rest.replace(/["'],\s*["']|["']?\r?\n *- ["']?/g, " ").split(/["']\s*\]|["']?\r?\n/, 1)[0]!;
 }
 
 /** A command's name after a flag is that flag's value, as in `mysql -u mysql -p…` and `mysqldump -h mariadb -p…`. */
