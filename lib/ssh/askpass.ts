@@ -1,7 +1,9 @@
 import { accessSync, constants } from "node:fs";
 import askpassScript from "../../shell/askpass.sh" with { type: "text" };
 import type { Caller } from "../base/caller.ts";
+import { swallow } from "../base/debug.ts";
 import { makePrivateDirectory, stateDirectory } from "../config/paths.ts";
+import { runAskpass } from "../terminal/askpass.ts";
 import { stripControls } from "../terminal/controls.ts";
 
 export type Prompter = Pick<Caller, "ask" | "printError">;
@@ -10,6 +12,8 @@ export interface SshQuestion {
   /** ssh's own word: `confirm` wants yes or no, `none` only tells, and anything else wants a line. */
   readonly kind: string;
   readonly text: string;
+  /** Whether the answer is typed unseen, where that is known. */
+  readonly secret?: boolean;
 }
 
 export interface Askpass extends Disposable {
@@ -60,8 +64,9 @@ function install(parent?: string): string {
   try {
     if (!parent) accessSync(`${directory}/askpass`, constants.X_OK);
     return directory;
-  } catch {
+  } catch (error) {
     // The temporary directory is mounted noexec.
+    swallow(error);
     Deno.removeSync(directory, { recursive: true });
     makePrivateDirectory(stateDirectory());
     return install(stateDirectory());
@@ -79,22 +84,14 @@ export async function answerQuestion(
   const preferred = program && ["force", "prefer"].includes(require);
   const typed = preferred || !prompter ? undefined : await askTerminal(question, prompter, signal);
   if (typed !== undefined || !program || require === "never") return typed;
-
-  const { success, stdout } = await new Deno.Command(program, {
-    args: [question.text],
-    env: { SSH_ASKPASS_PROMPT: question.kind },
-    stdin: "null",
-    stderr: "null",
-    signal,
-  }).output();
-  return success ? new TextDecoder().decode(stdout).split(/[\r\n]/)[0] : undefined;
+  return runAskpass(program, question.text, { kind: question.kind, signal });
 }
 
-async function askTerminal({ kind, text }: SshQuestion, prompter: Prompter, signal: AbortSignal) {
+async function askTerminal({ kind, text, secret }: SshQuestion, prompter: Prompter, signal: AbortSignal) {
   if (kind === "confirm") {
     const typed = await prompter.ask(`${text} (yes/no) `, { signal });
     // ssh takes an empty answer for yes.
     return typed === undefined ? undefined : /^y(es)?$/i.test(typed.trim()) ? "yes" : "no";
   }
-  return prompter.ask(text, { secret: !/\(yes\/no|^Please type 'yes'/.test(text), signal });
+  return prompter.ask(text, { secret: secret ?? !/\(yes\/no|^Please type 'yes'/.test(text), signal });
 }

@@ -1,4 +1,5 @@
 import { unlessAborted, within } from "../base/async.ts";
+import { swallow } from "../base/debug.ts";
 import { Failure } from "../base/failure.ts";
 import type { Exit, Host, RunOptions } from "../host/host.ts";
 import { WorkerGone } from "../host/worker.ts";
@@ -18,14 +19,14 @@ export class LinkLost extends Failure {}
 const STOP_MS = 3000;
 
 /** Logs in and starts the worker. Scripts run in the target's path. `signal` applies to this first login only. */
-export async function connect(target: Target, { caller, signal }: LinkOptions = {}): Promise<Connection> {
+export async function connect(target: Target, options: LinkOptions = {}): Promise<Connection> {
   const closed = new AbortController();
-  let link = await openLink(target, { caller, signal });
+  let link = await openLink(target, options);
   let reopening: Promise<void> | undefined;
 
   async function reopen(signal: AbortSignal): Promise<void> {
     await link.close();
-    link = await openLink(target, { caller, signal });
+    link = await openLink(target, { ...options, signal });
   }
 
   async function run(script: string, options: RunOptions): Promise<Exit> {
@@ -42,7 +43,7 @@ export async function connect(target: Target, { caller, signal }: LinkOptions = 
 
   async function close(): Promise<void> {
     closed.abort(new Failure(`the connection to ${target.name} is closed`));
-    await reopening?.catch(() => {});
+    await reopening?.catch(swallow);
     await within(STOP_MS, link.worker.idle());
     await link.close();
   }

@@ -1,4 +1,5 @@
 import { globSync } from "node:fs";
+import { swallow } from "../base/debug.ts";
 import type { Config } from "../config/config.ts";
 import { hostSettings, namedHosts } from "../config/hosts.ts";
 import { homeDirectory } from "../config/paths.ts";
@@ -91,7 +92,8 @@ function addressOf(alias: Alias | undefined): string | undefined {
 function readOrEmpty(file: string): string {
   try {
     return Deno.readTextFileSync(file);
-  } catch {
+  } catch (error) {
+    if (!(error instanceof Deno.errors.NotFound)) swallow(error);
     return "";
   }
 }

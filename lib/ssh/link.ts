@@ -1,11 +1,19 @@
+// One ssh process of the tools' connection, from its command line to a worker that answers.
 import { unlessAborted, within } from "../base/async.ts";
+import { debug, swallow } from "../base/debug.ts";
 import { Failure } from "../base/failure.ts";
+import { readStateTable, writeStateEntry } from "../config/state_table.ts";
 import { stopTree } from "../host/local.ts";
-import { shellPath } from "../host/paths.ts";
 import { Worker } from "../host/worker.ts";
 import { stripControls } from "../terminal/controls.ts";
-import { answerQuestion, openAskpass, type Prompter, type SshQuestion } from "./askpass.ts";
-import { spawnSsh } from "./spawn.ts";
+import { notice } from "../terminal/report.ts";
+import { openAskpass, type Prompter } from "./askpass.ts";
+import { type Arrival, throughTerminal, WorkerGreeting } from "./greeting.ts";
+import { type HelperTerminal, spawnOnTerminal } from "./helper_terminal.ts";
+import { findLogin, type OpenLogin } from "./open_logins.ts";
+import { checkBackOff, noteLogin, noteRefusal } from "./refusals.ts";
+import { CONNECT_SECONDS, PERSON_SECONDS, sharingHint, SignIn } from "./sign_in.ts";
+import { captureSsh } from "./spawn.ts";
 import type { Target } from "./target.ts";
 
 /** One ssh process with a worker at its far end. */
@@ -21,95 +29,185 @@ export interface LinkOptions {
   /** Who answers ssh's questions. Without one only the user's SSH_ASKPASS can. */
   caller?: Prompter;
   signal?: AbortSignal;
+  /** Use the connection of an open `promptssh HOST`, and end with it. The default where there is no caller. */
+  useLogin?: boolean;
 }
 
-const CONNECT_SECONDS = 15;
-/** A second factor may follow a question, and be given on another device. */
-const AFTER_QUESTION_SECONDS = 60;
+/** How this ssh gets its connection. */
+interface LinkRoute {
+  readonly login?: OpenLogin;
+  /** The user's own master is running. */
+  readonly master?: boolean;
+  /** The server may keep silent for minutes while the person signs in elsewhere. */
+  readonly slowSignIn?: boolean;
+}
+
+/** With ssh's three unanswered tries, a dead link is dropped after 40 seconds. */
 const KEEPALIVE_SECONDS = 10;
 const CLOSE_MS = 1000;
-const NO_DIRECTORY = "promptssh-cannot-enter";
+const LOGIN_POLL_MS = 200;
+/** Printed by a LocalCommand, which ssh runs once it has logged in. */
+const LOGGED_IN = "promptssh-logged-in";
+/** The accounts whose sign-in has outlasted the keepalives. */
+const SLOW_SIGN_INS = "slow_sign_in.json";
 
-export async function openLink(target: Target, { caller, signal }: LinkOptions): Promise<WorkerProcess> {
+/** The server refused what ssh offered by itself, or the password of an askpass program. */
+class LoginRefused extends Failure {}
+/** ssh applies the keepalives' limit while it waits to be let in, too. */
+class SignInTimedOut extends Failure {}
+
+export async function openLink(target: Target, options: LinkOptions): Promise<WorkerProcess> {
+  const { caller, signal, useLogin = !caller } = options;
   signal?.throwIfAborted();
-  const over = new AbortController();
-  const attempt = AbortSignal.any([over.signal, signal ?? over.signal]);
+  const login = useLogin ? findLogin(target.account) : undefined;
+  const shared = login && await attempt(target, options, { login }).catch(swallow);
+  if (shared) return shared;
+  if (await hasMaster(target)) return attempt(target, options, { master: true });
 
-  // Not ssh's ConnectTimeout, which would run on while a jump host's password is being typed.
-  let deadline: ReturnType<typeof setTimeout> | undefined;
-  function allow(seconds: number): void {
-    const timedOut = () => over.abort(new Failure(`cannot connect to ${target.name}: no answer in ${seconds} seconds`));
-    if (!attempt.aborted) deadline = setTimeout(timedOut, seconds * 1000);
-  }
-
-  async function handle(question: SshQuestion): Promise<string | undefined> {
-    clearTimeout(deadline);
-    try {
-      if (question.kind === "none") return void await caller?.printError(`${question.text}\n`);
-      const answer = await answerQuestion(question, caller, attempt);
-      if (answer !== undefined) return answer;
-      throw unanswered(target, question);
-    } catch (error) {
-      over.abort(error);
-      // Told of a refusal, ssh would try an empty password, which counts against the account. It is stopped first.
-      return new Promise(() => {});
-    } finally {
-      allow(AFTER_QUESTION_SECONDS);
-    }
-  }
-
-  using askpass = openAskpass(handle);
-  const worker = new Worker();
-  const enter = target.path ? `cd ${shellPath(target.path)} || { echo ${NO_DIRECTORY} >&2; exit 1; }\n` : "";
-  const child = startWorker(target, worker.command(enter), askpass.env, caller !== undefined);
-  const link = linkTo(child, worker);
-  allow(CONNECT_SECONDS + (Number(target.ssh.get("connecttimeout")) || 0));
+  await checkBackOff(target);
+  const slowSignIn = readStateTable(SLOW_SIGN_INS).has(target.account);
   try {
-    if (await unlessAborted(worker.greet(child.stdin, child.stdout), attempt)) return link;
-    throw refused(target, await link.lastWords());
+    const link = await attempt(target, options, { slowSignIn }).catch(async (error) => {
+      if (slowSignIn || !(error instanceof SignInTimedOut)) throw error;
+      await caller?.printError(notice(`the sign-in to ${target.name} takes long, so it starts again with more time`));
+      const link = await attempt(target, options, { slowSignIn: true });
+      await Promise.try(() => writeStateEntry(SLOW_SIGN_INS, target.account, "slow")).catch(swallow);
+      return link;
+    });
+    noteLogin(target);
+    return link;
+  } catch (error) {
+    if (error instanceof LoginRefused) await noteRefusal(target, error);
+    throw error;
+  }
+}
+
+async function hasMaster({ ssh, sshArgs }: Target): Promise<boolean> {
+  const path = ssh.get("controlpath");
+  if (path === undefined || !await Deno.lstat(path).then(() => true, () => false)) return false;
+  return (await captureSsh(["-O", "check", ...sshArgs], { signal: AbortSignal.timeout(3000) })).success;
+}
+
+async function attempt(target: Target, { caller, signal }: LinkOptions, route: LinkRoute): Promise<WorkerProcess> {
+  signal?.throwIfAborted();
+  const [worker, greeting, signIn] = [new Worker(), new WorkerGreeting(), new SignIn(target, caller, signal)];
+  using askpass = openAskpass((question) => signIn.answer(question));
+  let said = "";
+  const args = [...linkArguments(target, route), greeting.command(worker.command(""), target.path)];
+  // ssh's end hangs up its terminal, and a master that persists still needs its ProxyCommand.
+  const prelude = target.ssh.get("controlpersist") === "no" || route.login ? ":" : 'trap "" HUP';
+  const terminal = spawnOnTerminal(args, { prelude, env: askpass.env }, (text) => {
+    said = (said + text).slice(-4000);
+    signIn.hear(text, "errors");
+  });
+  const { child } = terminal;
+  const link = linkTo(terminal, worker, () => said, route.login);
+
+  const input = child.stdin.getWriter();
+  const questioner = signIn.questioner = {
+    authenticated: Boolean(route.login || route.master),
+    echoes: terminal.echoes,
+    type(line: string) {
+      if (!questioner.authenticated) return terminal.type(line);
+      input.write(new TextEncoder().encode(`${line}\n`)).catch(swallow);
+    },
+  };
+  signIn.start(!questioner.authenticated && isDirect(target));
+
+  let printed = "";
+  function hearOutput(text: string): void {
+    if (!questioner.authenticated && text.includes(LOGGED_IN)) {
+      questioner.authenticated = true;
+      signIn.loggedIn();
+      text = text.replace(`${LOGGED_IN}\n`, "");
+    }
+    printed = (printed + text).slice(-1000);
+    signIn.hear(text, "output");
+  }
+
+  async function greet(): Promise<Arrival | undefined> {
+    const { arrival, rest } = await greeting.read(child.stdout, hearOutput) ?? {};
+    if (arrival !== "pipes" && arrival !== "terminal") return arrival;
+    signIn.loggedIn();
+    input.releaseLock();
+    return await worker.greet(arrival === "pipes" ? child.stdin : throughTerminal(child.stdin), rest!)
+      ? arrival
+      : undefined;
+  }
+
+  let reported: string[] = [];
+  try {
+    const arrival = await unlessAborted(greet(), signIn.signal);
+    debug(`the tools' session has ${arrival ?? "ended"}${route.login ? ", over an open login" : ""}`);
+    await terminal.flush();
+    if (arrival === "pipes" || arrival === "terminal") return link;
+    if (arrival) throw cannotStart(target, arrival);
+    const lines = (await link.lastWords()).split("\n").map((line) => line.trim());
+    const causes = lines.filter((line) => line && !AFTERMATH.test(line)).slice(-2);
+    reported = [...causes, ...lines.filter((line) => AFTERMATH.test(line))];
+    const cause = causes.join("; ") || stripControls(printed).trim().split("\n").at(-1)!;
+    throw notConnected(target, cause, signIn, questioner.authenticated);
   } catch (error) {
     if (link.alive) await stopTree(child.pid);
     await link.close();
     throw error;
   } finally {
-    over.abort();
-    clearTimeout(deadline);
+    signIn.end(reported);
   }
 }
 
-function startWorker(
-  target: Target,
-  command: string,
-  env: Record<string, string>,
-  attended: boolean,
-): Deno.ChildProcess {
-  const { ssh, sshArgs } = target;
-  const options = ["RemoteCommand=none"];
-  if (ssh.has("sessiontype")) options.push("SessionType=default", "StdinNull=no", "ForkAfterAuthentication=no");
-  if (ssh.get("serveraliveinterval") === "0") options.push(`ServerAliveInterval=${KEEPALIVE_SECONDS}`);
-  // The user's master is used if there is one. But others must not come to depend on a process that we end.
-  if (ssh.get("controlpersist") === "no") options.push("ControlMaster=no");
-  const args = ["-T", ...options.flatMap((option) => ["-o", option]), ...sshArgs, command];
+/** What ssh adds after the line that has the cause. */
+const AFTERMATH = /closed by UNKNOWN|^kex_exchange_identification|^(Shared c|C)onnection to \S+ closed\.$/;
 
-  // Ctrl-C is for the step, not for the link. ssh leaves an ignored SIGINT alone unless it is a master's client.
-  // Otherwise it stays on the terminal, which a ProxyCommand may need.
-  return spawnSsh(args, {
-    prelude: 'trap "" INT',
-    env,
-    stdin: "piped",
-    stdout: "piped",
-    stderr: "piped",
-    detached: !attended || ssh.has("controlpath"),
-  });
+function isDirect({ ssh }: Target): boolean {
+  return !ssh.has("proxycommand") && !ssh.has("proxyjump");
 }
 
-function linkTo(child: Deno.ChildProcess, worker: Worker): WorkerProcess {
-  let alive = true;
-  let said = "";
-  const ended = child.status.then(() => alive = false);
-  const deaf = new AbortController();
-  const keep = new WritableStream<string>({ write: (text) => void (said = (said + text).slice(-4000)) });
-  const heard = child.stderr.pipeThrough(new TextDecoderStream()).pipeTo(keep, deaf).catch(() => {});
+/** The first `-o` wins, and the last `-S`. */
+function linkArguments(target: Target, { login, slowSignIn }: LinkRoute): string[] {
+  const { ssh, sshArgs, settings } = target;
+  const options = ["RemoteCommand=none", "EscapeChar=none", "PermitLocalCommand=yes", `LocalCommand=echo ${LOGGED_IN}`];
+  if (ssh.has("sessiontype")) options.push("SessionType=default", "StdinNull=no", "ForkAfterAuthentication=no");
+
+  // A forward of ours would take the port from the user's own ssh, or fail because that has it.
+  const asked = settings.tool_forwards ||
+    settings.ssh_options.some((line) => /^\s*(local|remote|dynamic)forward/i.test(line));
+  options.push(asked && !login ? "ExitOnForwardFailure=no" : "ClearAllForwardings=yes");
+
+  if (ssh.get("serveraliveinterval") === "0") {
+    options.push(`ServerAliveInterval=${KEEPALIVE_SECONDS}`);
+    if (slowSignIn) options.push(`ServerAliveCountMax=${PERSON_SECONDS / KEEPALIVE_SECONDS}`);
+  }
+  // Behind a proxy it would run on while a jump host's password is being typed.
+  if (isDirect(target) && !Number(ssh.get("connecttimeout"))) options.push(`ConnectTimeout=${CONNECT_SECONDS}`);
+  // The user's master is used if there is one. But others must not come to depend on a process that we end.
+  if (ssh.get("controlpersist") === "no" || login) options.push("ControlMaster=no");
+  // Refused a session, ssh would connect by itself.
+  if (login) options.push("ProxyCommand=false");
+
+  // From OpenSSH 10.1, a session without a terminal ends the keystroke padding of the whole connection.
+  const padded = login && !/^(no|false)$/.test(ssh.get("obscurekeystroketiming") ?? "no");
+  const socket = login ? ["-S", login.controlPath] : [];
+  return [padded ? "-tt" : "-T", ...options.flatMap((option) => ["-o", option]), ...socket, ...sshArgs];
+}
+
+function linkTo(terminal: HelperTerminal, worker: Worker, said: () => string, login?: OpenLogin): WorkerProcess {
+  const { child } = terminal;
+  let [alive, loggedOut] = [true, false];
+  // It may have ended a moment ago.
+  const stop = () => Promise.try(() => child.kill("SIGTERM")).catch(swallow);
+  const watch = login && setInterval(() => {
+    if (login.isOpen()) return;
+    clearInterval(watch);
+    loggedOut = true;
+    stop();
+  }, LOGIN_POLL_MS);
+  const ended = child.status.then(async () => {
+    alive = false;
+    clearInterval(watch);
+    await terminal.flush();
+    terminal.close();
+  });
 
   return {
     worker,
@@ -117,40 +215,41 @@ function linkTo(child: Deno.ChildProcess, worker: Worker): WorkerProcess {
       return alive && !worker.gone;
     },
     async lastWords() {
-      await within(CLOSE_MS, Promise.all([ended, heard]));
-      return stripControls(said).trim();
+      await within(CLOSE_MS, ended);
+      return loggedOut ? "the login that it shared has ended" : stripControls(said()).trim();
     },
     async close() {
-      await within(CLOSE_MS, worker.close().then(() => ended));
+      if (alive) await within(CLOSE_MS, worker.close().then(() => ended, swallow));
       // ssh alone: its child may be the jump that a persisting master depends on.
-      if (alive) child.kill("SIGTERM");
+      if (alive) stop();
       await ended;
-      deaf.abort();
     },
   };
 }
 
-function sharingHint({ name }: Target): string {
-  return `without a terminal, set ControlMaster, ControlPath and ControlPersist in ~/.ssh/config and run \`ssh ${name}\` ` +
-    "first, or set SSH_ASKPASS or SSH_AUTH_SOCK for this program";
+function cannotStart({ name, path }: Target, arrival: "no-stty" | "no-directory"): Failure {
+  return arrival === "no-directory"
+    ? new Failure(`cannot enter ${path} on ${name}: no such directory, or no permission`)
+    : new Failure(`cannot connect to ${name}: the server runs our command on a terminal, and has no stty to set it up`);
 }
 
-function unanswered(target: Target, { text }: SshQuestion): Failure {
-  const asked = /authenticity of host/.test(text) ? "whether to trust its host key" : `"${text.trim()}"`;
-  return new Failure(`cannot connect to ${target.name}: ssh asks ${asked}, and nobody answered`, {
-    hint: sharingHint(target),
-  });
-}
-
-function refused(target: Target, said: string): Failure {
-  if (said.includes(NO_DIRECTORY)) {
-    return new Failure(`cannot enter ${target.path} on ${target.name}: no such directory, or no permission`);
+function notConnected(target: Target, said: string, signIn: SignIn, authenticated: boolean): Failure {
+  const waited = target.ssh.get("connecttimeout") === "none" &&
+    /(port \d+: \w+|Connection) timed out($| during)/.test(said);
+  const cause = waited
+    ? `no answer in ${CONNECT_SECONDS} seconds`
+    : said.replace(/^ssh: /, "").replace(/\.$/, "").slice(0, 500) || "the connection ended before sh could start";
+  const message = `cannot connect to ${target.name}: ${cause}`;
+  const refused = !authenticated && /Permission denied \(|Too many authentication failures/.test(said);
+  const hint = refused && !Deno.env.get("SSH_AUTH_SOCK")
+    ? `SSH_AUTH_SOCK is not set; ${sharingHint(target)}`
+    : `see whether \`ssh ${target.name} sh -c true\` works`;
+  if (refused && !signIn.typed) return new LoginRefused(message, { hint });
+  const ours = target.ssh.get("serveraliveinterval") === "0";
+  if (
+    ours && !authenticated && signIn.involvedPerson && /^Connection to .* timed out$/.test(said.split("; ").at(-1)!)
+  ) {
+    return new SignInTimedOut(message, { hint });
   }
-  const lines = said.split("\n").filter((line) => line && !/closed by UNKNOWN|^kex_exchange_identification/.test(line));
-  const cause = lines.slice(-2).join("; ").replace(/^ssh: /, "").replace(/\.$/, "");
-  const agentless = /Permission denied/.test(said) && !Deno.env.get("SSH_AUTH_SOCK");
-  const plain = `see whether \`ssh ${target.name} sh -c true\` works`;
-  return new Failure(`cannot connect to ${target.name}: ${cause || "the connection ended before sh could start"}`, {
-    hint: agentless ? `SSH_AUTH_SOCK is not set; ${sharingHint(target)}` : plain,
-  });
+  return new Failure(message, { hint });
 }
