@@ -32,5 +32,5 @@ export async function main(caller: Caller): Promise<number | void> {
   const config = loadConfig();
   if (!invocation.fleet) return await runInvocation(invocation, caller, localHost(), localScope(config));
   const { runOnHosts } = await import("../fleet/fleet.ts");
-  return await runOnHosts(caller, config, invocation.fleet, (...where) => runInvocation(invocation, ...where));
+  return await runOnHosts(caller, config, invocation);
 }

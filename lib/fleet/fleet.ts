@@ -1,117 +1,136 @@
+// --ssh-dest: one command line, run on one host or on many.
 import type { Caller } from "../base/caller.ts";
-import { Failure, messageOf, statusOf, usageFailure } from "../base/failure.ts";
+import { swallow } from "../base/debug.ts";
+import { statusOf, usageFailure } from "../base/failure.ts";
 import type { Config } from "../config/config.ts";
-import type { Host } from "../host/host.ts";
-import { createScope, type Scope } from "../policy/scope.ts";
+import type { FleetFlags, Invocation } from "../prompt/invocation.ts";
+import type { Turns } from "../prompt/messages.ts";
+import { type InvocationHooks, runInvocation } from "../prompt/run.ts";
+import type { Prompter } from "../ssh/askpass.ts";
 import { connect } from "../ssh/connection.ts";
-import { resolveTarget } from "../ssh/target.ts";
-import { stripControls } from "../terminal/controls.ts";
-import { notice, report } from "../terminal/report.ts";
-import { Board } from "./board.ts";
+import { resolveTarget, targetScope } from "../ssh/target.ts";
+import { Board, type HostPanel } from "./board.ts";
+import { withDeadline } from "./deadline.ts";
 import { expandDestinations } from "./destinations.ts";
-import { shareStdin } from "./shared_stdin.ts";
-
-export interface FleetOptions {
-  /** Each is `HOST[:PATH]` or `@GROUP[:PATH]`. */
-  destinations: readonly string[];
-  /** How many hosts at once. */
-  jobs?: number;
-  /** One line of JSON for each host. */
-  json?: boolean;
-}
-
-/** What to do on one host. It fails by throwing. */
-export type Work = (caller: Caller, host: Host, scope: Scope) => Promise<unknown>;
+import { sharePassword, shareStdin } from "./shared.ts";
+import { checkAllowance, chooseSender, combineTurns, type Contribution, shareCost } from "./together.ts";
 
 /** sshd starts to drop connections at ten that have not yet logged in, and a jump host sees them all. */
 const DEFAULT_JOBS = 8;
+const DEFAULT_TIMEOUT_SECONDS = 60;
+const BROKEN_PIPE = 141;
+
+interface Fleet {
+  readonly config: Config;
+  readonly invocation: Invocation;
+  readonly timeout?: number;
+}
 
 /** Gives the exit status: 1 if any host failed. One host named alone streams, and throws, as a local run does. */
-export async function runOnHosts(caller: Caller, config: Config, options: FleetOptions, work: Work): Promise<number> {
-  const { jobs = DEFAULT_JOBS, json = false } = options;
-  if (!Number.isInteger(jobs) || jobs < 1) throw usageFailure("--jobs needs a whole number, 1 or more");
-  const destinations = expandDestinations(config, options.destinations);
-  if (!json && destinations.length === 1 && !options.destinations.some((word) => word.startsWith("@"))) {
-    await runOnHost(caller, config, destinations[0]!, work);
+export async function runOnHosts(caller: Caller, config: Config, invocation: Invocation): Promise<number> {
+  const flags = invocation.fleet!;
+  const { jobs = DEFAULT_JOBS, json, together } = flags;
+  checkFlags(invocation, flags);
+  const names = expandDestinations(config, flags.destinations);
+  if (!json && names.length === 1 && !flags.destinations.some((word) => word.startsWith("@"))) {
+    await runOnHost({ config, invocation, timeout: flags.timeout }, names[0]!, caller, caller);
     return 0;
   }
 
+  const fleet = { config, invocation, timeout: flags.timeout ?? DEFAULT_TIMEOUT_SECONDS };
   const wrongUsage = new AbortController();
   const signal = AbortSignal.any([caller.signal, wrongUsage.signal]);
-  const board = new Board(caller, destinations.length);
-  const terminal = { ...caller.terminal, stdout: caller.terminal.stdout && !json, stderr: false };
-  const shared = { ...caller, signal, terminal, readStdin: shareStdin(caller) };
-  const failed: string[] = [];
+  const shareSudoPassword = flags.reusePassword ? sharePassword() : undefined;
+  const board = new Board({ ...caller, signal, readStdin: shareStdin(caller), shareSudoPassword }, names, json);
+  const waiting = new Map<string, Waiting>();
 
   async function visit(name: string): Promise<void> {
-    const started = performance.now();
-    const held = holdOutput(shared, name, board, json);
-    board.start(name);
-    const error = await runOnHost(held.caller, config, name, work).then(() => undefined, (error) => error);
-    // It would be the same on every host.
-    if (statusOf(error) === 2) wrongUsage.abort(error);
-    if (signal.aborted) return;
-    if (error) failed.push(name);
-    const outcome = { name, ...held.take(), error, seconds: Math.round(performance.now() - started) / 1000 };
-    board.finish(name, !error, ...(json ? asJson(outcome) : asText(outcome, terminal.stdout && terminal.color)));
+    const panel = board.start(name);
+    try {
+      if (together) waiting.set(name, await gather(fleet, name, panel));
+      else await runOnHost(fleet, name, panel.caller, panel.prompter);
+      panel.finish(together ? "gathered" : "answered");
+    } catch (error) {
+      // It would be the same on every host.
+      if (statusOf(error) === 2) wrongUsage.abort(error);
+      if (!signal.aborted) panel.fail(error);
+    }
   }
 
-  const waiting = destinations.values();
-  await Promise.all(Array.from({ length: Math.min(jobs, destinations.length) }, async () => {
-    for (const name of waiting) if (!signal.aborted) await visit(name);
-  }));
-  await board.close();
+  const queue = names.values();
+  try {
+    await Promise.all(Array.from({ length: Math.min(jobs, names.length) }, async () => {
+      for (const name of queue) if (!signal.aborted) await visit(name);
+    }));
+    if (waiting.size) await askTogether(names.flatMap((name) => waiting.get(name) ?? []), board, signal);
+  } finally {
+    await board.close(caller.signal.aborted && statusOf(caller.signal.reason) !== BROKEN_PIPE);
+  }
   signal.throwIfAborted();
-  if (failed.length === 0) return 0;
-  await caller.printError(notice(`${failed.length} of ${destinations.length} hosts failed: ${failed.join(" ")}`));
-  return 1;
+  return board.failed.length ? 1 : 0;
 }
 
-async function runOnHost(caller: Caller, config: Config, destination: string, work: Work): Promise<void> {
-  const target = await resolveTarget(config, destination);
-  await using host = await connect(target, { caller, signal: caller.signal });
-  await work(caller, host, createScope({ config, hostName: target.name, settings: target.settings, trusted: true }));
+function checkFlags({ prompt, continues, sudo }: Invocation, { jobs = 1, together, reusePassword }: FleetFlags): void {
+  if (!Number.isInteger(jobs) || jobs < 1) throw usageFailure("--jobs needs a whole number, 1 or more");
+  if (reusePassword && !sudo) throw usageFailure("--reuse-password is for sudo's password", "add --sudo");
+  if (together && continues) throw usageFailure("--together cannot continue a conversation: each host has its own");
+  if (together && prompt.replaces) {
+    throw usageFailure(`--together gives one answer, and ${prompt.source.name} gives a file for each host`);
+  }
 }
 
-/** A caller whose output is kept until it is taken, or until a question needs it shown. */
-function holdOutput(shared: Caller, name: string, board: Board, json: boolean) {
-  let [output, errors] = ["", ""];
-  const caller: Caller = {
-    ...shared,
-    print: (text) => Promise.resolve(void (output += text)),
-    printError: (text) => Promise.resolve(void (errors += text)),
-    ask(question, options) {
-      const about = (output || errors) && heading(name, false) + output + errors;
-      if (!json) output = "";
-      errors = "";
-      return board.ask(`[${name}] ${question}`, options, about);
-    },
-  };
-  return { caller, take: () => ({ output, errors }) };
+async function runOnHost(
+  { config, invocation, timeout }: Fleet,
+  name: string,
+  caller: Caller,
+  prompter: Prompter,
+  combine?: InvocationHooks["combine"],
+): Promise<void> {
+  const late = new AbortController();
+  const signal = AbortSignal.any([caller.signal, late.signal]);
+  // One host alone has the terminal to itself, and its `Match exec` helpers may have it too.
+  const target = await resolveTarget(config, name, { signal, caller: prompter === caller ? undefined : prompter });
+  await using connection = await connect(target, { caller: prompter, signal });
+  const host = timeout ? withDeadline(connection, timeout, (failure) => late.abort(failure)) : connection;
+  await runInvocation(invocation, { ...caller, signal }, host, targetScope(config, target), {
+    combine: combine && ((turns, run) => connection.close().then(() => combine(turns, run))),
+  });
 }
 
-interface HostResult {
-  name: string;
-  output: string;
-  errors: string;
-  error: unknown;
-  seconds: number;
+/** A host whose prompt is rendered, and whose run waits to be told what to send. */
+interface Waiting extends Contribution {
+  readonly panel: HostPanel;
+  readonly send: PromiseWithResolvers<Turns | undefined>;
+  readonly ended: Promise<void>;
 }
 
-/** For stdout and stderr. Part of an answer is left out, so that it cannot pass for a whole one. */
-function asText({ name, output, errors, error }: HostResult, bold: boolean): [string, string] {
-  const said = (errors + (error ? report(error) : "")).replace(/^promptssh: /gm, () => `promptssh: ${name}: `);
-  return [error ? "" : `${heading(name, bold)}${output}\n`, said];
+function gather(fleet: Fleet, name: string, panel: HostPanel): Promise<Waiting> {
+  return new Promise((resolve, reject) => {
+    const send = Promise.withResolvers<Turns | undefined>();
+    const ended = runOnHost(fleet, name, panel.caller, panel.prompter, (turns, run) => {
+      const host = { ...turns, name, run, panel, send, ended };
+      if (fleet.invocation.mode === "answer") checkAllowance(host);
+      resolve(host);
+      return send.promise;
+    });
+    ended.catch(reject);
+  });
 }
 
-function asJson({ name, output, errors, error, seconds }: HostResult): [string, string] {
-  const result = error
-    ? { ok: false, error: stripControls(messageOf(error)), hint: error instanceof Failure ? error.hint : undefined }
-    : { ok: true, answer: output };
-  const notices = errors.split("\n").filter(Boolean).map((line) => line.replace(/^promptssh: /, ""));
-  return [`${JSON.stringify({ host: name, ...result, notices, seconds })}\n`, ""];
-}
-
-function heading(name: string, bold: boolean): string {
-  return bold ? `\x1b[1m==> ${name} <==\x1b[0m\n` : `==> ${name} <==\n`;
+async function askTogether(hosts: readonly Waiting[], board: Board, signal: AbortSignal): Promise<void> {
+  try {
+    signal.throwIfAborted();
+    const sender = chooseSender(hosts) as Waiting;
+    const turns = combineTurns(hosts, board.failed, sender.run.masker);
+    const earlier = sender.run.calls.length;
+    sender.send.resolve(turns);
+    await board.answerFor(sender.panel, hosts.map(({ name }) => name), sender.ended)
+      .finally(() => shareCost(sender, hosts, sender.run.calls.slice(earlier)));
+    for (const { send } of hosts) send.resolve(undefined);
+  } catch (error) {
+    for (const { send } of hosts) send.reject(error);
+    throw error;
+  } finally {
+    await Promise.all(hosts.map(({ ended }) => ended.catch(swallow)));
+  }
 }

@@ -40,6 +40,7 @@ export class Run {
   #masker?: Masker;
   #admitted = 0;
   #requests = 0;
+  #saved?: Outcome;
 
   constructor(readonly scope: Scope, private readonly options: RecordOptions) {}
 
@@ -69,8 +70,14 @@ export class Run {
     if (++this.#requests > this.#admitted) this.admit();
   }
 
+  /** For a change to a run that may have ended. */
+  saveAgain(): void {
+    this.save(this.#saved);
+  }
+
   /** Queues the run's present state for the store. */
   save(outcome: Outcome = "unfinished"): void {
+    this.#saved = outcome;
     const clean = (text: string | undefined, most: number) =>
       text && redact(this.scope.config, this.masker, text, most);
     const reads = this.#reads.slice(0, MOST_LISTED).map((read) => ({ ...read, name: clean(read.name, 300) }));

@@ -12,7 +12,7 @@ import { type Arrival, throughTerminal, WorkerGreeting } from "./greeting.ts";
 import { type HelperTerminal, spawnOnTerminal } from "./helper_terminal.ts";
 import { findLogin, type OpenLogin } from "./open_logins.ts";
 import { checkBackOff, noteLogin, noteRefusal } from "./refusals.ts";
-import { CONNECT_SECONDS, PERSON_SECONDS, sharingHint, SignIn } from "./sign_in.ts";
+import { CONNECT_SECONDS, PERSON_SECONDS, sharingHint, SignIn, UNSEEN_SECONDS } from "./sign_in.ts";
 import { captureSsh } from "./spawn.ts";
 import type { Target } from "./target.ts";
 
@@ -90,7 +90,7 @@ async function hasMaster({ ssh, sshArgs }: Target): Promise<boolean> {
 
 async function attempt(target: Target, { caller, signal }: LinkOptions, route: LinkRoute): Promise<WorkerProcess> {
   signal?.throwIfAborted();
-  const [worker, greeting, signIn] = [new Worker(), new WorkerGreeting(), new SignIn(target, caller, signal)];
+  const [worker, greeting, signIn] = [new Worker(), new WorkerGreeting(), new SignIn(target.name, caller, signal)];
   using askpass = openAskpass((question) => signIn.answer(question));
   let said = "";
   const args = [...linkArguments(target, route), greeting.command(worker.command(""), target.path)];
@@ -104,7 +104,7 @@ async function attempt(target: Target, { caller, signal }: LinkOptions, route: L
   const link = linkTo(terminal, worker, () => said, route.login);
 
   const input = child.stdin.getWriter();
-  const questioner = signIn.questioner = {
+  const questioner = {
     authenticated: Boolean(route.login || route.master),
     echoes: terminal.echoes,
     type(line: string) {
@@ -112,7 +112,9 @@ async function attempt(target: Target, { caller, signal }: LinkOptions, route: L
       input.write(new TextEncoder().encode(`${line}\n`)).catch(swallow);
     },
   };
-  signIn.start(!questioner.authenticated && isDirect(target));
+  // Where ssh's own ConnectTimeout finds a dead host, silence may well be a person's.
+  const seconds = !questioner.authenticated && isDirect(target) ? UNSEEN_SECONDS : CONNECT_SECONDS;
+  signIn.start(questioner, seconds + (Number(target.ssh.get("connecttimeout")) || 0));
 
   let printed = "";
   function hearOutput(text: string): void {
@@ -242,7 +244,7 @@ function notConnected(target: Target, said: string, signIn: SignIn, authenticate
   const message = `cannot connect to ${target.name}: ${cause}`;
   const refused = !authenticated && /Permission denied \(|Too many authentication failures/.test(said);
   const hint = refused && !Deno.env.get("SSH_AUTH_SOCK")
-    ? `SSH_AUTH_SOCK is not set; ${sharingHint(target)}`
+    ? `SSH_AUTH_SOCK is not set; ${sharingHint(target.name)}`
     : `see whether \`ssh ${target.name} sh -c true\` works`;
   if (refused && !signIn.typed) return new LoginRefused(message, { hint });
   const ours = target.ssh.get("serveraliveinterval") === "0";

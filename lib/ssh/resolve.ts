@@ -11,10 +11,25 @@ export async function resolveSsh(
   args: readonly string[],
   signal?: AbortSignal,
 ): Promise<Map<string, string> | undefined> {
-  // A `Match exec` helper runs now, and may show a code to sign in with. ssh's own complaints will come again.
-  const quiet = parseCommandLine(args)?.flags.has("y") ? [] : ["-E", "/dev/null"];
-  const { success, stdout } = await captureSsh(["-G", ...quiet, ...args], { stderr: "inherit", signal });
-  if (!success) return undefined;
+  const stderr = await complainsOfOptions(args) ? "null" : "inherit";
+  const { success, stdout } = await captureSsh(listingArguments(args), { stderr, signal });
+  return success ? parseListing(stdout) : undefined;
+}
+
+/** ssh does that before it heeds `-E`. At `-V` it stops, with one line. */
+async function complainsOfOptions(args: readonly string[]): Promise<boolean> {
+  const { before = [], after = [] } = parseCommandLine(args) ?? {};
+  if (before.length + after.length === 0) return false;
+  const { success, stderr } = await captureSsh([...before, ...after, "-V"]);
+  return !success || stderr.trim().includes("\n");
+}
+
+/** A `Match exec` helper runs now, and may show a code to sign in with. ssh's own complaints will come again. */
+export function listingArguments(args: readonly string[]): string[] {
+  return ["-G", ...parseCommandLine(args)?.flags.has("y") ? [] : ["-E", "/dev/null"], ...args];
+}
+
+export function parseListing(stdout: string): Map<string, string> {
   // Only `remotecommand` can span lines, and a later line must not replace what an earlier one said.
   const settings = new Map<string, string>();
   for (const [, name, value] of stdout.matchAll(/^(\w+) (.*)$/gm)) {

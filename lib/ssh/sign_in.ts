@@ -3,11 +3,10 @@ import { swallow } from "../base/debug.ts";
 import { Failure } from "../base/failure.ts";
 import { stripControls } from "../terminal/controls.ts";
 import { answerQuestion, type Prompter, type SshQuestion } from "./askpass.ts";
-import type { Target } from "./target.ts";
 
 export const CONNECT_SECONDS = 15;
 /** For what may follow unseen: a second factor on another device, or an ssh agent that wants a fingerprint. */
-const UNSEEN_SECONDS = 60;
+export const UNSEEN_SECONDS = 60;
 /** For a person who was told to go somewhere or to type something. */
 export const PERSON_SECONDS = 600;
 /** Text that is older than this, with the connection still not made, may be waiting for someone. */
@@ -35,12 +34,12 @@ export class SignIn {
   /** Whether anything was shown or asked, and whether a person typed an answer. */
   involvedPerson = false;
   typed = false;
-  questioner?: Questioner;
 
   readonly #over = new AbortController();
   #deadline?: ReturnType<typeof setTimeout>;
   #settling?: ReturnType<typeof setTimeout>;
   #asking?: AbortController;
+  #questioner?: Questioner;
   #sshQuestions = 0;
   /** Not yet shown: from ssh's terminal, and from the server's stdout. */
   #errors = "";
@@ -49,13 +48,13 @@ export class SignIn {
   /** What the terminal will send back of an answer. */
   #echo = "";
 
-  constructor(private readonly target: Target, private readonly caller: Prompter | undefined, signal?: AbortSignal) {
+  constructor(private readonly name: string, private readonly caller: Prompter | undefined, signal?: AbortSignal) {
     this.signal = AbortSignal.any([this.#over.signal, signal ?? this.#over.signal]);
   }
 
-  /** `reachable` says that ssh's own ConnectTimeout will find a dead host. */
-  start(reachable: boolean): void {
-    this.#allow((reachable ? UNSEEN_SECONDS : CONNECT_SECONDS) + (Number(this.target.ssh.get("connecttimeout")) || 0));
+  start(questioner: Questioner, seconds: number): void {
+    this.#questioner = questioner;
+    this.#allow(seconds);
   }
 
   /** All that is left is to start sh. */
@@ -114,7 +113,7 @@ export class SignIn {
     if (!text.trim()) return this.#show(text);
     this.involvedPerson = true;
     const question = this.#sshQuestions ? "" : text.match(QUESTION)?.[1] ?? "";
-    const remote = this.questioner!.authenticated;
+    const remote = this.#questioner!.authenticated;
     this.#show(text.slice(0, text.length - question.length));
     if (remote && SHELL_PROMPT.test(question)) return this.#fail(SHELL_PROMPT_MS, () => this.#forcedShell());
     const waits = this.caller && (question ? /[:?>\])] *\n?$/.test(question) : false) || INSTRUCTION.test(text);
@@ -125,10 +124,10 @@ export class SignIn {
 
   /** It may be no question at all, so it is withdrawn as soon as anything else happens. */
   async #relay(text: string, remote: boolean): Promise<void> {
-    const questioner = this.questioner!;
+    const questioner = this.#questioner!;
     const asking = this.#asking = new AbortController();
     const secret = remote ? !/y(es)?\/n/i.test(text) : !questioner.echoes();
-    const question = { kind: "", text: remote ? `(${this.target.name}) ${text}` : text, secret };
+    const question = { kind: "", text: remote ? `(${this.name}) ${text}` : text, secret };
     const signal = AbortSignal.any([asking.signal, this.signal]);
     const isCredential = CREDENTIAL.test(text) && /[:?>\])] *\n?$/.test(text);
     this.#lastShown = text;
@@ -169,7 +168,7 @@ export class SignIn {
     this.#fail(seconds * 1000, () => {
       const shown = this.#lastShown.trim().split(/\s*\n\s*/).slice(-3).join(" ").slice(-300);
       const said = shown && `, after "${shown}"`;
-      return new Failure(`cannot connect to ${this.target.name}: no answer in ${seconds} seconds${said}`);
+      return new Failure(`cannot connect to ${this.name}: no answer in ${seconds} seconds${said}`);
     });
   }
 
@@ -181,20 +180,20 @@ export class SignIn {
 
   #unanswered(who: string, text: string): Failure {
     const asked = /authenticity of host|fingerprint/.test(text) ? "whether to trust its host key" : `"${text.trim()}"`;
-    return new Failure(`cannot connect to ${this.target.name}: ${who} asks ${asked}, and nobody answered`, {
-      hint: sharingHint(this.target),
+    return new Failure(`cannot connect to ${this.name}: ${who} asks ${asked}, and nobody answered`, {
+      hint: sharingHint(this.name),
     });
   }
 
   #forcedShell(): Failure {
-    const { name } = this.target;
+    const { name } = this;
     return new Failure(`cannot connect to ${name}: the server starts an interactive shell in place of our command`, {
       hint: "its ForceCommand must run $SSH_ORIGINAL_COMMAND for the tools to work",
     });
   }
 }
 
-export function sharingHint({ name }: Target): string {
+export function sharingHint(name: string): string {
   return `for an MCP client, keep \`promptssh ${name}\` open in a terminal; otherwise use a ControlMaster, ` +
     "or set SSH_ASKPASS or SSH_AUTH_SOCK for this program";
 }

@@ -4,7 +4,12 @@ import { freePort, until } from "../lab/process.ts";
 import { echo, startProvider } from "../lab/provider.ts";
 import { ISOLATED, PASSWORD, startServer } from "../lab/server.ts";
 
-const prompts = { who: '{{cat "name"}}', both: '{{cat "name"}} got {{stdin}}', root: '{{exec "id" "-un"}}' };
+const prompts = {
+  who: '{{cat "name"}}',
+  both: '{{cat "name"}} got {{stdin}}',
+  root: '{{exec "id" "-un"}}',
+  slow: '{{exec "sh" "-c" "grep home name || while echo still here; do sleep 0.2; done"}}',
+};
 const to = (...hosts) => hosts.flatMap((host) => ["--ssh-dest", host]);
 const jsonLines = (text) => text.trim().split("\n").map((line) => JSON.parse(line));
 
@@ -68,8 +73,31 @@ Deno.test("prompts on other machines", async (t) => {
     const terminal = await client.terminal(["run", "who", ...to("@pair")]);
     await terminal.waitFor(/==> a <==\nalpha\n\n1\/2 hosts done; waiting for b$/);
     await terminal.press("C-c");
-    assert.doesNotMatch(await terminal.waitFor("[exit 130]"), /hosts done/);
+    const screen = await terminal.waitFor("[exit 130]");
+    assert.doesNotMatch(screen, /hosts done/);
+    assert.match(screen, /1 of 2 hosts did not finish: b\n/);
     await server.waitUntilClean();
+  });
+
+  await t.step("hosts that hang in a helper are given up, and the rest get their turn", async () => {
+    provider.script = echo;
+    const args = ["run", "slow", "--jobs", "2", "--timeout", "5", ...to("a", "b", "web1")];
+    const { stdout, stderr, status } = await client.run(args);
+    assert.deepEqual([stdout, status], ["==> web1 <==\nhome\n\n", 1]);
+    assert.match(
+      stderr,
+      /a: a did not finish a command in 5 seconds\n.*--timeout[^]*2 of 3 hosts failed: [ab] [ab]\n$/,
+    );
+    await server.waitUntilClean();
+  });
+
+  await t.step("an interrupted run names the hosts that were under way, and those that were not", async () => {
+    const terminal = await client.terminal(["run", "slow", "--json", "--jobs", "1", ...to("web1", "a", "b")]);
+    await terminal.waitFor(/waiting for a$/);
+    await terminal.press("C-c");
+    const screen = await terminal.waitFor("[exit 130]");
+    assert.match(screen, /"host":"a","ok":false,"error":"interrupted".*\n.*"host":"b","ok":false/);
+    assert.match(screen, /1 of 3 hosts did not finish: a\n.*1 of 3 hosts did not start: b\n/);
   });
 
   await t.step("an unknown group names those there are", async () => {
@@ -123,6 +151,25 @@ Deno.test("passwords", { ignore: !ISOLATED }, async (t) => {
     const screen = await terminal.waitFor("[exit 0]");
     assert.equal(screen.match(/==> [abc] <==\nroot\n/g).length, 3);
     assert.ok(!screen.includes(PASSWORD) && !provider.requests.some(({ text }) => text.includes(PASSWORD)));
+  });
+
+  await t.step("of sudo is reused if the user says so, once a host has accepted it", async () => {
+    await using server = await startServer({ sudo: "password" });
+    await using client = makeClient({ servers: { a: server, b: server, c: server }, config: provider.config, prompts });
+    const terminal = await client.terminal([
+      "run",
+      "root",
+      "--sudo-user",
+      "other",
+      "--reuse-password",
+      ...to("a", "b", "c"),
+    ]);
+    await terminal.waitFor(/password for admin on \w:$/);
+    await terminal.type("mistyped");
+    await terminal.waitFor(/try again.\n.*password for admin on \w:$/);
+    await terminal.type(PASSWORD);
+    const screen = await terminal.waitFor("[exit 0]");
+    assert.deepEqual([screen.match(/password for/g).length, screen.match(/<==\nother\n/g).length], [2, 3]);
   });
 
   await t.step("come from the user's SSH_ASKPASS where there is no terminal", async () => {

@@ -1,4 +1,6 @@
+// What the user gives once for all the hosts.
 import { type Caller, Overflow, type StdinOptions } from "../base/caller.ts";
+import { swallow } from "../base/debug.ts";
 import { Failure } from "../base/failure.ts";
 
 const MOST_BYTES = 64 * 1024 * 1024;
@@ -21,5 +23,18 @@ export function shareStdin(caller: Caller): Caller["readStdin"] {
     });
     if (size > limit) throw new Overflow(limit);
     for (const chunk of chunks) await onData(chunk);
+  };
+}
+
+/** The other hosts wait until one has accepted a password: a typing mistake, tried on all, would lock a shared account. */
+export function sharePassword(): NonNullable<Caller["shareSudoPassword"]> {
+  let accepted: string | undefined;
+  let learning: Promise<unknown> | undefined;
+  return async (learn) => {
+    while (learning) await learning;
+    if (accepted !== undefined) return learn(accepted);
+    const password = learn();
+    learning = password.then((typed) => accepted = typed, swallow).finally(() => learning = undefined);
+    return password;
   };
 }
