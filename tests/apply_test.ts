@@ -37,6 +37,7 @@ function applier(terminal, provider, command, directory) {
 }
 
 const YES = ["[y/N]", "y"];
+const RESTORE = ["[t/k/R]", ""];
 
 async function appliesFixes(t, provider, { run, read, path, terminal }) {
   await t.step("a yes writes the answer in place, with its secret, mode, owner and links", async () => {
@@ -59,16 +60,29 @@ async function appliesFixes(t, provider, { run, read, path, terminal }) {
     assert.deepEqual([status, read()], [0, NEW]);
   });
   await t.step("a failed check restores the old file", async () => {
-    const { screen, status } = await run("--check 'echo bad line >&2; exit 3'", [YES]);
+    const { screen, status } = await run("--check 'echo bad line >&2; exit 3'", [YES, RESTORE]);
     assert.match(screen, /bad line\n.*failed with status 3; .*app.conf is restored/);
     assert.deepEqual([status, read()], [1, OLD]);
   });
-  await t.step("so does Ctrl-C during the check", async () => {
+  await t.step("unless the user keeps the change, which --undo takes back", async () => {
+    const { screen, status } = await run("--check false", [YES, ["[t/k/R]", "k"]]);
+    assert.match(screen, /wrote app.conf, although the check failed/);
+    assert.deepEqual([status, read()], [1, NEW]);
+    assert.match((await run("--undo", [], { content: `${NEW}more\n` })).screen, /has been changed since/);
+    const undone = await run("--undo", [YES], { content: NEW });
+    assert.match(undone.screen, /-workers 4\n\+workres 4[^]*took back/);
+    assert.deepEqual([undone.status, read()], [0, OLD]);
+    assert.match((await run("--undo")).screen, /no change to take back/);
+  });
+  await t.step("Ctrl-C during the check restores the old file", async () => {
     const interrupt = async () => {
       await until(() => exists(`${path}.checking`));
       await terminal.press("C-c");
     };
-    const { screen, status } = await run("--check ': >app.conf.checking; sleep 60'", [YES, ["", interrupt]]);
+    const { screen, status } = await run("--check 'grep workers app.conf && : >app.conf.checking && sleep 60'", [YES, [
+      "",
+      interrupt,
+    ]]);
     assert.match(screen, /is restored/);
     assert.deepEqual([status, read()], [130, OLD]);
   });
@@ -102,6 +116,15 @@ Deno.test("--apply on this machine", async (t) => {
     const { screen, status } = await run("", [], { content: NEW });
     assert.ok(status === 0 && screen.includes("changes nothing"));
   });
+  await t.step("nor does one that only adds the last line break", async () => {
+    const { screen, status } = await run("", [], { content: NEW.trimEnd() });
+    assert.ok(status === 0 && screen.includes("changes nothing") && read() === NEW.trimEnd(), screen);
+  });
+  await t.step("but the check must still pass", async () => {
+    const { screen, status } = await run("--check 'echo still broken; exit 4'", [], { content: NEW });
+    assert.match(screen, /still broken\n.*changes nothing in app.conf, and the check fails with status 4/);
+    assert.equal(status, 1);
+  });
   await t.step("an empty answer or a mangled placeholder writes nothing", async () => {
     for (const script of [fenced("\n"), fenced("password PSSH_SECRET_1\n")]) {
       assert.deepEqual([(await run("", [], { script })).status, read()], [1, OLD]);
@@ -115,6 +138,14 @@ Deno.test("--apply on this machine", async (t) => {
     assert.ok(status === 1 && stderr.includes("nobody to ask"), stderr);
     assert.match((await run("", [], { content: Uint8Array.of(0x23, 0xe9, 10) })).screen, /not UTF-8/);
     assert.equal(provider.requests.length, calls);
+  });
+  await t.step("an old secret is not stored for --undo", async () => {
+    const script = "<<<<<<< SEARCH\nlisten 80\nworkres 4\n=======\nlisten 81\n>>>>>>> REPLACE";
+    assert.doesNotMatch((await run("", [YES], { script })).screen, /--undo cannot/);
+    const drops = (request) => fenced(configOf(request).replace(/password .*\n/, "user www\n"));
+    assert.match((await run("", [YES], { script: drops })).screen, /--undo cannot take this back/);
+    assert.equal((await client.sh("grep -r hunter2x .local")).status, 1);
+    assert.match((await run("--undo")).screen, /no change to take back/);
   });
   await t.step("any prompt can declare that it replaces a file", async () => {
     const terminal = await client.terminal();
@@ -162,7 +193,10 @@ for (const inSession of [true, false]) {
           0,
           0o600,
         ]);
-        assert.match((await run("--sudo --check false", inSession ? [YES] : [password, YES])).screen, /is restored/);
+        assert.match(
+          (await run("--sudo --check false", [...inSession ? [] : [password], YES, RESTORE])).screen,
+          /is restored/,
+        );
         assert.equal(read(), OLD);
         Deno.chownSync(path, Deno.statSync(server.home).uid, null);
       },
@@ -170,7 +204,9 @@ for (const inSession of [true, false]) {
     await t.step("the old file comes back when the terminal goes away during the check", async () => {
       provider.script = corrects;
       Deno.writeTextFileSync(path, OLD);
-      await terminal.type(`echo LAST''RUN; ${command} --path app.conf --apply --check ': >waiting; sleep 2; false'`);
+      await terminal.type(
+        `echo LAST''RUN; ${command} --path app.conf --apply --check 'grep workers app.conf && : >waiting && sleep 2; false'`,
+      );
       await terminal.waitFor(/LASTRUN[^]*\[y\/N\]/);
       await terminal.type("y");
       await until(() => exists(`${server.home}/waiting`));
@@ -187,7 +223,7 @@ for (const inSession of [true, false]) {
     await using client = makeClient({ server, config: provider.config });
     const { terminal, command } = await open(client, inSession);
     const { run, read } = applier(terminal, provider, command, server.home);
-    assert.deepEqual([(await run("--check false", [YES])).status, read()], [1, OLD]);
+    assert.deepEqual([(await run("--check false", [YES, RESTORE])).status, read()], [1, OLD]);
     assert.deepEqual([(await run("--check true", [YES])).status, read()], [0, NEW]);
   });
 }

@@ -6,7 +6,7 @@ import { callModel, previewCall } from "../model/gateway.ts";
 import type { ModelChoice, ModelRequest } from "../model/types.ts";
 import { allowsPrompt, Refusal, type Scope } from "../policy/scope.ts";
 import { REDACTED } from "../privacy/redact.ts";
-import type { PromptContext } from "./context.ts";
+import type { PromptContext, ShownFile } from "./context.ts";
 import { loadPartial, loadPrompt, promptModels } from "./file/library.ts";
 import { FileError, type Place } from "./file/place.ts";
 import type { Prompt } from "./file/prompt_file.ts";
@@ -26,20 +26,56 @@ export function checkAllowed(scope: Scope, name: string): void {
   });
 }
 
+const EDITS_NOTE = `Say in one sentence what you change and why. Then give each change as an edit, in exactly this form:
+
+/path/of/the/file
+<<<<<<< SEARCH
+the old lines, copied exactly from the file
+=======
+the new lines
+>>>>>>> REPLACE
+
+Each SEARCH must fit one place only, so add a neighbouring line where one line would fit several. Keep it short. An
+empty SEARCH adds lines at the end of the file. Edit only files that are shown. If nothing needs to change, or the fault
+lies elsewhere, answer NO CHANGES and say why.
+Only if most of a file changes, write WHOLE FILE: and its path instead, and then all of it in one fenced code block.`;
+
+const WHOLE_NOTE = "Answer with the line WHOLE FILE: and then all of the new file, in one fenced code block.";
+
+export interface Composition extends Turns {
+  /** Those that the `config` helper read. */
+  readonly files: readonly ShownFile[];
+}
+
 /** `chain` holds the prompts that led here, this one last. */
-export async function compose(job: PromptContext, chain: readonly Prompt[], input: unknown): Promise<Turns> {
+export async function compose(job: PromptContext, chain: readonly Prompt[], input: unknown): Promise<Composition> {
   const prompt = chain.at(-1)!;
   // sudo may ask for its password on the terminal.
   const queue = new Queue(job.intake, job.signal, (work) => job.invocation.sudo ? job.spinner.paused(work) : work());
+  const files: ShownFile[] = [];
   const pieces = await render(prompt.template, input, {
-    helpers: { ...hostHelpers(job, queue), prompt: (call) => nested(job, queue, chain, call) },
+    helpers: { ...hostHelpers(job, queue, files), prompt: (call) => nested(job, queue, chain, call) },
     partial: (name, indent) => loadPartial(name, prompt.source.beside, indent),
     flush: () => queue.flush(),
     data: { terminal: job.caller.terminal.stdin, status: job.caller.lastStatus, continues: job.invocation.continues },
   });
   const composed = toTurns(pieces);
   if (!composed.turns.length) throw new Failure(`${prompt.source.file} gave an empty prompt`);
-  return composed;
+  if (prompt.format !== "edits") return { ...composed, files };
+  if (!files.length && !job.invocation.continues) {
+    throw new Failure(`${prompt.source.file} asks for edits, and reads no file with {{config}}`);
+  }
+  return forEdits(composed, files);
+}
+
+/** Adds the form of the answer to the system's instructions. */
+export function forEdits({ turns, historyAt }: Turns, files: readonly ShownFile[]): Composition {
+  const at = Math.min(historyAt, Math.max(turns.findIndex(({ role }) => role !== "system"), 0));
+  return {
+    turns: turns.toSpliced(at, 0, { role: "system", parts: [files.length ? EDITS_NOTE : WHOLE_NOTE] }),
+    historyAt: historyAt + 1,
+    files: files.length ? files : [{ name: "-", text: "", writable: false, isNamed: true, isUnknown: true }],
+  };
 }
 
 export function choiceOf(prompt: Prompt, flags: ModelChoice["flags"]): ModelChoice {
@@ -53,7 +89,7 @@ export function requestOf(
   choice: ModelChoice,
 ): ModelRequest {
   return {
-    messages: turns.map(toMessage),
+    messages: turns.map((turn) => toMessage(turn, (masked) => job.run.masker.restore(masked))),
     historyAt,
     choice,
     json: prompt.format === "json" ? { schema: prompt.outputSchema } : undefined,
@@ -61,7 +97,12 @@ export function requestOf(
     onNotice: job.tell,
     async check(text) {
       if (prompt.format !== "text" && earlierConversation(job.run)?.redacted) refuseRedacted(text);
-      await shapeAnswer(prompt, text, job.intake.fences);
+      if (prompt.format === "edits") return;
+      await shapeAnswer(prompt, text, job.intake.original).catch((error) => {
+        // Its message may quote the answer, which the log does not hold.
+        job.run.error = `the answer is not in the format ${prompt.format}`;
+        throw error;
+      });
     },
   };
 }
@@ -99,8 +140,13 @@ function nested(job: PromptContext, queue: Queue, chain: readonly Prompt[], { ar
       await job.show(`[first, the nested prompt ${name}]\n${await previewCall(job.run, request)}\n`);
       return `[the answer of ${name}]`;
     }
+    if (prompt.format === "edits") {
+      const reviser = new (await import("./apply/revise.ts")).Reviser(job, prompt, request, composed.files);
+      await reviser.ask();
+      return reviser.output(false).replace(/\n$/, "");
+    }
     const { text } = await job.spinner.during(callModel(job.run, request));
-    return (await shapeAnswer(prompt, text, job.intake.fences)).replace(/\n$/, "");
+    return (await shapeAnswer(prompt, text, job.intake.original)).replace(/\n$/, "");
   });
 }
 

@@ -23,7 +23,8 @@ export const COMMON_FLAGS: readonly Field[] = [
 
 const APPLY_FLAGS: readonly Field[] = [
   toggle("apply", "Show the change, ask, and write it to the file"),
-  option("check", "COMMAND", "With --apply: run this afterwards, and restore the file if it fails"),
+  option("check", "COMMAND", "Test the file with this. A change that fails it is taken back"),
+  toggle("undo", "Take back the last change that --apply made"),
 ];
 
 /** Only for what is typed on the user's own machine. */

@@ -1,10 +1,11 @@
 import { completeValues, convertValue } from "../args/field.ts";
 import { readWords, type WordRules } from "../args/words.ts";
-import { Failure, messageOf, usageFailure } from "../base/failure.ts";
+import { messageOf, usageFailure } from "../base/failure.ts";
 import { CALL_RULES, type CallSettings } from "../config/providers.ts";
 import { Refusal } from "../policy/scope.ts";
 import type { Prompt } from "./file/prompt_file.ts";
 import { LOCAL_FLAGS, standardFlags } from "./flags.ts";
+import { pathsOf } from "./helpers/helpers.ts";
 
 /** A prompt with its command line, understood. */
 export interface Invocation {
@@ -17,7 +18,10 @@ export interface Invocation {
   readonly sudo: boolean;
   readonly sudoUser?: string;
   readonly settings: CallSettings & { model?: string };
-  readonly apply?: { readonly path: string; readonly check?: string };
+  readonly apply: boolean;
+  readonly undo: boolean;
+  /** The user's validator, a line of sh. */
+  readonly check?: string;
   readonly fleet?: FleetFlags;
   /** Set while some words may be files, which only the host can tell. The line is then read again, with its answer. */
   readonly pending?: { readonly args: readonly string[]; readonly local: boolean };
@@ -64,8 +68,10 @@ export function parseInvocation(
     sudoUser,
     settings: settingsOf(given),
     fleet: fleetOf(given),
+    ...applyOf(prompt, given),
   } as const;
-  if (pending) return { ...common, input: {}, pending, apply: given.apply ? { path: "" } : undefined };
+  if (common.undo) return { ...common, input: {} };
+  if (pending) return { ...common, input: {}, pending };
 
   const followUp = continues && words.length && !prompt.fields.some((each) => each.positional)
     ? words.join(" ")
@@ -75,7 +81,15 @@ export function parseInvocation(
     throw usageFailure(`after -c, give either a follow-up question or ${prompt.source.name}'s own flags`);
   }
   const input = followUp === undefined ? inputOf(prompt, own, words) : Object.fromEntries(own);
-  return { ...common, input, followUp, apply: applyOf(prompt, input, given) };
+  const paths = common.apply ? pathsOf([input[prompt.replaces!]]) : undefined;
+  if (paths && (!paths.length || paths.includes("-"))) {
+    const where = `${prompt.files ? "before the other words or " : ""}in --${prompt.replaces}`;
+    throw usageFailure(
+      `--apply needs the file's path, ${where}`,
+      prompt.files && words[0] && `${words[0].slice(0, 100)} is no file`,
+    );
+  }
+  return { ...common, input, followUp };
 }
 
 export function isPattern(word: string): boolean {
@@ -132,16 +146,15 @@ function settingsOf(given: Record<string, unknown>): Invocation["settings"] {
   return Object.fromEntries(settings);
 }
 
-function applyOf(prompt: Prompt, input: Record<string, unknown>, given: Record<string, unknown>): Invocation["apply"] {
-  const check = given.check as string | undefined;
-  if (!given.apply) {
-    if (check !== undefined) throw usageFailure("--check needs --apply");
-    return undefined;
-  }
-  const path = input[prompt.replaces!];
+function applyOf(prompt: Prompt, given: Record<string, unknown>): Pick<Invocation, "apply" | "undo" | "check"> {
+  const [apply, undo, check] = [given.apply === true, given.undo === true, given.check as string | undefined];
   if (check?.trim() === "") throw usageFailure("--check needs a command");
-  if (typeof path === "string" && path && path !== "-") return { path, check };
-  throw new Failure(`--apply needs the file's path, in --${prompt.replaces}`, { status: 2 });
+  if (check !== undefined && !apply && !undo && prompt.format !== "edits") throw usageFailure("--check needs --apply");
+  if (undo && (given.dry || given.render)) throw usageFailure("--undo calls no model, and asks before it writes");
+  if (given.together && (undo || prompt.format === "edits")) {
+    throw usageFailure(`${prompt.source.name} changes one host's files at a time, so it cannot take --together`);
+  }
+  return { apply, undo, check };
 }
 
 function fleetOf(given: Record<string, unknown>): FleetFlags | undefined {

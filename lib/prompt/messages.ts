@@ -1,5 +1,6 @@
 import { Failure } from "../base/failure.ts";
 import type { Message, Part } from "../model/types.ts";
+import { PREFIX } from "../privacy/placeholder.ts";
 import type { Structure } from "./helpers/helpers.ts";
 import type { Piece } from "./helpers/render.ts";
 
@@ -48,7 +49,8 @@ export function toTurns(pieces: readonly Piece[]): Turns {
   return { turns, historyAt: historyAt ?? turns.length - (turns.at(-1)?.role === "user" ? 1 : 0) };
 }
 
-export function toMessage({ role, parts }: Turn): Message {
+/** `restore` gives a masked line's own text. */
+export function toMessage({ role, parts }: Turn, restore?: (masked: string) => string): Message {
   const content = parts.flatMap((part): Part[] => {
     if (typeof part === "string") return [{ type: "text", text: part }];
     if (part.kind === "section") return [];
@@ -60,7 +62,24 @@ export function toMessage({ role, parts }: Turn): Message {
   return {
     role: role === "model" ? "assistant" : role,
     content: texts.length === content.length ? texts.join("") : content,
+    ...texts.some((text) => NUMBERED.test(text)) && { afterMasking: (text: string) => withLineNumbers(text, restore) },
   };
+}
+
+const NUMBERED = /^<config lines="(\d+)">$/m;
+
+/** Numbers what `config` marked. A masked key of many lines takes one, and the numbers after it must still be the file's. */
+function withLineNumbers(text: string, restore: (masked: string) => string = String): string {
+  let [number, last] = [1, 0];
+  return text.split("\n").map((line) => {
+    if (number > last) {
+      [number, last] = [1, Number(NUMBERED.exec(line)?.[1] ?? 0)];
+      return line;
+    }
+    const numbered = `${number}: ${line}`;
+    number += line.includes(PREFIX) ? restore(line).split("\n").length : 1;
+    return numbered;
+  }).join("\n");
 }
 
 /** The text of `--render`. Roles are labelled only if there is more than the user's one message. */
@@ -68,7 +87,7 @@ export function showTurns(turns: readonly Turn[]): string {
   const labelled = turns.length > 1 || turns.some(({ role }) => role !== "user");
   return turns.map(({ role, parts }) => {
     const text = parts.map((part) => {
-      if (typeof part === "string") return part;
+      if (typeof part === "string") return withLineNumbers(part);
       return part.kind === "section" ? "" : `[image: ${part.url.replace(/^(data:[^,]*,).*/s, "$1…")}]`;
     }).join("");
     const body = labelled ? `[${role}]\n${text.replace(/^\n+/, "")}` : text;

@@ -1,10 +1,16 @@
 import { Failure, messageOf } from "../base/failure.ts";
 import type { Prompt } from "./file/prompt_file.ts";
 
-/** A whole answer in the prompt's format, or a Failure. `fences` is how many the input had of its own. */
-export async function shapeAnswer(prompt: Prompt, answer: string, fences: number): Promise<string> {
+const REFUSAL =
+  /^\W*(I['’]m (sorry|afraid|unable|not able)|I am (sorry|afraid|unable|not able)|I (can['’]?t|cannot|can not|won['’]t|will not|apologi[sz]e|don['’]t|do not|need)|sorry\b|unfortunately\b|as an AI\b)/i;
+
+/** A whole answer in the prompt's format, or a Failure. `original` is the file that it replaces, if it does. */
+export async function shapeAnswer(prompt: Prompt, answer: string, original = ""): Promise<string> {
   if (prompt.format === "text") return answer;
-  const text = prompt.replaces ? fileOf(answer, fences) : codeBlocks(answer)[0] ?? answer;
+  const text = prompt.replaces ? fileOf(answer, original) : wholeBlocks(answer)[0] ?? answer;
+  if (prompt.format !== "json" && text === answer && REFUSAL.test(answer) && !REFUSAL.test(original)) {
+    throw new Failure(`the model declined: ${excerpt(answer)}`);
+  }
   if (!/\S/.test(text)) throw new Failure("the model's answer is empty");
   if (prompt.format !== "json") return text;
   let value: unknown;
@@ -26,6 +32,17 @@ function fenceOf(line = ""): { indent: number; mark: string; label: string } | u
 
 /** The contents of each fenced block. Models nest fences of one length, so a labelled fence inside opens a level. */
 export function codeBlocks(answer: string): string[] {
+  return scanFences(answer).blocks;
+}
+
+/** The same, for an answer that goes to a program or a file, where the first half of a block could do harm. */
+export function wholeBlocks(answer: string): string[] {
+  const { blocks, isClosed } = scanFences(answer);
+  if (isClosed) return blocks;
+  throw new Failure("the model's answer ends inside a code block, so it may be only a part", { hint: "try again" });
+}
+
+function scanFences(answer: string): { blocks: string[]; isClosed: boolean } {
   const blocks: string[] = [];
   let open: ReturnType<typeof fenceOf>;
   let depth = 0;
@@ -38,13 +55,15 @@ export function codeBlocks(answer: string): string[] {
     if (fence?.mark.startsWith(open.mark) && (depth += fence.label ? 1 : -1) < 0) [open, depth] = [undefined, 0];
     else blocks[blocks.length - 1] += line.replace(new RegExp(`^ {0,${open.indent}}`), "");
   }
-  return blocks;
+  return { blocks, isClosed: !open };
 }
 
 /** The answer stands for a whole file, so nothing may be dropped on a guess. */
-function fileOf(answer: string, fences: number): string {
-  const blocks = codeBlocks(answer);
+function fileOf(answer: string, original: string): string {
+  const fences = countFences(original);
   if (fences === 0) {
+    const blocks = wholeBlocks(answer);
+    if (blocks.length === 0 && isTalkAbout(original, answer)) throw notAFile(answer);
     if (blocks.length < 2) return blocks[0] ?? answer;
     throw new Failure(`the model answered with ${blocks.length} code blocks in place of one file`, {
       hint: "try again",
@@ -55,10 +74,30 @@ function fileOf(answer: string, fences: number): string {
   const [first, last] = [fenceOf(lines[0]), fenceOf(lines.at(-1))];
   const wrapped = lines.length > 1 && first && last?.mark === first.mark && !last.label;
   if (wrapped && added !== 0) return lines.slice(1, -1).join("");
+  if (added <= 0 && isTalkAbout(original, answer)) throw notAFile(answer);
   if (added <= 0) return answer;
   throw new Failure("the file's own code fences cannot be told from those of the model's answer", {
     hint: "try again",
   });
+}
+
+/** A few sentences that have no line in common with a file which is no such text itself. */
+function isTalkAbout(file: string, answer: string): boolean {
+  const linesOf = (text: string) => text.split("\n").map((line) => line.trim()).filter(Boolean);
+  const isSentence = (line: string) => /^\p{L}[^=]* [^=]*[.!?。]$/u.test(line);
+  const [own, said] = [new Set(linesOf(file)), linesOf(answer)];
+  const isProse = own.size <= said.length * 2 && [...own].some(isSentence);
+  return own.size > 0 && !isProse && said.length < 5 && said.every((line) => isSentence(line) && !own.has(line));
+}
+
+export function notAFile(answer: string): Failure {
+  if (!/\S/.test(answer)) return new Failure("the model's answer is empty");
+  return new Failure(`the model did not answer with a file: ${excerpt(answer)}`);
+}
+
+function excerpt(answer: string): string {
+  const line = answer.trim().replace(/\s+/g, " ");
+  return `"${line.length > 400 ? `${line.slice(0, 400)}…` : line}"`;
 }
 
 /** As a code block, whatever fences the text has of its own. */
@@ -67,6 +106,6 @@ export function fenced(text: string, label = ""): string {
   return `${fence}${label}\n${text.replace(/\n$/, "")}\n${fence}\n`;
 }
 
-export function countFences(text: string): number {
+function countFences(text: string): number {
   return text.match(/^[ \t]*(```|~~~)/gm)?.length ?? 0;
 }

@@ -16,26 +16,26 @@ Deno.test("code comes without its fence and the talk around it", async () => {
       ["''''\n'''\nls\n'''\n''''", "'''\nls\n'''\n"],
       ["1. Run\n   '''sh\n   ls\n     -l\n   '''", "ls\n  -l\n"],
     ]
-  ) assert.equal(await shapeAnswer(prompt, fenced(answer), 0), fenced(expected));
-  await assert.rejects(shapeAnswer(prompt, "```\n```", 0), /empty/);
+  ) assert.equal(await shapeAnswer(prompt, fenced(answer)), fenced(expected));
+  await assert.rejects(shapeAnswer(prompt, "```\n```"), /empty/);
 });
 
 Deno.test("an answer that stands for a file loses nothing to a guess", async () => {
   const prompt = promptOf("input: { schema: { path: string } }\noutput: { replaces: path }");
   const file = fenced("a: |\n  '''\n  one\n  '''\nb: 2\n");
-  assert.equal(await shapeAnswer(prompt, file, 2), file);
-  assert.equal(await shapeAnswer(prompt, `\`\`\`yaml\n${file}\`\`\`\n`, 2), file);
-  assert.equal(await shapeAnswer(prompt, fenced("Here:\n'''\na=1\n'''\nDone."), 0), "a=1\n");
-  await assert.rejects(shapeAnswer(prompt, fenced("'''\na\n'''\nand\n'''\nb\n'''"), 0), /2 code blocks/);
+  assert.equal(await shapeAnswer(prompt, file, file), file);
+  assert.equal(await shapeAnswer(prompt, `\`\`\`yaml\n${file}\`\`\`\n`, file), file);
+  assert.equal(await shapeAnswer(prompt, fenced("Here:\n'''\na=1\n'''\nDone.")), "a=1\n");
+  await assert.rejects(shapeAnswer(prompt, fenced("'''\na\n'''\nand\n'''\nb\n'''")), /2 code blocks/);
   // Neither the talk nor half of the file may pass for the file.
-  await assert.rejects(shapeAnswer(prompt, `Here:\n\`\`\`yaml\n${file}\`\`\`\nDone.`, 2), /cannot be told/);
+  await assert.rejects(shapeAnswer(prompt, `Here:\n\`\`\`yaml\n${file}\`\`\`\nDone.`, file), /cannot be told/);
 });
 
 Deno.test("JSON is checked against the schema, and printed as the model wrote it", async () => {
   const prompt = promptOf(
     "output:\n  schema:\n    id: integer\n    tags?(array): string\n    state?(enum): [up, down]",
   );
-  assert.equal(await shapeAnswer(prompt, '```json\n{"id": 1.0, "state": null}\n```', 0), '{"id": 1.0, "state": null}');
+  assert.equal(await shapeAnswer(prompt, '```json\n{"id": 1.0, "state": null}\n```'), '{"id": 1.0, "state": null}');
   for (
     const [answer, expected] of [
       ['{"id": 1', /not valid JSON/],
@@ -45,5 +45,18 @@ Deno.test("JSON is checked against the schema, and printed as the model wrote it
       ['{"id": 1, "state": "gone"}', /at state/],
       ['{"id": 1, "more": 2}', /more/],
     ]
-  ) await assert.rejects(shapeAnswer(prompt, answer, 0), expected);
+  ) await assert.rejects(shapeAnswer(prompt, answer), expected);
+});
+
+Deno.test("half a block, a refusal or talk is never code or a file", async () => {
+  const [code, file] = [
+    promptOf("output: { format: code }"),
+    promptOf("input: { schema: { path: string } }\noutput: { replaces: path }"),
+  ];
+  for (const prompt of [code, file]) {
+    await assert.rejects(shapeAnswer(prompt, "```sh\nrm -rf /srv/app", "a=1\n"), /ends inside a code block/);
+    await assert.rejects(shapeAnswer(prompt, "I can't help with that file.", "a=1\n"), /I can't help/);
+  }
+  await assert.rejects(shapeAnswer(file, "That file looks fine to me.", "a=1\n"), /did not answer with a file/);
+  assert.equal(await shapeAnswer(file, "The server is down.", "Der Server ist aus.\n"), "The server is down.");
 });

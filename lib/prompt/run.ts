@@ -13,8 +13,9 @@ import { stripControls } from "../terminal/controls.ts";
 import { AnswerPrinter } from "../terminal/markdown.ts";
 import { notice } from "../terminal/report.ts";
 import { Spinner } from "../terminal/spinner.ts";
+import type { Reviser } from "./apply/revise.ts";
 import { settleFiles, withQuestion } from "./command_line.ts";
-import { checkAllowed, choiceOf, compose, requestOf } from "./compose.ts";
+import { checkAllowed, choiceOf, compose, type Composition, forEdits, requestOf } from "./compose.ts";
 import type { PromptContext } from "./context.ts";
 import { readsStdin } from "./file/inspect.ts";
 import { loadPrompt } from "./file/library.ts";
@@ -68,7 +69,7 @@ export function runInvocation(
     const spinner = new Spinner(caller);
     const signal = AbortSignal.any([caller.signal, over.signal]);
     const host = sudo ? withSudo(plainHost, caller, { user: typed.sudoUser }) : plainHost;
-    const isQuiet = caller.terminal.merged && !typed.apply;
+    const isQuiet = caller.terminal.merged && !typed.apply && !typed.undo;
     const tell = async (message: string) => {
       if (!isQuiet) await spinner.paused(() => caller.printError(notice(message)));
     };
@@ -84,6 +85,7 @@ export function runInvocation(
         plainHost,
         host,
         stdin: new Stdin(shared),
+        check: {},
         spinner,
         ask: (question) => asking = asking.then(() => spinner.paused(() => caller.ask(question, { signal }))),
         show: (text) => caller.print(caller.terminal.stdout ? stripControls(text) : text),
@@ -104,7 +106,10 @@ function suggestSudo(error: unknown): unknown {
 }
 
 async function perform(job: PromptContext, { combine }: InvocationHooks): Promise<void> {
-  const { invocation: { prompt, followUp, mode, continues, settings, apply }, run, caller } = job;
+  const { invocation: { prompt, followUp, mode, continues, settings, undo }, run, caller } = job;
+  const writing = undo || job.invocation.apply && mode === "answer" ? await import("./apply/apply.ts") : undefined;
+  writing?.requireSomeoneToAsk(job);
+  if (undo) return await writing!.undoLastChange(job);
   const choice = choiceOf(prompt, settings);
   // Nothing is read, run or asked for a call that no model could answer.
   if (mode === "answer" && !continues) await checkChoice(run.scope, choice);
@@ -114,28 +119,50 @@ async function perform(job: PromptContext, { combine }: InvocationHooks): Promis
   job.intake.spendText(typed.map(([, value]) => value === true ? "" : textOf(value)).join("") + (followUp ?? ""));
   const input = await withQuestion(job);
 
-  const limit = run.scope.settings.max_input_bytes;
-  const write = apply && mode === "answer"
-    ? await (await import("./apply/apply.ts")).prepareApply(caller, job.host, { ...apply, limit })
-    : undefined;
+  const replaced = prompt.format === "edits"
+    ? undefined
+    : await writing?.readReplaced(job, textOf(input[prompt.replaces!]));
+  if (replaced) writing!.requireWritable([replaced]);
   const own = followUp === undefined ? await compose(job, [prompt], input) : await composeFollowUp(job, followUp);
+  const files = replaced ? [replaced] : own.files;
+  writing?.requireWritable(files);
   await tellOfInput(job);
   const composed = combine ? await combine(own, run) : own;
   if (!composed) return;
   if (mode === "render") return job.show(showTurns(composed.turns));
   const request = { ...requestOf(job, prompt, composed, choice), main: true, pane: caller.pane };
   if (mode === "dry") return job.show(await previewCall(run, request));
-  if (prompt.format === "text" && !write) return stream(job, request);
+  if (!writing && prompt.format !== "edits") {
+    return prompt.format === "text" ? stream(job, request) : printWhole(job, request);
+  }
+  const reviser = new (await import("./apply/revise.ts")).Reviser(job, prompt, request, files);
+  return writing ? writing.applyAnswer(job, reviser) : printFiles(job, reviser);
+}
 
-  // Code and JSON go to programs, which must get all of the answer or none.
-  const { text } = await job.spinner.during(callModel(run, request));
+/** Code and JSON go to programs, which must get all of the answer or none. */
+async function printWhole(job: PromptContext, request: ModelRequest): Promise<void> {
+  const { invocation: { prompt }, caller } = job;
+  const { text } = await job.spinner.during(callModel(job.run, request));
   await job.spinner.stop();
-  const shaped = await shapeAnswer(prompt, text, job.intake.fences);
-  if (write) return write(shaped);
+  const shaped = await shapeAnswer(prompt, text, job.intake.original);
   await job.show(shaped.endsWith("\n") ? shaped : `${shaped}\n`);
   caller.onAnswer?.(prompt.format === "json" || prompt.replaces ? "" : fenced(shaped, "sh"));
   const blocks = prompt.replaces ? 1 : codeBlocks(text).length;
   if (blocks > 1) await job.tell(`the answer had ${blocks} code blocks, and this is the first`);
+  const harm = prompt.format === "command" && (await import("./destructive.ts")).destroys(shaped);
+  if (harm) await job.tell(`warning: this command ${harm}`);
+}
+
+async function printFiles(job: PromptContext, reviser: Reviser): Promise<void> {
+  const remark = await reviser.ask();
+  await job.spinner.stop();
+  const { leaveUnchanged, tellRemark } = await import("./apply/apply.ts");
+  if (!reviser.changed.length && (remark || job.invocation.check !== undefined)) {
+    await tellRemark(job, remark);
+    await leaveUnchanged(job, reviser.files);
+  }
+  await job.show(reviser.output(job.caller.terminal.stdout));
+  job.caller.onAnswer?.("");
 }
 
 /** What the user could not have guessed about the request. */
@@ -155,10 +182,17 @@ async function tellOfInput(
   }
 }
 
-async function composeFollowUp({ invocation, caller, intake, stdin }: PromptContext, question: string): Promise<Turns> {
+async function composeFollowUp(
+  { invocation, caller, intake, stdin }: PromptContext,
+  question: string,
+): Promise<Composition> {
   const piped = !caller.terminal.stdin && readsStdin(invocation.prompt.template.program);
   const input = piped ? intake.decode(await stdin.whole(), "stdin") : "";
-  return { turns: [{ role: "user", parts: [input ? `${input}\n${question}` : question] }], historyAt: 0 };
+  const composed: Turns = {
+    turns: [{ role: "user", parts: [input ? `${input}\n${question}` : question] }],
+    historyAt: 0,
+  };
+  return invocation.prompt.format === "edits" ? forEdits(composed, []) : { ...composed, files: [] };
 }
 
 async function stream({ caller, spinner, run }: PromptContext, request: ModelRequest): Promise<void> {

@@ -11,7 +11,7 @@ import { FileError } from "./place.ts";
 import type { Source } from "./source.ts";
 import { parseTemplate, type Template } from "./template.ts";
 
-const FORMATS = ["text", "code", "command", "json"] as const;
+const FORMATS = ["text", "code", "command", "json", "edits"] as const;
 
 export interface Prompt {
   readonly source: Source;
@@ -171,10 +171,13 @@ function outputOf(
 ): Pick<Prompt, "format" | "outputSchema" | "replaces"> {
   const implied = schema !== undefined ? "json" : replaces !== undefined ? "code" : "text";
   const chosen = oneOf(FORMATS)(String(format ?? implied).toLowerCase(), ["output", "format"]);
-  if (
-    replaces !== undefined && !fields.some(({ name, type, list }) => name === replaces && type === "string" && !list)
-  ) {
+  const fits = (field: Field) =>
+    field.name === replaces && field.type === "string" && (!field.list || chosen === "edits");
+  if (replaces !== undefined && !fields.some(fits)) {
     throw new Mistake(["output", "replaces"], "output.replaces must name the string input that holds the file's path");
+  }
+  if (chosen === "edits" && replaces === undefined) {
+    throw new Mistake(["output", "format"], "edits need output.replaces, the input that holds the files' paths");
   }
   const outputSchema = schema === undefined ? undefined : toJsonSchema(schema, ["output", "schema"], named);
   return { format: chosen, outputSchema, replaces: replaces as string | undefined };

@@ -37,7 +37,7 @@ function takes(usage: string, least: number, most = least, ...options: string[])
 }
 
 export const HELPERS: ReadonlyMap<string, Signature> = new Map([
-  ["stdin", takes("condense=true strict=true", 0, Infinity, "condense", "strict")],
+  ["stdin", takes("condense=true strict=true", 0, Infinity, "condense", "strict", "beside")],
   ["STDIN", takes("", 0, Infinity)],
   ["cat", takes("PATH", 1)],
   ["files", takes("PATH… condense=true", 1, Infinity, "condense")],
@@ -60,6 +60,8 @@ export const HELPERS: ReadonlyMap<string, Signature> = new Map([
     ),
   ],
   ["screen", takes("lines=N", 0, 0, "lines")],
+  ["config", takes("PATH… numbered=true", 0, Infinity, "numbered")],
+  ["check", takes("", 0)],
   ["machine", takes("", 0)],
   ["notes", takes("", 0)],
   ["media", takes("url=PATH contentType=TYPE", 0, 1, "url", "path", "contentType")],

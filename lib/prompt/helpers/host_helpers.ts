@@ -4,15 +4,17 @@ import { quote } from "../../base/sh.ts";
 import { causeOf } from "../../host/host.ts";
 import { shellPath } from "../../host/paths.ts";
 import { stripControls } from "../../terminal/controls.ts";
-import type { PromptContext } from "../context.ts";
+import type { PromptContext, ShownFile } from "../context.ts";
 import { FileError } from "../file/place.ts";
+import type { ConfigTree } from "./config.ts";
 import { type Helper, type HelperCall, isOn, pathsOf, textOf } from "./helpers.ts";
 import { media } from "./media.ts";
 import type { Queue } from "./queue.ts";
 import { EARLIER_INPUT, emptyStdin, LARGE_INPUT, READING_TERMINAL, stdinHelper } from "./stdin.ts";
 import { machine, notes, screen } from "./surroundings.ts";
 
-export function hostHelpers(job: PromptContext, queue: Queue): Record<string, Helper> {
+/** `shown` receives the files that `config` reads. */
+export function hostHelpers(job: PromptContext, queue: Queue, shown: ShownFile[]): Record<string, Helper> {
   const text = (script: (path: string) => string, call: HelperCall) => {
     const path = pathOf(call);
     return readFile(job, queue, path, script(shellPath(path)), (bytes) => job.intake.decode(bytes, path));
@@ -32,6 +34,8 @@ export function hostHelpers(job: PromptContext, queue: Queue): Record<string, He
     ask: ({ args }) => queue.inOrder(() => ask(job, textOf(args[0]))),
     digest: (call) => queue.inOrder(() => digest(job, call)),
     screen: (call) => screen(job, count(call, "lines"), call.condition),
+    config: (call) => config(job, queue, call, shown),
+    check: () => queue.inOrder(() => check(job)),
     machine: () => machine(job),
     notes: () => notes(job),
     media: (call) =>
@@ -128,6 +132,35 @@ async function ask(job: PromptContext, question: string): Promise<string> {
   }
   job.run.read("ask", question, job.intake.spendText(answer));
   return answer;
+}
+
+async function config(job: PromptContext, queue: Queue, call: HelperCall, shown: ShownFile[]): Promise<string> {
+  const paths = pathsOf(call.args);
+  const names = paths.filter((path) => path !== "-");
+  const loading = import("./config.ts");
+  const [piped, tree, { showConfigs, tellOfIncludes }] = await Promise.all([
+    !names.length || paths.includes("-")
+      ? stdinHelper(job, queue, { ...call, args: [], options: {}, condition: false })
+      : undefined,
+    queue.inOrder<ConfigTree>(async () =>
+      names.length ? (await loading).readConfigs(job, names) : { files: [], omissions: [] }
+    ),
+    loading,
+  ]);
+  if (piped === EARLIER_INPUT) return piped;
+  // What is piped may be a part of a file, as from an editor, so nothing is looked for on its account.
+  if (piped !== undefined) tree.files.unshift({ name: "-", text: piped, writable: false, isNamed: true });
+  shown.push(...tree.files);
+  await tellOfIncludes(job, tree);
+  // Once the lines that hosts have in common are taken out, no count would be right.
+  return showConfigs(tree, isOn(call.options.numbered) && !job.invocation.fleet?.together);
+}
+
+async function check(job: PromptContext): Promise<string> {
+  const command = job.invocation.check;
+  if (command === undefined) return "";
+  const { runCheck, showCheck } = await import("./config.ts");
+  return showCheck(command, await (job.check.result ??= runCheck(job, command)));
 }
 
 /** Each file under its name. */

@@ -3,12 +3,11 @@ import { Overflow } from "../../base/caller.ts";
 import { Failure } from "../../base/failure.ts";
 import { Refusal, type Scope } from "../../policy/scope.ts";
 import { refuseUtf16 } from "../../privacy/utf16.ts";
-import { countFences } from "../output.ts";
 
 /** All that one call takes in, through every helper and nested prompt, held to the host's `max_input_bytes`. */
 export class Intake {
-  /** How many code fences the file that is to be replaced has of its own. */
-  fences = 0;
+  /** Where the answer stands for a file: the longest text that was read, which is taken to be that file. */
+  original = "";
   used = 0;
 
   /** With `exact`, the answer stands for a file, so input that cannot be kept byte for byte is refused. */
@@ -48,7 +47,7 @@ export class Intake {
     refuseUtf16(bytes, what);
     try {
       const text = new TextDecoder("utf-8", { fatal: this.exact, ignoreBOM: true }).decode(bytes);
-      if (this.exact) this.fences = Math.max(this.fences, countFences(text));
+      if (this.exact && text.length > this.original.length) this.original = text;
       return text;
     } catch {
       throw new Failure(`${what} is not UTF-8, so the answer could not keep its bytes`, {

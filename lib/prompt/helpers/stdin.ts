@@ -1,5 +1,6 @@
 // The caller's stdin: read once, whole or condensed, however many helpers and nested prompts use it.
 import { Buffer } from "node:buffer";
+import { within } from "../../base/async.ts";
 import { Overflow, type ReadOptions } from "../../base/caller.ts";
 import { swallow } from "../../base/debug.ts";
 import { Failure } from "../../base/failure.ts";
@@ -7,7 +8,7 @@ import { formatCount } from "../../base/units.ts";
 import type { DigestWriter } from "../../digest/digest.ts";
 import { refuseUtf16 } from "../../privacy/utf16.ts";
 import type { PromptContext } from "../context.ts";
-import { type HelperCall, isOn, textOf } from "./helpers.ts";
+import { type HelperCall, isOn, pathsOf, textOf } from "./helpers.ts";
 import type { Queue } from "./queue.ts";
 
 export const EARLIER_INPUT = "(no new input: see the earlier messages)";
@@ -17,6 +18,7 @@ export const LARGE_INPUT = 128 * 1024;
 
 const STDERR_HINT = "the command before may have failed, or written only to stderr: add 2>&1";
 const STILL_READING_MS = 1000;
+const PATIENCE_MS = 3000;
 const LONGEST_LINE = 65_536;
 const MOST_BYTES = 1024 ** 3;
 const MOST_LINES = 10_000_000;
@@ -38,8 +40,9 @@ export class Stdin {
     return this.#bytes !== undefined || this.#streamed;
   }
 
-  whole(): Promise<Uint8Array> {
-    return this.#bytes ??= this.#readWhole();
+  /** With `patience`, a stdin that stays silent for so many milliseconds counts as empty. */
+  whole(patience?: number): Promise<Uint8Array> {
+    return this.#bytes ??= this.#readWhole(patience);
   }
 
   /** A large input as a digest. */
@@ -62,7 +65,7 @@ export class Stdin {
     return text.replace(/^\ufeff/, "").replace(/\r?\n$/, "");
   }
 
-  async #readWhole(): Promise<Uint8Array> {
+  async #readWhole(patience?: number): Promise<Uint8Array> {
     if (this.#streamed) throw alreadyRead();
     const { run, intake } = this.job;
     const read = run.read("stdin");
@@ -72,7 +75,16 @@ export class Stdin {
       intake.spend(chunk.length);
       chunks.push(Buffer.from(chunk));
     };
-    await readToEndOrEnter(this.job, { limit: intake.room, onData }).catch(intake.rethrow);
+    const reading = readToEndOrEnter(this.job, { limit: intake.room, onData, flow: patience ? "live" : undefined });
+    if (patience) {
+      let isOver = false;
+      await within(patience, reading.then(() => isOver = true, () => isOver = true));
+      if (!isOver && !chunks.length) {
+        await this.job.tell(`nothing came on stdin within ${patience / 1000} seconds, so it is not sent`);
+        return new Uint8Array();
+      }
+    }
+    await reading.catch(intake.rethrow);
     return Buffer.concat(chunks);
   }
 
@@ -115,10 +127,11 @@ function alreadyRead(): Failure {
 }
 
 /** Reads stdin. A pipe such as `tail -f` never ends, so a person who is watching may end it with Enter. */
-async function readToEndOrEnter({ caller, signal }: StdinContext, { limit, onData }: ReadOptions): Promise<void> {
+async function readToEndOrEnter({ caller, signal }: StdinContext, options: ReadOptions): Promise<void> {
+  const { limit, onData } = options;
   const { stdin, stdout, stderr } = caller.terminal;
   // With stdout in a pipe, a pager may be reading the keys.
-  if (stdin || !stdout || !stderr) return await caller.readStdin({ limit, onData });
+  if (stdin || !stdout || !stderr) return await caller.readStdin(options);
 
   const over = new AbortController();
   const entered = Promise.withResolvers<void>();
@@ -130,8 +143,8 @@ async function readToEndOrEnter({ caller, signal }: StdinContext, { limit, onDat
   let unfinished: Uint8Array = new Uint8Array();
 
   function offer(): void {
-    const options = { signal: AbortSignal.any([signal, over.signal]) };
-    asking = caller.ask("promptssh: still reading stdin; Enter sends what has come so far\n", options)
+    const until = { signal: AbortSignal.any([signal, over.signal]) };
+    asking = caller.ask("promptssh: still reading stdin; Enter sends what has come so far\n", until)
       .then((line) => line !== undefined && entered.resolve(), swallow);
   }
   function receive(chunk: Uint8Array): void | Promise<void> {
@@ -166,7 +179,11 @@ export function stdinHelper(job: PromptContext, queue: Queue, call: HelperCall):
   const typed = caller.terminal.stdin && !stdin.isTouched;
   if (typed && condition) return "";
   if (typed && job.invocation.continues) return EARLIER_INPUT;
-  const read = () => isOn(options.condense) ? stdin.condensed() : stdin.whole();
+  const beside = pathsOf([options.beside]);
+  if (beside.includes("-")) return "";
+  // A script may pass on a stdin that never ends, and that it did not mean for this command.
+  const patience = beside.length && !isOwnPipe(job) ? PATIENCE_MS : undefined;
+  const read = () => isOn(options.condense) ? stdin.condensed() : stdin.whole(patience);
   const fromTerminal = () =>
     job.spinner.paused(async () => {
       if (!stdin.isTouched) await job.tell(READING_TERMINAL);
@@ -174,6 +191,7 @@ export function stdinHelper(job: PromptContext, queue: Queue, call: HelperCall):
     });
   return (typed ? queue.inOrder(fromTerminal) : queue.alongside(read())).then(async (bytes) => {
     const text = job.intake.decode(bytes, "stdin");
+    if (beside.length) refuseFileList(text);
     if (/\S/.test(text)) return args.map(textOf).join("") + text;
     if (!condition) throw emptyStdin();
     if (isOn(options.strict)) await noteEmptyPipe(job);
@@ -181,13 +199,26 @@ export function stdinHelper(job: PromptContext, queue: Queue, call: HelperCall):
   });
 }
 
+/** On this machine, cron and CI give every command a pipe. A server can tell the session's from the command line's. */
+function isOwnPipe({ caller: { terminal }, run }: PromptContext): boolean {
+  return terminal.piped === true && (terminal.stderr || !run.scope.trusted);
+}
+
 /** `nginx -t | explain why`: the question was about something that never arrived. */
-async function noteEmptyPipe({ caller: { terminal }, run, stdin, tell }: PromptContext): Promise<void> {
-  if (!terminal.piped || stdin.isExplained) return;
-  stdin.isExplained = true;
-  // On this machine, cron and CI give every command an empty pipe.
-  if (terminal.stderr || !run.scope.trusted) throw emptyStdin();
-  await tell(`stdin is empty, so the question goes alone; ${STDERR_HINT}`);
+async function noteEmptyPipe(job: PromptContext): Promise<void> {
+  if (!job.caller.terminal.piped || job.stdin.isExplained) return;
+  job.stdin.isExplained = true;
+  if (isOwnPipe(job)) throw emptyStdin();
+  await job.tell(`stdin is empty, so the question goes alone; ${STDERR_HINT}`);
+}
+
+/** The rest of a `while read` loop's list is gone by now, and the loop must not seem to have finished. */
+function refuseFileList(text: string): void {
+  const lines = text.split(/[\n\0]/).filter(Boolean);
+  if (!lines.length || !lines.every((line) => /^[^\s:]*[/.][^\s:]+$/.test(line))) return;
+  throw new Failure("stdin holds a list of files, where an error message was expected", {
+    hint: "in a while read loop, add </dev/null to this command",
+  });
 }
 
 export function emptyStdin(): Failure {

@@ -1,0 +1,39 @@
+import assert from "node:assert/strict";
+import { includesOf } from "./includes.ts";
+
+function firstPatterns(path, text) {
+  const file = { name: path, path, text };
+  return includesOf(file, file).map(({ patterns }) => patterns[0]);
+}
+
+Deno.test("each program's way of including is followed", () => {
+  for (
+    const [path, text, ...expected] of [
+      ["/etc/nginx/nginx.conf", "http {\r\n\tinclude mime.types; # x\r\n# include off;\r\n}", "/etc/nginx/mime.types"],
+      ["/etc/nginx/sites-enabled/app", "server { include snippets/tls.conf; }", "/etc/nginx/snippets/tls.conf"],
+      ["/etc/httpd/conf/httpd.conf", 'ServerRoot "/srv/h"\nIncludeOptional conf.d/*.conf', "/srv/h/conf.d/*.conf"],
+      ["/etc/apache2/apache2.conf", "Include ports.conf", "/etc/apache2/ports.conf"],
+      ["/etc/ssh/sshd_config", 'include sshd_config.d/*.conf "/a b"', "/etc/ssh/sshd_config.d/*.conf", "/a b"],
+      [
+        "/pg/postgresql.conf",
+        "include_dir = 'conf.d'\t# x\n#include = 'y'",
+        "/pg/conf.d/*.conf",
+        "/pg/postgresql.auto.conf",
+      ],
+      ["/etc/mysql/my.cnf", "!includedir /etc/mysql/conf.d/", "/etc/mysql/conf.d/*.cnf"],
+      ["/etc/sudoers", "#includedir /etc/sudoers.d\n@include /etc/more", "/etc/sudoers.d", "/etc/more"],
+      ["/etc/rsyslog.conf", '$IncludeConfig /a/*.conf\ninclude(file="/b" mode="optional")', "/a/*.conf", "/b"],
+      ["/etc/unbound/unbound.conf", 'include-toplevel: "/u/*.conf"', "/u/*.conf"],
+      ["/etc/php/php-fpm.conf", "include=/p/*.conf", "/p/*.conf"],
+      ["/etc/caddy/Caddyfile", "import sites/*\nimport snippet", "/etc/caddy/sites/*"],
+      ["/src/x.py", "import os.path\nsource /etc/profile\n#include <stdio.h>\ninclude_all = yes"],
+      [
+        "/usr/lib/systemd/system/app.service",
+        "[Unit]",
+        "/usr/lib/systemd/system/app.service.d/*.conf",
+        "/etc/systemd/system/app.service.d/*.conf",
+        "/run/systemd/system/app.service.d/*.conf",
+      ],
+    ]
+  ) assert.deepEqual(firstPatterns(path, text), expected, path);
+});
