@@ -94,6 +94,14 @@ Deno.test("configuration files on this machine", async (t) => {
     assert.doesNotMatch(requests[0].text, /swordfish|MIIE/);
   });
 
+  await t.step("every value in a file of credentials is masked, whichever prompt reads it", async () => {
+    writeFiles(client.home, { ".env": "MAPS=tulips\n" });
+    for (const line of ["@ask -f .env why", "@explain -f .env", "@analyze-config .env", "@fix-config .env"]) {
+      await run("NO CHANGES", line);
+      assert.match(lastSent(provider), /MAPS=PSSH_SECRET_/, line);
+    }
+  });
+
   await t.step("one line of a long file costs one edit, and the whole file is printed", async () => {
     const text = Array.from({ length: 800 }, (_, n) => `setting_${n} = ${n}\t# what it does\r\n`).join("");
     const { stdout } = await run(edit("", "setting_7 = 7", "setting_7 = 8"), "@fix-config", { stdin: text });

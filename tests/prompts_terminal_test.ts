@@ -58,6 +58,38 @@ for (const place of ["on a server", "locally"]) {
       assert.match(provider.requests.at(-1).text, /typed[^]*and now/);
     });
 
+    await t.step("a bare ask reads one line, which no shell sees", async () => {
+      provider.script = "heard";
+      await terminal.type(`${run}ask`);
+      await terminal.waitFor(/ask>$/);
+      await terminal.type("why can't it list files > 1G? $(id) *");
+      await terminal.waitFor(/heard\n\w+\$$/);
+      assert.equal(provider.requests.at(-1).body.messages.at(-1).content, "why can't it list files > 1G? $(id) *");
+    });
+
+    await t.step("a pipe that does not end is sent at Enter, in whole lines", async () => {
+      for (const name of ["explain", "ask what is this"]) {
+        provider.script = `sent by ${name}`;
+        await terminal.type(`printf 'one\\ntwo\\nhal' >growing; tail -f growing | ${run}${name}`);
+        await terminal.waitFor(/still reading stdin; Enter sends what has come so far$/);
+        await terminal.press("Enter");
+        await terminal.waitFor(`sent by ${name}`);
+        assert.match(provider.requests.at(-1).text, /<input>\none\ntwo\n\n<\/input>/);
+        // Not every tail notices that its reader has gone.
+        await terminal.press("C-c");
+        await terminal.waitFor(/\w\$$/);
+      }
+    });
+
+    await t.step("a pipe that ends after a while needs no key, and leaves the keys to the shell", async () => {
+      provider.script = echo;
+      assert.match(
+        await terminal.command(`{ echo a; sleep 2; printf b; } | ${run}explain`),
+        /<input>\na\nb\n<\/input>/,
+      );
+      assert.equal(await terminal.command("echo next"), "next\n");
+    });
+
     await t.step("an edit takes effect at the next call", async () => {
       provider.script = echo;
       for (const text of ["one", "two"]) {

@@ -26,7 +26,7 @@ const OUTCOMES = {
     sent.includes(OOM) && sent.includes("why did the app restart") && screen.includes("100,000 lines"),
   "Look at a part of a log": ({ sent }) => sent.includes(OOM) && !sent.includes("sshd["),
   "Read rotated logs together": ({ sent }) => sent.includes(OOM) && sent.includes(ROTATED),
-  "Audit a file that only root can read": ({ sent }) => sent.includes(BROKEN),
+  "Audit a file that only root can read": ({ sent }) => sent.includes("1: worker_procesess 2;\n2: events {}"),
   "See what would be sent": ({ sent, screen }) => !sent && screen.includes("DB_PASSWORD=PSSH_SECRET_"),
   "Fix a file, and undo the fix if it does not validate": ({ screen, config }) =>
     screen.includes("test is successful") && config === FIXED,

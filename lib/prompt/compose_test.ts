@@ -11,7 +11,7 @@ async function composed(text, input = {}, run = localHost().run) {
   const trips = [];
   const host = { name: "web1", run: (...args) => (trips.push("run"), run(...args)) };
   const caller = { terminal: { stdin: true }, readStdin: () => Promise.resolve(void trips.push("stdin")) };
-  const record = { scope: { settings: { max_input_bytes: 100_000 } }, read: () => ({}) };
+  const record = { scope: { settings: { max_input_bytes: 100_000 } }, read: () => ({}), masker: { expectFile() {} } };
   const intake = new Intake(record.scope, false);
   const job = {
     invocation: {},

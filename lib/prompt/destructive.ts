@@ -1,5 +1,5 @@
 // What a suggested command would destroy. It words a warning and guards nothing, so it knows the usual ways and not all.
-import { type Command, parse, type Redirect, type Word } from "unbash";
+import { type Command, parse, type Redirect } from "unbash";
 import { swallow } from "../base/debug.ts";
 
 const FILES = "deletes files";
@@ -110,8 +110,9 @@ function* harmsIn(node: unknown): Generator<string> {
     const { operator, target } = node as Redirect;
     if (/^(>|>\||&>)$/.test(operator) && target) yield* overwrites(target.value);
   }
-  // A word works out its parts only when asked.
-  for (const child of type === "Word" ? (node as Word).parts ?? [] : Object.values(node)) yield* harmsIn(child);
+  // These are worked out only when asked for, so they are not among a node's own values.
+  const { parts, script, value } = node as { parts?: unknown; script?: unknown; value?: unknown };
+  for (const child of new Set([...Object.values(node), parts, script, value])) yield* harmsIn(child);
 }
 
 function* overwrites(path: string): Generator<string> {

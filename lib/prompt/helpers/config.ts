@@ -136,7 +136,9 @@ function namedFile({ intake, run }: PromptContext, name: string, { status, outpu
   intake.spend(rest.length);
   // Decoded, a name that is not UTF-8 would name another file.
   const isWritable = writable === "yes" && !path!.includes("\ufffd");
-  return { name, path: path || undefined, text: intake.decode(rest, name), writable: isWritable, isNamed: true };
+  const text = intake.decode(rest, name);
+  for (const each of new Set([name, path!])) run.masker.expectFile(each, text.replace(/^\ufeff/, ""));
+  return { name, path: path || undefined, text, writable: isWritable, isNamed: true };
 }
 
 /** `answers` is how many of the calls must be answered. */

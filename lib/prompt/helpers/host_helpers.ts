@@ -17,7 +17,7 @@ import { machine, notes, screen } from "./surroundings.ts";
 export function hostHelpers(job: PromptContext, queue: Queue, shown: ShownFile[]): Record<string, Helper> {
   const text = (script: (path: string) => string, call: HelperCall) => {
     const path = pathOf(call);
-    return readFile(job, queue, path, script(shellPath(path)), (bytes) => job.intake.decode(bytes, path));
+    return readFile(job, queue, path, script(shellPath(path)), (bytes) => fileText(job, path, bytes));
   };
   const lines = (command: string): Helper => (call) =>
     text((path) => `${command} -n ${count(call, "lines") ?? 10} ${path}`, call);
@@ -73,6 +73,13 @@ function readFile<T>(
       return use(output);
     },
   });
+}
+
+/** The masker hears the name, since every value in a file of credentials is a secret. */
+function fileText({ intake, run }: PromptContext, path: string, bytes: Uint8Array): string {
+  const text = intake.decode(bytes, path);
+  run.masker.expectFile(path, text);
+  return text;
 }
 
 function lastLines(output: Uint8Array, lines: number): string {
@@ -168,10 +175,10 @@ async function files(job: PromptContext, queue: Queue, { args, options }: Helper
   function read(path: string): string | Promise<string> {
     const cat = `cat ${shellPath(path)}`;
     if (path === "-") return "(see the input)";
-    if (!isOn(options.condense)) return readFile(job, queue, path, cat, (bytes) => job.intake.decode(bytes, path));
+    if (!isOn(options.condense)) return readFile(job, queue, path, cat, (bytes) => fileText(job, path, bytes));
     const isLarge = `[ -f ${shellPath(path)} ] && [ -n "$(find -L ${shellPath(path)} -size +${LARGE_INPUT / 512})" ]`;
     return readFile(job, queue, path, `if ${isLarge}; then printf L; else printf S; ${cat}; fi`, (bytes) => {
-      if (bytes[0] === "S".charCodeAt(0)) return job.intake.decode(bytes.subarray(1), path);
+      if (bytes[0] === "S".charCodeAt(0)) return fileText(job, path, bytes.subarray(1));
       return digestOf(job, [path], {});
     });
   }
