@@ -2,18 +2,19 @@
 import assert from "node:assert/strict";
 import { ask, fails, scopeOf, temporaryStore } from "../../tests/lab/gateway.ts";
 import { freePort, must, until } from "../../tests/lab/process.ts";
+import { writeTinyModel } from "../../tests/lab/tiny_model.ts";
 import { TOOLS } from "../tools/definitions.ts";
 import { checkProvider } from "./describe.ts";
 import { TooLarge } from "./types.ts";
 
-const [TINY_MODEL, SERVERS] = [Deno.env.get("TINY_MODEL"), Deno.env.get("MODEL_SERVERS")];
-const ignore = !TINY_MODEL || !SERVERS;
+const SERVERS = Deno.env.get("MODEL_SERVERS");
+const ignore = !SERVERS;
 const ANSWER = /^ ?The server looks healthy ✓$/;
 
 async function startServer(program, context, { args, ready }) {
   const home = Deno.makeTempDirSync();
   const port = freePort();
-  await must([TINY_MODEL, `${home}/tiny.gguf`, String(context)]);
+  writeTinyModel(`${home}/tiny.gguf`, context);
   const env = { HOME: home, TMPDIR: home, OLLAMA_HOST: `127.0.0.1:${port}`, OLLAMA_NO_CLOUD: "1" };
   const options = { args: args(port), cwd: home, env, clearEnv: true, stdin: "null", stdout: "null", stderr: "null" };
   const child = new Deno.Command(`${SERVERS}/${program}`, options).spawn();
