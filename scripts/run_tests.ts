@@ -16,7 +16,8 @@ try {
   const failed = cases.filter((text) => /<(failure|error)\b/.test(text)).length;
   const skipped = cases.filter((text) => /<skipped\b/.test(text)).length;
   if (skipped) console.log(`${skipped} skipped: they need root on Linux, or what README.md lists under Development`);
-  console.log(`${cases.length - failed - skipped} passed, ${failed} failed`);
+  // A file that cannot be loaded has no case in the report.
+  console.log(`${cases.length - failed - skipped} passed, ${failed || Number(!success)} failed`);
   Deno.exitCode = success && !(skipped && Deno.env.get("PROMPTSSH_SKIP_NOTHING")) ? 0 : 1;
 } finally {
   Deno.removeSync(scratch, { recursive: true });

@@ -80,7 +80,7 @@ Deno.test("check finds a default, a member and a pin that name no model", async 
 Deno.test("the built-in prompts have no error and no warning", async () => {
   await using client = makeClient();
   const { stdout, stderr } = await client.run(["check"]);
-  assert.deepEqual([stdout, stderr], ["7 prompts: 0 errors, 0 warnings\n", ""]);
+  assert.deepEqual([stdout, stderr], ["8 prompts: 0 errors, 0 warnings\n", ""]);
 });
 
 Deno.test("enable makes a local command, and neither it nor disable touches another", async () => {
@@ -146,6 +146,8 @@ Deno.test("import adds the hosts of ssh-remote.json, and leaves the config's own
     "D 1080",
     { type: "remote", remotePort: 1, localPort: 2 },
     { localPort: 3, remoteHost: "h", remotePort: 4 },
+    { remotePort: 8081, localHost: "127.0.0.1", localPort: 3000 },
+    { remotePort: 5, localPort: 6 },
   ];
   const json = {
     hosts: [
@@ -173,12 +175,30 @@ Deno.test("import adds the hosts of ssh-remote.json, and leaves the config's own
         "DynamicForward=1080",
         "RemoteForward=1 localhost:2",
         "LocalForward=3 h:4",
+        "RemoteForward=8081 127.0.0.1:3000",
+        "RemoteForward=5 localhost:6",
       ],
     },
     { host: "Web-1", target: "web", path: "/var/www", groups: ["Staging-EU"], ssh_options: ["ForwardX11=yes"] },
   ]);
   await client.run(["import", "ssh-remote.json"]);
   assert.equal(reader(client)(CONFIG), text);
+});
+
+Deno.test("import keeps a name's accents, however they are composed", async () => {
+  const hosts = [{ name: "Tue\u0308", target: "a" }, { name: "Tu\u00eb" }, { name: "मुंबई", target: "b" }];
+  await using client = makeClient({ files: { "ssh-remote.json": JSON.stringify({ hosts }) } });
+  await client.run(["import", "ssh-remote.json"]);
+  assert.deepEqual(parseConfig(reader(client)(CONFIG)).ssh.map(({ host }) => host), ["Tu\u00eb", "मुंबई"]);
+});
+
+Deno.test("a subcommand that hides a host says how to reach the host", async () => {
+  await using client = makeClient({ sshConfig: "Host log\n  HostName 127.0.0.1\n", config: '[[ssh]]\nhost = "stats"' });
+  for (const name of ["log", "stats"]) {
+    assert.match((await client.run([name])).stderr, new RegExp(`also one of your hosts\n.*promptssh ssh ${name}`));
+  }
+  assert.equal((await client.run(["list"])).stderr, "");
+  assert.match((await client.run(["ssh", "-G", "log"])).stdout, /^hostname 127.0.0.1$/m);
 });
 
 for (

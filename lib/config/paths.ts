@@ -1,3 +1,5 @@
+import { swallow } from "../base/debug.ts";
+
 /** HOME or, where a service manager has set none, the account's. */
 export function homeDirectory(): string {
   // The last does not exist, and not even root can make it.
@@ -8,9 +10,9 @@ function accountHome(): string | undefined {
   try {
     // An import would slow every login.
     return globalThis.process.getBuiltinModule("node:os").userInfo().homedir;
-  } catch {
+  } catch (error) {
     // A container's user may have no account.
-    return undefined;
+    return swallow(error);
   }
 }
 

@@ -28,7 +28,7 @@ export async function importHosts(importer: Importer, file: string, text: string
   if (!hosts.size) throw new Failure(`${file} lists no hosts`, { hint: `it needs "hosts" or "groups"` });
 
   const old = readConfigText() ?? "";
-  const known = new Set(parseConfig(old, configFile()).ssh.map(({ host }) => host?.toLowerCase()));
+  const known = new Set(parseConfig(old, configFile()).ssh.map(({ host }) => host?.normalize().toLowerCase()));
   let added = "";
   let count = 0;
   for (const [name, { items, groups }] of hosts) {
@@ -78,7 +78,7 @@ function hostsOf(root: Item): Map<string, { items: Item[]; groups: Set<string> }
 
 /** A name for display, such as "Web (EU)", becomes one that can be typed and is no glob. */
 function asWord(name: string): string {
-  return name.replace(/[^\p{L}\p{N}_.-]+/gu, "-").replace(/^-+|-+$/g, "");
+  return name.normalize().replace(/[^\p{L}\p{M}\p{N}_.-]+/gu, "-").replace(/^-+|-+$/g, "");
 }
 
 function entryOf(host: string, items: readonly Item[], groups: string[]): ImportedHost {
@@ -103,7 +103,7 @@ function entryOf(host: string, items: readonly Item[], groups: string[]): Import
 
 const FORWARDS: Readonly<Record<string, string>> = { l: "LocalForward", r: "RemoteForward", d: "DynamicForward" };
 
-/** ssh's own notation, with or without `-L`, `-R` or `-D`, or an object. One that names no direction is local. */
+/** ssh's own notation, with or without `-L`, `-R` or `-D`, where no flag means `-L`; or an object. */
 function forwardOf(forward: unknown, host: string): string {
   const text = isTable(forward) ? notationOf(forward) : String(forward);
   const [, kind = "l", spec = ""] = /^\s*(?:-?(l|r|d)(?:ocal|emote|ynamic)?(?:forward)?(?:[\s:=]+|(?=\d)))?(.*)$/is
@@ -124,7 +124,9 @@ function forwardOf(forward: unknown, host: string): string {
 }
 
 function notationOf(forward: Item): string {
-  const kind = String(forward.type ?? forward.direction ?? forward.kind ?? "local").replace(/^reverse$/i, "remote");
+  // pi-local2ssh's own name no direction: the server listens on `remotePort`, and `localHost` is where that leads.
+  const implied = forward.remotePort && (forward.localHost || !forward.remoteHost) ? "remote" : "local";
+  const kind = String(forward.type ?? forward.direction ?? forward.kind ?? implied).replace(/^reverse$/i, "remote");
   const [near, far] = /^-?r/i.test(kind) ? ["remote", "local"] : ["local", "remote"];
   const bind = forward.bindAddress ?? forward[`${near}Host`];
   const listen = [bind, forward[`${near}Port`] ?? forward.listenPort ?? forward.port].filter(Boolean).join(":");

@@ -1,6 +1,7 @@
 import { Buffer } from "node:buffer";
 import { readUsage, type Usage } from "../../args/usage.ts";
 import { type Caller, Overflow } from "../../base/caller.ts";
+import { swallow } from "../../base/debug.ts";
 import { Failure, usageFailure } from "../../base/failure.ts";
 import { loadConfig } from "../../config/config.ts";
 import { decodeText, MAX_FILE_BYTES, type Source, sourceOf } from "../../prompt/file/source.ts";
@@ -53,8 +54,9 @@ export async function main(caller: Caller): Promise<number | void> {
 function enablesByDefault(): boolean {
   try {
     return loadConfig().import.enable ?? false;
-  } catch {
+  } catch (error) {
     // The import may be what replaces a broken config.
+    swallow(error);
     return false;
   }
 }

@@ -69,7 +69,9 @@ export function writeWhole(path: string, text: string): void {
   let real = path;
   try {
     real = Deno.realPathSync(path);
-  } catch { /* It is new. */ }
+  } catch (error) {
+    if (!(error instanceof Deno.errors.NotFound)) throw error;
+  }
   const staged = Deno.makeTempFileSync({ dir: real.slice(0, real.lastIndexOf("/")), prefix: ".import" });
   Deno.writeTextFileSync(staged, text);
   Deno.renameSync(staged, real);
