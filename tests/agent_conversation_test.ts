@@ -67,14 +67,14 @@ Deno.test("a conversation with the agent", async (t) => {
     assert.match(await say(CTRL_C), /stopped/);
     await until(() => provider.requests[0].cancelled);
     await say({ key: "Up" }, /tell me$/);
-    await say("", /Again\.\n.*>$/);
+    await say("", /Again\.\n\[context 15 tokens, \d+% full; so far \d+ in, \d+ out\]\n.*>$/);
     assert.match(provider.requests[1].text, /the server's[^]*tell me$/);
   });
 
   await t.step("a paste of several lines is one message, and Tab completes a command", async () => {
     play(provider, "Seen.");
     await terminal.write("\x1b[200~a trace:\r!touch pasted\r\tend\x1b[201~");
-    await say("", /Seen\.\n.*>$/);
+    await say("", /Seen\.\n[^]*>$/);
     assert.ok(provider.requests[0].text.endsWith("a trace:\n!touch pasted\n\tend"));
     await terminal.write("/ssh pw");
     await say({ key: "Tab" }, /d$/);

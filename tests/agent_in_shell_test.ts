@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { call, CTRL_C, dialogue, play, QUESTION, results } from "./agent_helpers.ts";
+import { call, CTRL_C, dialogue, PLACEHOLDER, play, QUESTION, results } from "./agent_helpers.ts";
 import { makeClient } from "./lab/client.ts";
 import { exists, until } from "./lab/process.ts";
 import { startProvider } from "./lab/provider.ts";
@@ -61,6 +61,22 @@ Deno.test("the agent in a session's shell", async (t) => {
     await say({ key: "C-d" }, SHELL);
     assert.deepEqual([server.logins(), exists(`${app}/never`)], [1, false]);
     assert.ok(!exists(`${client.home}/.local/state/promptssh/agent_history.v1.json`));
+  });
+
+  await t.step("with -c takes over a prompt's conversation and its secrets, and hands it back", async () => {
+    const restore = ({ text }) => call("write", { path: "restored", content: text.match(PLACEHOLDER)[0] });
+    play(provider, "It is too short.", restore, "Written.", "Gladly.", "Again.");
+    await say("echo password = Zk8vQ2pX7wLm4Tn9 | ask is this good", SHELL);
+    await say("promptssh agent -c write it down", QUESTION);
+    await say("y", SHELL);
+    assert.match(provider.requests[1].text, /is this good[^]*too short[^]*write it down$/);
+    assert.equal(Deno.readTextFileSync(`${app}/restored`), "Zk8vQ2pX7wLm4Tn9");
+    await say("promptssh agent -c thanks", SHELL);
+    assert.equal(results(provider).length, 1);
+    await say("ask -c what did you do", SHELL);
+    assert.deepEqual(results(provider), []);
+    assert.match(provider.requests[4].text, /called write.*PSSH_SECRET_[^]*Gladly/);
+    assert.ok(!JSON.stringify(provider.requests).includes("Zk8v"));
   });
 
   await t.step({

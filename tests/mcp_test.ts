@@ -11,7 +11,12 @@ const [YES, NO] = [{ action: "accept", content: { answer: "yes" } }, { action: "
 for (const era of Object.keys(ERAS)) {
   Deno.test(`an MCP client of the ${era} protocol`, async (t) => {
     await using server = await startServer({
-      files: { "dot.png": PNG, "app/db.conf": `port = 80\npassword = ${SECRET}\n` },
+      files: {
+        "dot.png": PNG,
+        "stock.conf": "password = changeme\n",
+        secret: "token = Hq7rT2mXv9Lp4Wz8\n",
+        "app/db.conf": `port = 80\npassword = ${SECRET}\n`,
+      },
     });
     await using user = makeClient({ server, config: '[[ssh]]\nallow = ["sh *", "uptime"]' });
     await using mcp = await open(user, ["web1:app"], { era, asks: true });
@@ -44,6 +49,11 @@ for (const era of Object.keys(ERAS)) {
       assert.ok(failed.isError && failed.text.startsWith("[web1:"));
       assert.ok((await call("write", { path: "x", content: "PSSH_SECRET_00000000" })).isError);
       assert.ok(!`${text} ${failed.text} ${asked}`.includes(SECRET) && !exists(`${app}/x`));
+    });
+
+    await t.step("is told which placeholder is a factory default", async () => {
+      const { text } = await call("read", { path: "~/stock.conf" });
+      assert.match(text, /password = (PSSH_SECRET_\w+)\n[^]*default values: \1/);
     });
 
     await t.step("gets an image as an image", async () => {
@@ -84,8 +94,8 @@ for (const era of Object.keys(ERAS)) {
       const messages = [];
       const options = { signal: cancel.signal, onprogress: ({ message }) => messages.push(message) };
       answers.push(YES);
-      const running = call("bash", { command: "echo $$ >pid; echo one; sleep 600" }, options);
-      await until(() => messages.some((message) => /1 line of output/.test(message)));
+      const running = call("bash", { command: "echo $$ >pid; printf '\\33[31m'; cat ~/secret; sleep 600" }, options);
+      await until(() => messages.some((message) => /1 line of output\ntoken = PSSH_SECRET_\w+$/.test(message)));
       cancel.abort();
       await assert.rejects(running);
       await until(async () => (await server.exec(`ps -o stat= -p $(cat ${app}/pid) | grep -v Z`)).status !== 0);
@@ -134,7 +144,7 @@ Deno.test("an MCP client moves only among the hosts that config.toml names", asy
 
   const [content] = (await call("read", { path: "db.conf" })).text.match(PLACEHOLDER);
   await call("ssh_connect", { host: "web2" });
-  assert.match((await call("write", { path: "copy", content })).text, /^\[web2:[^]*no placeholder/);
+  assert.match((await call("write", { host: "web2", path: "copy", content })).text, /^\[web2:[^]*no placeholder/);
   assert.ok(!exists(`${server.home}/copy`));
 
   assert.equal((await user.run(["mcp", "--mode", "auto"])).status, 2);

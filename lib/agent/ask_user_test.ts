@@ -19,7 +19,7 @@ Deno.test("with stderr redirected, the whole of a long command is in the questio
   };
   const command = Array.from({ length: 9000 }, (_, line) => `echo ${line}`).join("\n");
   const call = { tool: "bash", path: "/srv", command };
-  assert.deepEqual(await terminalApprover(caller, "web1").ask({ call, cautions: [] }), { answer: "yes" });
+  assert.deepEqual(await terminalApprover(caller, { hostName: "web1" }).ask({ call, cautions: [] }), { answer: "yes" });
   assert.ok(asked.length > 1 && asked.every((question) => question.length < 21_000));
   assert.equal(asked.join("").match(/echo \d+\n/g).length, 9000);
   assert.match(asked.at(-1), /9000 lines long\nAllow\? \[y\]es, \[n\]o/);

@@ -1,3 +1,4 @@
+import { swallow } from "../base/debug.ts";
 import type { Config } from "../config/config.ts";
 import { makePrivateDirectory, stateDirectory } from "../config/paths.ts";
 import { Masker } from "../privacy/masker.ts";
@@ -21,7 +22,7 @@ export function savedHistory(config: Config): History {
     },
     add(line) {
       lines = withLine(lines, line);
-      if (line.startsWith(" ") || line.length > LONGEST_SAVED) return;
+      if (!config.privacy.history || line.startsWith(" ") || line.length > LONGEST_SAVED) return;
       if (new Masker({ patterns: config.privacy.patterns }).mask(line) === line) save(file, withLine(load(file), line));
     },
   };
@@ -35,7 +36,8 @@ function withLine(lines: readonly string[], line: string): string[] {
 function load(file: string): string[] {
   try {
     return JSON.parse(Deno.readTextFileSync(file)).filter((line: unknown) => typeof line === "string");
-  } catch {
+  } catch (error) {
+    swallow(error);
     return [];
   }
 }
@@ -45,5 +47,7 @@ function save(file: string, lines: readonly string[]): void {
     makePrivateDirectory(stateDirectory());
     Deno.writeTextFileSync(`${file}.${Deno.pid}`, JSON.stringify(lines), { mode: 0o600 });
     Deno.renameSync(`${file}.${Deno.pid}`, file);
-  } catch { /* see above */ }
+  } catch (error) {
+    swallow(error);
+  }
 }

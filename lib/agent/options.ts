@@ -10,6 +10,8 @@ export interface AgentOptions {
   readonly model?: string;
   readonly maxSteps: number;
   readonly json: boolean;
+  /** `last` for `-c`, `pick` for `--resume`. */
+  readonly resume?: "last" | "pick";
   /** The words that are no flags. */
   readonly words: readonly string[];
 }
@@ -17,6 +19,8 @@ export interface AgentOptions {
 const MAX_STEPS = 50;
 
 const FLAGS: readonly Field[] = [
+  { name: "continue", short: "c", type: "boolean", description: "Continue the last conversation" },
+  { name: "resume", type: "boolean", description: "Pick an earlier conversation, and continue it" },
   MODE_FLAG,
   { name: "model", short: "m", type: "string", description: "A provider, provider/model, variant or group" },
   { name: "max-steps", type: "integer", description: `The most requests to the model for one task (${MAX_STEPS})` },
@@ -25,7 +29,8 @@ const FLAGS: readonly Field[] = [
 
 const ABOUT_TASKS = `With a task it does that and exits; a lone - in the task stands for stdin.
 Without one it holds a conversation, in which /help lists the commands.
-Exit status of a task: 0 done, 1 an error, 2 wrong usage, 3 the step limit, 4 a call was denied or refused.`;
+Exit status of a task: 0 done, 1 an error, 2 wrong usage, 3 the step limit,
+4 a call was denied or refused.`;
 
 /** Undefined once it has answered `--help`. */
 export async function readOptions(caller: Caller, line: string, about: string): Promise<AgentOptions | undefined> {
@@ -38,7 +43,8 @@ export async function readOptions(caller: Caller, line: string, about: string): 
   if (!given) return undefined;
   const { mode, model, json = false, "max-steps": maxSteps = MAX_STEPS } = given.flags;
   if (Number(maxSteps) < 1) throw usageFailure("--max-steps must be 1 or more");
-  return { mode, model, json, maxSteps, words: given.words } as AgentOptions;
+  const resume = given.flags.resume ? "pick" : given.flags.continue ? "last" : undefined;
+  return { mode, model, json, maxSteps, resume, words: given.words } as AgentOptions;
 }
 
 /** The task, or undefined for a conversation. Piped text is never a conversation: a line of it may start with `!`. */

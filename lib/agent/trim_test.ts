@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import assert from "node:assert/strict";
-import { sizeOf, trim } from "./trim.ts";
+import { trim, weightOf } from "./trim.ts";
 
 const user = (content) => ({ role: "user", content });
 const step = (id, ...sizes) => [
@@ -45,14 +45,14 @@ Deno.test("the task stays, every call keeps its result, and the rest fits", asyn
       const task = user("task");
       const expand = (name, list) => list.flatMap((sizes, at) => step(name + at, ...sizes));
       let trimmed = [user("first"), ...expand("a", earlier), task, ...expand("b", later)];
-      for (let last; last !== trimmed && sizeOf(trimmed) > budget;) trimmed = trim(last = trimmed, task, budget);
+      for (let last; last !== trimmed && weightOf(trimmed) > budget;) trimmed = trim(last = trimmed, task, budget);
       assert.ok(trimmed.includes(task));
       assert.equal(trimmed[0].role, "user");
       assert.deepEqual(
         trimmed.flatMap(({ toolCallId }) => toolCallId ?? []),
         trimmed.flatMap(({ toolCalls = [] }) => toolCalls.map(({ id }) => id)),
       );
-      assert.ok(sizeOf(trimmed) <= Math.max(budget, 600));
+      assert.ok(weightOf(trimmed) <= Math.max(budget, 600));
     }),
     { seed: 6 },
   );

@@ -8,6 +8,7 @@ import { Spinner } from "../terminal/spinner.ts";
 import { type ActionOptions, type ActionResult, detailOf } from "../tools/action.ts";
 import { describeCall } from "../tools/approval/wording.ts";
 import type { Workspace } from "../tools/workspace.ts";
+import { OutputFold } from "./fold.ts";
 
 export interface View {
   /** Shows that the model is at work, until its first word. */
@@ -21,20 +22,42 @@ export interface View {
   output(text: string): Promise<void>;
   finished(result: ActionResult): Promise<void>;
   notice(message: string): Promise<void>;
+  /** The whole of the last output that was folded. */
+  folded(): string | undefined;
   /** Ends a line that was left open, so that an error can follow. */
   settle(): Promise<void>;
 }
 
-/** The model's words go to stdout, or only its answer where that is no terminal. All else goes to stderr. */
-export function textView(caller: Caller): View {
+/** A runaway command must not flood a terminal or a log. Its result keeps the end of its output. */
+const MOST_SHOWN = 1_000_000;
+const NOT_SHOWN = "the rest of this command's output is not shown";
+
+/**
+ * The model's words go to stdout, or only its answer where that is no terminal. All else goes to stderr. With `folds`,
+ * a terminal is shown only the two ends of a long output.
+ */
+export function textView(caller: Caller, { folds = false } = {}): View {
   const { stdout } = caller.terminal;
   const color = caller.terminal.color && caller.terminal.stderr;
   let printer = new AnswerPrinter(caller);
   let spinner: Spinner | undefined;
   let midLine = false;
   let current = { host: "", heading: "", shown: false, command: false };
+  let fold: OutputFold | undefined;
+  let folded: string | undefined;
+  let shown = 0;
 
   async function output(text: string): Promise<void> {
+    if (folds && caller.terminal.stderr) {
+      fold ??= new OutputFold(caller.terminal.columns ?? 80, color);
+      return await caller.printError(fold.push(stripControls(text)));
+    }
+    if (shown > MOST_SHOWN) return;
+    shown += text.length;
+    await show(text);
+    if (shown > MOST_SHOWN) await line(notice(NOT_SHOWN));
+  }
+  async function show(text: string): Promise<void> {
     const clean = stripControls(text);
     if (!clean) return;
     midLine = !clean.endsWith("\n");
@@ -43,7 +66,11 @@ export function textView(caller: Caller): View {
   async function settle(): Promise<void> {
     await printer.end();
     printer = new AnswerPrinter(caller);
-    if (midLine) await output("\n");
+    if (midLine) await show("\n");
+    const ending = fold?.end();
+    folded = fold?.whole ?? folded;
+    fold = undefined;
+    if (ending) await caller.printError(ending);
   }
   async function line(text: string): Promise<void> {
     await settle();
@@ -53,18 +80,20 @@ export function textView(caller: Caller): View {
   return {
     settle,
     output,
+    folded: () => folded,
     thinking: (work) => (spinner = new Spinner(caller)).during(work),
     async text(piece) {
       await spinner?.stop();
       if (stdout) await printer.print(piece);
     },
     async said(text, final) {
-      if (!stdout) await (final ? printer.print(text) : output(text));
+      if (!stdout) await (final ? printer.print(text) : show(text));
       await settle();
     },
     called({ scope, toolbox }, call) {
       const detail = call.problem ? "" : detailOf(call.arguments, toolbox.directory);
       current = { host: scope.hostName, heading: oneLine(`● ${call.name} ${detail}`), shown: false, command: false };
+      shown = 0;
       return settle();
     },
     async started({ call, change, asked }) {
@@ -93,17 +122,25 @@ export function jsonView(caller: Caller): View {
   const emit = (type: string, fields: Record<string, unknown>) => caller.print(jsonLine({ type, ...fields }));
   const nothing = () => Promise.resolve();
   let current: { id: string; tool: string } | undefined;
+  let shown = 0;
   return {
     thinking: (work) => work,
     text: nothing,
     settle: nothing,
     started: nothing,
+    folded: () => undefined,
     said: (text) => text ? emit("text", { text }) : nothing(),
     called({ scope }, { id, name, arguments: args }) {
       current = { id, tool: name };
+      shown = 0;
       return emit("tool_call", { ...current, host: scope.hostName, arguments: args });
     },
-    output: (text) => emit("tool_output", { ...current, text }),
+    async output(text) {
+      if (shown > MOST_SHOWN) return;
+      shown += text.length;
+      await emit("tool_output", { ...current, text });
+      if (shown > MOST_SHOWN) await emit("notice", { message: NOT_SHOWN });
+    },
     finished: ({ text, failed, status, decision }) =>
       emit("tool_result", { ...current, ok: !failed, decision, status, text }),
     notice: (message) => emit("notice", { message }),

@@ -15,6 +15,7 @@ export const COMMANDS: Readonly<Record<string, Subcommand>> = {
   run: { summary: "run a prompt here, or on other hosts with --ssh-dest", load: () => import("./run.ts") },
   agent: { summary: "let an agent work on a host, under your approval", load: () => import("./agent.ts") },
   mcp: { summary: "serve the agent's tools to an MCP client", load: () => import("./mcp.ts") },
+  pi: { summary: "add /ssh to the coding agent pi, or remove it", load: () => import("./pi.ts") },
   list: { summary: "list the prompts", load: () => import("./prompts/list.ts") },
   new: { summary: "create a prompt", load: () => import("./prompts/new.ts") },
   edit: { summary: "edit a prompt", load: () => import("./prompts/edit.ts") },

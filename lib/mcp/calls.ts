@@ -1,114 +1,170 @@
 // One tool call from a client, from its arguments to its masked result.
-import { Failure, messageOf } from "../base/failure.ts";
+import { Failure } from "../base/failure.ts";
 import type { Masker } from "../privacy/masker.ts";
-import { oneLine } from "../terminal/controls.ts";
-import { type ActionRequest, explain, perform } from "../tools/action.ts";
-import type { Verdict } from "../tools/approval/approval.ts";
-import type { Chosen, Hosts } from "./hosts.ts";
-import { type Form, formFor } from "./question.ts";
-import { CallQueue } from "./turns.ts";
+import { oneLine, stripControls } from "../terminal/controls.ts";
+import { type ActionOptions, explain, perform } from "../tools/action.ts";
+import type { Approver } from "../tools/approval/approval.ts";
+import { restoreRequest, takeHost } from "../tools/routing.ts";
+import { ruleFor, saveRule } from "../tools/saved_rules.ts";
+import type { Workspace } from "../tools/workspace.ts";
+import { approvalForm, type Form, type FormAnswer, verdictOf, withoutSecrets } from "./forms.ts";
+import { describeStatus, type Hosts } from "./hosts.ts";
+import { CallQueue, type Ticket } from "./queue.ts";
+import { describeChange } from "../tools/approval/wording.ts";
 
 export interface ToolReply {
   text: string;
   image?: { mimeType: string; data: string };
   failed?: boolean;
+  /** For a client of our own, and never for its model. */
+  details?: Record<string, unknown>;
 }
 
 export interface CallContext {
   signal: AbortSignal;
   /** Undefined where the client cannot ask. */
-  elicit?(form: Form): Promise<Verdict | undefined>;
-  onOutput(text: string): void;
+  elicit?(form: Form): Promise<FormAnswer>;
+  /** A command's output as it comes, with the masker that it must pass through. */
+  onOutput(text: string, masker: Masker): void;
+}
+
+export interface ClientOptions {
+  /** The client is our own extension, so an answer in its dialog may save a rule, and it shows a change's diff. */
+  ownClient?: boolean;
 }
 
 const UNATTENDED = "the MCP client has no elicitation, or dismissed the question. The user can start " +
   "`promptssh mcp HOST --mode auto` and rely on the client's own approvals, or add an `allow` rule";
+const UNATTENDED_IN_PI = 'the user can run pi at a terminal, add an `allow` rule, or set `agent = "auto"`';
 
-export type Calls = (name: string, args: Record<string, unknown>, context: CallContext) => Promise<ToolReply>;
+/** Each host has a queue of its own. A call that waits for the user's answer holds up no other. */
+export class Calls {
+  readonly #queues = new Map<string, { queue: CallQueue; failedConnects: number }>();
 
-/** A call that waits for the user's answer holds up no other. */
-export function serveCalls(hosts: Hosts): Calls {
-  const turns = new CallQueue();
-  let failedMoves = 0;
+  constructor(private readonly hosts: Hosts, private readonly options: ClientOptions = {}) {}
 
-  return async (name, args, context) => {
-    const { signal, elicit } = context;
-    const failedBefore = failedMoves;
-    let endTurn: (() => void) | undefined;
-    async function elicitAside(form: Form): Promise<Verdict | undefined> {
-      endTurn?.();
-      const verdict = await elicit?.(form);
-      endTurn = await turns.take(signal);
-      return verdict;
-    }
-
+  /** It takes its place in the queue before it first waits. Only an abort is thrown. */
+  async call(tool: string, given: Record<string, unknown>, context: CallContext): Promise<ToolReply> {
+    const { hosts } = this;
+    let name: string | undefined;
     try {
-      endTurn = await turns.take(signal);
-      if (failedMoves > failedBefore && name !== "ssh_connect") {
+      const { host, args } = takeHost(given);
+      if (tool === "ssh_hosts") return { text: `${heading(hosts, this.#onlyHost())}${hosts.list()}` };
+      if (tool === "ssh_status") return this.#status(host);
+      if (tool === "ssh_connect" && (!host || (args.path != null && typeof args.path !== "string"))) {
+        throw new Failure("ssh_connect takes a host, and optionally a path, as strings");
+      }
+      name = hosts.nameFor(host);
+      using _expected = hosts.expect(name);
+      return await (tool === "ssh_connect"
+        ? this.#connect(name, (args.path ?? "") as string, context.signal)
+        : this.#act(name, tool, args, context));
+    } catch (error) {
+      context.signal.throwIfAborted();
+      return { ...reply(hosts, name, explain(error)), failed: true };
+    }
+  }
+
+  #lineOf(name: string): { queue: CallQueue; failedConnects: number } {
+    if (!this.#queues.has(name)) this.#queues.set(name, { queue: new CallQueue(), failedConnects: 0 });
+    return this.#queues.get(name)!;
+  }
+
+  #onlyHost(): string | undefined {
+    const [first, second] = this.hosts.workspaces.all;
+    return second ? undefined : first?.scope.hostName;
+  }
+
+  #status(host: string | undefined): ToolReply {
+    const { hosts } = this;
+    const places = hosts.workspaces.all.filter(({ scope }) => (host ?? scope.hostName) === scope.hostName);
+    if (places.length === 0) return reply(hosts, undefined, "Not connected. Call ssh_hosts, then ssh_connect.");
+    return { text: places.map((place) => reply(hosts, place.scope.hostName, describeStatus(place)).text).join("\n\n") };
+  }
+
+  async #connect(name: string, path: string, signal: AbortSignal): Promise<ToolReply> {
+    const line = this.#lineOf(name);
+    // As a write: whatever was sent after it must wait, however long the login takes.
+    const ticket = line.queue.enter("write", undefined);
+    try {
+      if (path || !this.hosts.opened(name)) await ticket.wait(false, signal);
+      const place = await this.hosts.connect(name, path, signal);
+      const several = this.#onlyHost() ? "" : "\nSeveral hosts are connected: every call must now pass host.";
+      return reply(this.hosts, name, describeStatus(place) + several);
+    } catch (error) {
+      line.failedConnects++;
+      throw error;
+    } finally {
+      ticket.leave();
+    }
+  }
+
+  async #act(name: string, tool: string, args: Record<string, unknown>, context: CallContext): Promise<ToolReply> {
+    const { signal } = context;
+    const line = this.#lineOf(name);
+    const failedBefore = line.failedConnects;
+    let ticket: Ticket = line.queue.enter(tool, args.path);
+    try {
+      // On a host that is not open yet it waits for any ssh_connect before it, which may name a directory.
+      const known = this.hosts.opened(name);
+      const reads = known !== undefined && ["read", "ls", "grep", "find"].includes(tool);
+      await ticket.wait(reads, signal);
+      if (line.failedConnects > failedBefore) {
         throw new Failure("not run: it was sent together with an ssh_connect that failed");
       }
-      return await callTool(hosts, name, args, { ...context, elicit: elicit && elicitAside });
-    } catch (error) {
-      if (name === "ssh_connect") failedMoves++;
-      signal.throwIfAborted();
-      return { ...reply(hosts.current, explain(error)), failed: true };
+      const place = await this.hosts.open(name, signal);
+      const elicit = context.elicit && (async (form: Form) => {
+        ticket.leave();
+        const answer = await context.elicit!(form);
+        ticket = line.queue.enter(tool, args.path);
+        await ticket.wait(reads, signal);
+        return answer;
+      });
+
+      let diff: string | undefined;
+      const onStart: ActionOptions["onStart"] = ({ call, change }) => {
+        if (!change || !this.options.ownClient) return;
+        diff = describeChange(withoutSecrets(place.masker, { call, change, cautions: [] }, args).change!, false);
+      };
+      const { text, image, failed } = await perform(place, restoreRequest(place.masker, tool, args), {
+        kind: "mcp",
+        mask: true,
+        signal,
+        onStart,
+        onOutput: (text) => context.onOutput(text, place.masker),
+        approver: this.#approver(place, args, elicit),
+      });
+      const defaults = place.masker.noteOnDefaults(text);
+      const whole = heading(this.hosts, name) + text + (defaults ? `\n[${defaults}]` : "");
+      return { text: whole, image, failed, details: diff && !failed ? { diff } : undefined };
     } finally {
-      endTurn?.();
+      ticket.leave();
     }
-  };
-}
-
-async function callTool(
-  hosts: Hosts,
-  name: string,
-  args: Record<string, unknown>,
-  context: CallContext,
-): Promise<ToolReply> {
-  if (name === "ssh_hosts") return reply(hosts.current, hosts.list());
-  if (name === "ssh_connect") {
-    const { host, path } = args;
-    if (typeof host !== "string" || (path != null && typeof path !== "string")) {
-      throw new Failure("ssh_connect takes a host, and optionally a path, as strings");
-    }
-    await hosts.connect(host, path || undefined, context.signal);
   }
-  if (name === "ssh_connect" || name === "ssh_status") return reply(hosts.current, hosts.status());
-  if (!hosts.current) throw new Failure("not connected to a host", { hint: "call ssh_hosts, then ssh_connect" });
-  return await act(hosts.current, name, args, context);
-}
 
-async function act(
-  chosen: Chosen,
-  name: string,
-  args: Record<string, unknown>,
-  context: CallContext,
-): Promise<ToolReply> {
-  const { signal, elicit, onOutput } = context;
-  const place = await chosen.open(signal);
-  const { text, image, failed } = await perform(place, restored(place.masker, name, args), {
-    kind: "mcp",
-    mask: true,
-    signal,
-    onOutput,
-    approver: { unattended: UNATTENDED, ask: async (question) => await elicit?.(formFor(place, question, args)) },
-  });
-  return { text: heading(chosen) + text, image, failed };
-}
-
-function restored(masker: Masker, name: string, args: Record<string, unknown>): ActionRequest {
-  try {
-    return { name, arguments: masker.restoreValue(args), holdsSecret: masker.holdsSecret(JSON.stringify(args)) };
-  } catch (error) {
-    return { name, arguments: {}, problem: messageOf(error) };
+  #approver(place: Workspace, written: Record<string, unknown>, elicit: CallContext["elicit"]): Approver {
+    const { ownClient } = this.options;
+    return {
+      unattended: ownClient ? UNATTENDED_IN_PI : UNATTENDED,
+      async ask(question) {
+        const rule = ownClient ? ruleFor(place.scope, question) : undefined;
+        const answer = await elicit?.(approvalForm(place, question, written, rule));
+        if (!rule || answer !== "save") return verdictOf(answer);
+        saveRule(place.scope, rule);
+        return { answer: "yes" };
+      },
+    };
   }
 }
 
-function reply(chosen: Chosen | undefined, text: string): ToolReply {
-  return { text: heading(chosen) + (chosen?.terms.masker.mask(text) ?? text) };
+/** Our own words about a host, which may quote it. */
+export function reply(hosts: Hosts, name: string | undefined, text: string): ToolReply {
+  const masker = name === undefined ? undefined : hosts.policyOf(name)?.masker;
+  return { text: heading(hosts, name) + (masker?.mask(stripControls(text)) ?? stripControls(text)) };
 }
 
-function heading(chosen: Chosen | undefined): string {
-  if (!chosen) return "[no host]\n";
-  const { scope, masker } = chosen.terms;
-  return `[${scope.hostName}${chosen.place ? `:${oneLine(masker.mask(chosen.place.toolbox.directory))}` : ""}]\n`;
+function heading(hosts: Hosts, name: string | undefined): string {
+  const place = name === undefined ? undefined : hosts.opened(name);
+  if (place) return `[${name}:${oneLine(place.masker.mask(place.toolbox.directory))}]\n`;
+  return `[${hosts.fixed?.policy.scope.hostName ?? "no host"}]\n`;
 }

@@ -1,9 +1,8 @@
 // A call that may pause to ask. The protocol ends the request with a question and has the client repeat it with the
 // answer. The call itself waits here meanwhile, so that what runs is exactly what the user was shown.
 import { Failure } from "../base/failure.ts";
-import type { Verdict } from "../tools/approval/approval.ts";
 import type { CallContext, ToolReply } from "./calls.ts";
-import type { Form } from "./question.ts";
+import type { Form, FormAnswer } from "./forms.ts";
 
 /** `state` names the waiting call, and is good for one answer. */
 export type ExchangeStep = { reply: ToolReply } | { form: Form; state: string };
@@ -13,7 +12,7 @@ export interface Leg {
   /** The tool and its arguments, which each request of a call must repeat. */
   key: string;
   signal: AbortSignal;
-  onOutput(text: string): void;
+  onOutput: CallContext["onOutput"];
 }
 
 export const PATIENCE_MS = 600_000;
@@ -25,7 +24,7 @@ interface PendingCall {
 }
 
 export class Exchanges {
-  readonly #waiting = new Map<string, { call: PendingCall; answer(verdict: Verdict | undefined): void }>();
+  readonly #waiting = new Map<string, { call: PendingCall; answer(entered: FormAnswer): void }>();
   readonly #running = new Map<PendingCall, Promise<void>>();
 
   start(leg: Leg, canAsk: boolean, work: (context: CallContext) => Promise<ToolReply>): Promise<ExchangeStep> {
@@ -34,18 +33,18 @@ export class Exchanges {
     const running = work({
       signal: call.cancel.signal,
       elicit: canAsk ? (form) => this.#pause(call, form) : undefined,
-      onOutput: (text) => call.leg.onOutput(text),
+      onOutput: (text, masker) => call.leg.onOutput(text, masker),
     }).then((reply) => call.next.resolve({ reply }), (error) => call.next.reject(error));
     this.#running.set(call, running.finally(() => this.#running.delete(call)));
     return step;
   }
 
   /** Undefined if no such call is waiting: an answer is never taken for a question that was not put. */
-  resume(state: string, leg: Leg, verdict: Verdict | undefined): Promise<ExchangeStep> | undefined {
+  resume(state: string, leg: Leg, entered: FormAnswer): Promise<ExchangeStep> | undefined {
     const waiting = this.#waiting.get(state);
     if (waiting?.call.leg.key !== leg.key) return undefined;
     const step = this.#follow(waiting.call, leg);
-    waiting.answer(verdict);
+    waiting.answer(entered);
     return step;
   }
 
@@ -63,15 +62,15 @@ export class Exchanges {
     return call.next.promise;
   }
 
-  async #pause(call: PendingCall, form: Form): Promise<Verdict | undefined> {
+  async #pause(call: PendingCall, form: Form): Promise<FormAnswer> {
     const { signal } = call.cancel;
     signal.throwIfAborted();
     const state = crypto.randomUUID();
-    const { promise, resolve } = Promise.withResolvers<Verdict | undefined>();
+    const { promise, resolve } = Promise.withResolvers<FormAnswer>();
     const giveUp = () => resolve(undefined);
     const timer = setTimeout(giveUp, PATIENCE_MS);
     signal.addEventListener("abort", giveUp);
-    const answer = (verdict: Verdict | undefined) => void (this.#waiting.delete(state) && resolve(verdict));
+    const answer = (entered: FormAnswer) => void (this.#waiting.delete(state) && resolve(entered));
     this.#waiting.set(state, { call, answer });
     call.next.resolve({ form, state });
     return await promise.finally(() => {

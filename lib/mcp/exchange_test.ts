@@ -2,11 +2,11 @@ import assert from "node:assert/strict";
 import { Exchanges } from "./exchange.ts";
 
 const leg = (key) => ({ key, signal: new AbortController().signal, onOutput() {} });
-const YES = { answer: "yes" };
+const YES = "yes";
 
 Deno.test("an answer counts once, and only for the call that asked", async () => {
   const exchanges = new Exchanges();
-  const { state } = await exchanges.start(leg("ls"), true, async ({ elicit }) => ({ text: (await elicit({})).answer }));
+  const { state } = await exchanges.start(leg("ls"), true, async ({ elicit }) => ({ text: await elicit({}) }));
   assert.equal(exchanges.resume("made up", leg("ls"), YES), undefined);
   assert.equal(exchanges.resume(state, leg("rm"), YES), undefined);
   const resumed = exchanges.resume(state, leg("ls"), YES);

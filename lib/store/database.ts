@@ -18,7 +18,7 @@ const MIGRATIONS = [
    CREATE INDEX conversations_by_time ON conversations (at);
    CREATE TABLE shares (grouping TEXT NOT NULL, member TEXT NOT NULL, tokens INTEGER NOT NULL,
      PRIMARY KEY (grouping, member));`,
-  `CREATE TABLE agent_conversations (id TEXT PRIMARY KEY, at INTEGER NOT NULL, host TEXT NOT NULL, title TEXT NOT NULL,
+  `CREATE TABLE agent_conversations (id TEXT PRIMARY KEY, at INTEGER NOT NULL, hosts TEXT NOT NULL, title TEXT NOT NULL,
      size INTEGER NOT NULL, state TEXT NOT NULL);
    CREATE INDEX agent_conversations_by_time ON agent_conversations (at);
    CREATE TABLE trusted_directories (host TEXT NOT NULL, directory TEXT NOT NULL, trusted INTEGER NOT NULL,

@@ -55,6 +55,6 @@ function sizesOf({ cached, estimated, failed, ...call }: CallRecord): string {
   }`;
 }
 
-function localTime(at: number): string {
+export function localTime(at: number): string {
   return new Date(at - new Date(at).getTimezoneOffset() * 60_000).toISOString().slice(0, 19).replace("T", " ");
 }

@@ -10,7 +10,8 @@ import type { Toolbox, ToolDefinition } from "./types.ts";
 /** What holds for one host throughout a conversation, whether or not it is connected. */
 export interface ToolPolicy {
   readonly scope: Scope;
-  readonly mode: Mode;
+  /** Only the user changes it. */
+  mode: Mode;
   /** Knows this host's secrets and no others, so a placeholder from elsewhere is never restored here. */
   readonly masker: Masker;
   /** What need not be asked again: what the user answered `a` to, and the files that the model has read. */

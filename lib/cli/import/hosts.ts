@@ -1,6 +1,6 @@
 // pi-local2ssh's ssh-remote.json, as [[ssh]] entries.
 import { Failure, messageOf } from "../../base/failure.ts";
-import { parseConfig, readConfigText } from "../../config/config.ts";
+import { parseConfig, readConfigText, type SshEntry } from "../../config/config.ts";
 import { configFile } from "../../config/paths.ts";
 import { isTable } from "../../config/rules.ts";
 import { splitDestination } from "../../ssh/target.ts";
@@ -16,15 +16,34 @@ interface ImportedHost {
   ssh_options: string[];
 }
 
-/** Appends to config.toml, whose own text and entries stay as they are. */
-export async function importHosts(importer: Importer, file: string, text: string): Promise<void> {
+function parseHosts(file: string, text: string): ReturnType<typeof hostsOf> {
   let json: unknown;
   try {
     json = JSON.parse(text);
   } catch (error) {
     throw new Failure(`${file} is not valid JSON: ${messageOf(error)}`);
   }
-  const hosts = hostsOf(isTable(json) ? json : { hosts: json });
+  return hostsOf(isTable(json) ? json : { hosts: json });
+}
+
+/** The file's hosts, for use in place. One that cannot be read costs only itself. */
+export function listedHosts(file: string, text: string): { entries: SshEntry[]; problems: string[] } {
+  const problems: string[] = [];
+  const entries = [...parseHosts(file, text)].flatMap(([name, { items, groups }]) => {
+    try {
+      return parseConfig(tomlOf(entryOf(name, items, [...groups])), name).ssh;
+    } catch (error) {
+      if (!(error instanceof Failure)) throw error;
+      problems.push(`${file}: ${error.message}`);
+      return [];
+    }
+  });
+  return { entries, problems };
+}
+
+/** Appends to config.toml, whose own text and entries stay as they are. */
+export async function importHosts(importer: Importer, file: string, text: string): Promise<void> {
+  const hosts = parseHosts(file, text);
   if (!hosts.size) throw new Failure(`${file} lists no hosts`, { hint: `it needs "hosts" or "groups"` });
 
   const old = readConfigText() ?? "";

@@ -35,7 +35,7 @@ function searchPath(): string[] {
   return (variable("PATH") ?? "").split(":").filter(Boolean).map((each) => each.replace(/\/+$/, ""));
 }
 
-function findCommand(name: string): string | undefined {
+export function findCommand(name: string): string | undefined {
   return searchPath().map((directory) => `${directory}/${name}`).find((path) => {
     const info = infoOf(path, Deno.statSync);
     return info?.isFile && info.mode! & 0o111;
@@ -43,7 +43,7 @@ function findCommand(name: string): string | undefined {
 }
 
 /** The words that start this program. Behind the launcher, Deno and the bundle may move at the next upgrade. */
-function ownCommand(): string[] {
+export function ownCommand(): string[] {
   if (Deno.build.standalone) return [Deno.execPath()];
   const launcher = Deno.env.get("PROMPTSSH_LAUNCHER");
   return launcher ? [launcher] : [Deno.execPath(), "run", "-A", "--quiet", Deno.mainModule];

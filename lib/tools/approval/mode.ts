@@ -1,4 +1,5 @@
 import type { Field } from "../../args/field.ts";
+import { usageFailure } from "../../base/failure.ts";
 import { AGENT_MODES, type AgentMode } from "../../config/hosts.ts";
 import { Refusal, type Scope } from "../../policy/scope.ts";
 
@@ -33,4 +34,12 @@ export function loweredNotice(
 ): string | undefined {
   if (!flag || flag === mode) return undefined;
   return `the mode on ${scope.hostName} stays ${mode}: only \`agent\` under [[ssh]] in config.toml can raise it to ${flag}`;
+}
+
+/** For `/mode`, which has the same ceiling as the flag. */
+export function setMode(place: { readonly scope: Scope; mode: Mode }, typed: string): void {
+  const wanted = MODE_FLAG.choices!.find((mode) => mode === typed.toLowerCase()) as Mode | undefined;
+  if (!wanted) throw usageFailure(`the mode must be one of ${MODE_FLAG.choices!.join(", ")}`);
+  if (modeFor(place.scope, wanted) !== wanted) throw new Refusal(loweredNotice(place, wanted)!);
+  place.mode = wanted;
 }

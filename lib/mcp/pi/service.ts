@@ -1,0 +1,206 @@
+// What our extension for pi talks to: the tools for pi's model, and `/ssh` and `!` for its user. The extension passes
+// on only the listed tools from the model, so whatever reaches the others was typed.
+import { Failure, usageFailure } from "../../base/failure.ts";
+import type { Config } from "../../config/config.ts";
+import { homeDirectory } from "../../config/paths.ts";
+import { LOCAL, Refusal } from "../../policy/scope.ts";
+import { createMasker } from "../../privacy/redact.ts";
+import { listHosts } from "../../ssh/host_list.ts";
+import { oneLine, stripControls } from "../../terminal/controls.ts";
+import { explain } from "../../tools/action.ts";
+import { type Mode, setMode } from "../../tools/approval/mode.ts";
+import { runUsersCall } from "../../tools/by_user.ts";
+import { TOOLS } from "../../tools/definitions.ts";
+import { ProjectInstructions } from "../../tools/instructions.ts";
+import { mapProject, type PathMap } from "../../tools/path_map.ts";
+import { takeHost, withHostParameter } from "../../tools/routing.ts";
+import { locationOf, type Workspace } from "../../tools/workspace.ts";
+import { changeDirectory, Workspaces } from "../../tools/workspaces.ts";
+import { type CallContext, Calls, type ToolReply } from "../calls.ts";
+import { CONDUCT, listed } from "../catalogue.ts";
+import { formOf } from "../forms.ts";
+import { describeStatus, Hosts } from "../hosts.ts";
+import type { Service } from "../server.ts";
+
+const HELP = `/ssh               pick a host
+/ssh HOST[:PATH]   work on that host; earlier ones stay connected
+/ssh cd [PATH]     change the directory, or pick one
+/ssh pwd           show the host and directory
+/ssh hosts         list the hosts
+/ssh status        show the connection, the mode and the tools
+/ssh mode MODE     set what runs unasked here: read-only, ask, auto
+/ssh off           work on this machine again`;
+
+const HOST = "Another host that the user has connected to. Leave it out for the current one";
+const WHERE = "the server that the user has connected to";
+/** A project may be anywhere but in these, whose paths mean something on the server too. */
+const SYSTEM_PATH =
+  /^\/[^/]*$|^\/(home|Users)\/[^/]*$|^(\/private)?\/(etc|usr|opt|srv|run|lib|boot|proc|sys|dev|var(?!\/(tmp|folders)\/))\//;
+
+export class PiService implements Service {
+  readonly instructions = CONDUCT;
+  readonly tools = TOOLS.map((tool) => listed(withHostParameter(tool, HOST), WHERE));
+  readonly userTools = ["user_ssh", "user_bash", "user_briefing"];
+  readonly streams = true;
+  readonly hosts: Hosts;
+
+  readonly #calls: Calls;
+  readonly #projects = new ProjectInstructions();
+  /** The calls under way, the latest last. It is the one through which a password is asked. */
+  readonly #running = new Set<CallContext>();
+  #current?: Workspace;
+
+  /** `problems` are for the user, with the answer to the first `/ssh`. */
+  constructor(config: Config, mode: Mode | undefined, private readonly problems: string[]) {
+    const ask = async (question: string, { secret = false } = {}) => {
+      const form = formOf(stripControls(question).trim(), { title: secret ? "Password" : "Answer" });
+      return await [...this.#running].at(-1)?.elicit?.(form) || undefined;
+    };
+    // Such as "touch your security key".
+    const printError = (text: string) =>
+      Promise.resolve([...this.#running].at(-1)?.onOutput(text, createMasker(config)));
+    this.hosts = new Hosts(new Workspaces(config, { mode, caller: { ask, printError }, useLogin: true }));
+    this.#calls = new Calls(this.hosts, { ownClient: true });
+  }
+
+  /** Every reply says where the work now is, for the status bar. */
+  async call(tool: string, args: Record<string, unknown>, context: CallContext): Promise<ToolReply> {
+    this.#running.add(context);
+    let reply: ToolReply;
+    try {
+      reply = await this.#dispatch(tool, args, context);
+    } catch (error) {
+      context.signal.throwIfAborted();
+      const text = stripControls(explain(error));
+      reply = { text: this.#current?.masker.mask(text) ?? text, failed: true };
+    } finally {
+      this.#running.delete(context);
+    }
+    const place = this.#current &&
+      { host: this.#current.scope.hostName, directory: oneLine(this.#current.toolbox.directory) };
+    const problems = tool === "user_ssh" ? this.problems.splice(0).map((problem) => `\n${oneLine(problem)}`) : [];
+    return { ...reply, text: reply.text + problems.join(""), details: { ...reply.details, place } };
+  }
+
+  async #dispatch(tool: string, given: Record<string, unknown>, context: CallContext): Promise<ToolReply> {
+    if (tool === "user_ssh") return { text: await this.#ssh(String(given.line).trim(), context) };
+    const place = this.#place();
+    if (tool === "user_briefing") return await this.#briefing(place, context);
+    if (tool === "user_bash") {
+      const onOutput = (text: string) => context.onOutput(text, place.masker);
+      const { text, status } = await runUsersCall(place, "bash", given, { signal: context.signal, onOutput });
+      // The output has gone by. Without a status, the last line says what became of the command.
+      return { text: status === undefined ? text.split("\n").at(-1)! : "", details: { status } };
+    }
+    const { host = place.scope.hostName, args } = takeHost(given);
+    if (!this.hosts.opened(host)) {
+      throw new Refusal(`${host} is no host that the user has connected to`, { hint: "only the user can, with /ssh" });
+    }
+    return await this.#calls.call(tool, { ...args, host }, context);
+  }
+
+  #place(): Workspace {
+    if (!this.#current) throw new Failure("not connected to a host", { hint: "type /ssh to pick one" });
+    return this.#current;
+  }
+
+  async #ssh(line: string, context: CallContext): Promise<string> {
+    const [, word = "", rest = ""] = /^(\S*)\s*(.*)$/s.exec(line)!;
+    if (word === "mode") {
+      if (rest) setMode(this.#place(), rest);
+      return `the mode on ${this.#place().scope.hostName} is ${this.#place().mode}`;
+    }
+    if (word === "cd") {
+      const path = /^(['"])(.*)\1$/s.exec(rest)?.[2] ?? (rest || await this.#pickDirectory(context));
+      if (path) await changeDirectory(this.#place(), path, context.signal);
+    } else if (rest && !word.includes(":")) throw usageFailure(`/ssh ${word} takes nothing after it`, "see /ssh help");
+    if (["off", "disconnect", LOCAL].includes(word)) {
+      if (word === "disconnect" && this.#current) await this.hosts.workspaces.disconnect(this.#current);
+      this.#current = undefined;
+    } else if (word === "help") return HELP;
+    else if (word === "hosts") return this.#hostLines().map(({ line }) => line).join("\n");
+    else if (word === "status" && this.#current) return stripControls(describeStatus(this.#current));
+    else if (!["cd", "pwd", "status"].includes(word)) {
+      const typed = line || await this.#pickHost(context);
+      if (typed) await this.#connect(typed, context.signal);
+    }
+    return `working in ${oneLine(this.#current ? locationOf(this.#current) : `${LOCAL}:${Deno.cwd()}`)}`;
+  }
+
+  /** If it fails, nothing has changed. */
+  async #connect(typed: string, signal: AbortSignal): Promise<void> {
+    const destination = await this.hosts.resolve(typed);
+    if (!destination.target) throw usageFailure("/ssh off works on this machine");
+    const place = await this.hosts.workspaces.open(destination, signal);
+    place.pathMap ??= mapLocalDirectory(place.toolbox.directory);
+    this.#current = place;
+  }
+
+  #hostLines(): { name: string; line: string }[] {
+    const hosts = listHosts(this.hosts.workspaces.config);
+    if (hosts.length === 0) {
+      throw new Failure("neither config.toml, ssh's config nor ssh-remote.json names a host", {
+        hint: "type /ssh [USER@]HOST[:PATH]",
+      });
+    }
+    const firstGroup = ({ groups }: typeof hosts[number]) => groups[0] ?? "\uffff";
+    return hosts.toSorted((a, b) => firstGroup(a) < firstGroup(b) ? -1 : Number(firstGroup(a) > firstGroup(b)))
+      .map(({ name, target, path, groups }) => {
+        const facts = [target, path, ...groups.map((group) => `@${group}`), this.hosts.opened(name) && "(connected)"];
+        return { name, line: oneLine([name, ...facts].filter(Boolean).join("  ")) };
+      });
+  }
+
+  async #pickHost({ elicit }: CallContext): Promise<string | undefined> {
+    const hosts = this.#hostLines();
+    const chosen = await elicit?.(
+      formOf("Work on which host?", { title: "Host", enum: hosts.map(({ line }) => line) }),
+    );
+    return hosts.find(({ line }) => line === chosen)?.name;
+  }
+
+  async #pickDirectory({ elicit, signal }: CallContext): Promise<string | undefined> {
+    const { toolbox, scope } = this.#place();
+    for (let path = toolbox.directory;;) {
+      const names = [".", ...path === "/" ? [] : [".."], ...await toolbox.subdirectories(path, signal)];
+      const labels = names.map((name) => name === "." ? ". (this one)" : `${oneLine(name)}/`);
+      const answer = await elicit?.(formOf(oneLine(`${scope.hostName}:${path}`), { title: "Directory", enum: labels }));
+      const name = names[labels.indexOf(answer ?? "")];
+      if (name === undefined || name === ".") return name && path;
+      path = name === ".." ? path.replace(/\/[^/]*$/, "") || "/" : `${path.replace(/\/$/, "")}/${name}`;
+    }
+  }
+
+  /** For pi's system prompt. */
+  async #briefing(place: Workspace, { elicit, signal }: CallContext): Promise<ToolReply> {
+    const notices: string[] = [];
+    const project = await this.#projects.read(place, {
+      async ask(question) {
+        const answer = await elicit?.(formOf(question, { title: "Trust?", enum: ["not now", "yes", "never"] }));
+        return answer === undefined ? undefined : answer === "yes" || answer === "never" ? answer : "no";
+      },
+      onNotice: (message) => void notices.push(stripControls(message)),
+      signal,
+    });
+    const { pathMap, masker, scope } = place;
+    const others = this.hosts.workspaces.all.filter((other) => other !== place).map(({ scope }) => scope.hostName);
+    const facts = [
+      describeStatus(place).replace(/^Connection: .*\n/m, ""),
+      pathMap && `In a tool's path, but not in commands, ${pathMap.local} stands for ${pathMap.remote}.`,
+      others.length > 0 && `A tool's \`host\` may also name ${others.join(", ")}.`,
+      project,
+    ];
+    const opening =
+      `Your tools now work on the server ${scope.hostName}, over ssh, and not on the user's own machine. ` +
+      "It may be in production: look before you change. For root's rights, set sudo: true instead of typing sudo.";
+    const text = [`${opening} ${CONDUCT}`, masker.mask(stripControls(facts.filter(Boolean).join("\n\n")))].join("\n\n");
+    return { text, details: { notices } };
+  }
+}
+
+/** pi tells its model of the directory that it was started in. */
+function mapLocalDirectory(remote: string): PathMap | undefined {
+  const local = Deno.cwd();
+  if (local === homeDirectory() || local === remote) return undefined;
+  return mapProject(local, homeDirectory(), remote) ?? (SYSTEM_PATH.test(local) ? undefined : { local, remote });
+}

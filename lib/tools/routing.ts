@@ -1,0 +1,25 @@
+// Takes a model's call to the host that it names, with that host's secrets and no other's.
+import { Failure, messageOf } from "../base/failure.ts";
+import type { Masker } from "../privacy/masker.ts";
+import type { ActionRequest } from "./action.ts";
+import type { ToolDefinition } from "./types.ts";
+
+export function withHostParameter(tool: ToolDefinition, description: string): ToolDefinition {
+  const properties = { ...tool.parameters.properties as object, host: { type: "string", description } };
+  return { ...tool, parameters: { ...tool.parameters, properties } };
+}
+
+/** Parts `host` from the tool's own arguments. Many models fill in an optional parameter with null or nothing. */
+export function takeHost({ host, ...args }: Record<string, unknown>): { host?: string; args: Record<string, unknown> } {
+  if (host != null && typeof host !== "string") throw new Failure("host must be a host's name");
+  return { host: host || undefined, args };
+}
+
+/** A call as the model wrote it, with the secrets of the masker's host in place of their placeholders. */
+export function restoreRequest(masker: Masker, name: string, args: Record<string, unknown>): ActionRequest {
+  try {
+    return { name, arguments: masker.restoreValue(args), holdsSecret: masker.holdsSecret(JSON.stringify(args)) };
+  } catch (error) {
+    return { name, arguments: {}, problem: messageOf(error) };
+  }
+}
