@@ -41,7 +41,10 @@ Deno.test("with no config", async (test) => {
     OPENAI_API_KEY: "for-openai\r\n",
     OPENAI_BASE_URL: model.url,
     OPENAI_ORG_ID: "for-openai",
-    OPENAI_CUSTOM_HEADERS: "X-Key: for-openai",
+    OPENAI_CUSTOM_HEADERS: "X-Key: for-openai\nno name: 1",
+    OPENAI_LOG: "debug",
+    ANTHROPIC_CUSTOM_HEADERS: "Authorization: for-a-gateway",
+    ANTHROPIC_AUTH_TOKEN: "for-a-gateway",
     ANTHROPIC_API_KEY: "for-anthropic",
     PROMPTSSH_ANTHROPIC_ENDPOINT: model.url,
   };
@@ -55,7 +58,12 @@ Deno.test("with no config", async (test) => {
     await hi({ ...env, PROMPTSSH_PROVIDERS_DEFAULT: "anthropic" });
     await hi({ ...env, PROMPTSSH_OWN_ENDPOINT: model.url }, "-m", "own");
     const sent = model.requests.map(({ headers }) => [...headers.values()].filter((value) => value.includes("for-")));
-    assert.deepEqual(sent, [["Bearer for-openai"], ["Bearer for-anthropic"], []]);
+    assert.deepEqual(sent, [
+      ["Bearer for-openai"],
+      ["Bearer for-anthropic", "for-anthropic"],
+      ["Bearer for-anthropic"],
+      [],
+    ]);
   });
   await test.step("a running Ollama is used, with no model that it would forward", async () => {
     const models = [{ name: "big:cloud", remote_host: "elsewhere" }, { name: "nomic-embed-text" }, {

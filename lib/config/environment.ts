@@ -2,7 +2,17 @@ import { Failure } from "../base/failure.ts";
 import { PROVIDER_RULES, type ProviderSettings } from "./providers.ts";
 import { Mistake } from "./rules.ts";
 
-const TEXTS = ["model", "endpoint", "api_key", "api_key_command", "api", "system", "reasoning_effort"] as const;
+const TEXTS = [
+  "model",
+  "endpoint",
+  "api_key",
+  "api_key_command",
+  "api",
+  "system",
+  "reasoning_effort",
+  "region",
+  "project",
+] as const;
 const VALUES = ["temperature", "max_tokens", "cache_ttl", "stream", "top_p", "timeout", "context"] as const;
 
 /** A variable's value. An empty one counts as unset, and a line ending that came along from a file is dropped. */

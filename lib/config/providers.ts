@@ -14,7 +14,7 @@ import {
 } from "./rules.ts";
 
 /** The APIs that we speak. */
-const APIS = ["chat", "responses", "ollama"] as const;
+const APIS = ["chat", "responses", "messages", "ollama"] as const;
 export type Api = (typeof APIS)[number];
 
 /** What a flag, a prompt's front matter or `[providers]` may set. */
@@ -38,6 +38,10 @@ export interface ProviderSettings extends CallSettings {
   api_key?: string;
   api_key_command?: string;
   api?: Api;
+  /** Of Bedrock and Vertex. */
+  region?: string;
+  /** Of Vertex. */
+  project?: string;
   /** The model's context, in tokens. */
   context?: number;
   headers?: Record<string, string>;
@@ -46,19 +50,22 @@ export interface ProviderSettings extends CallSettings {
 }
 
 export interface KnownProvider {
-  endpoint: string;
+  /** A cloud has none, since its address depends on the account. */
+  endpoint?: string;
   /** Where its key usually is. */
   keyVariables: readonly string[];
   /** Used when nothing names a model. */
   model?: string;
 }
 
-export const KNOWN_PROVIDERS: ReadonlyMap<string, KnownProvider> = new Map([
-  ["openai", { endpoint: "https://api.openai.com/v1", keyVariables: ["OPENAI_API_KEY"], model: "gpt-5-mini" }],
+export const CLAUDE = "claude-sonnet-5-6";
+
+export const KNOWN_PROVIDERS: ReadonlyMap<string, KnownProvider> = new Map<string, KnownProvider>([
+  ["openai", { endpoint: "https://api.openai.com/v1", keyVariables: ["OPENAI_API_KEY"], model: "gpt-6.1-terra" }],
   ["anthropic", {
     endpoint: "https://api.anthropic.com/v1",
     keyVariables: ["ANTHROPIC_API_KEY"],
-    model: "claude-sonnet-4-6",
+    model: CLAUDE,
   }],
   ["google", {
     endpoint: "https://generativelanguage.googleapis.com/v1beta/openai",
@@ -70,9 +77,17 @@ export const KNOWN_PROVIDERS: ReadonlyMap<string, KnownProvider> = new Map([
     keyVariables: ["OPENROUTER_API_KEY"],
     model: "openrouter/auto",
   }],
-  ["minimax", { endpoint: "https://api.minimax.io/v1", keyVariables: ["MINIMAX_API_KEY"], model: "MiniMax-M2.7" }],
+  ["minimax", { endpoint: "https://api.minimax.io/v1", keyVariables: ["MINIMAX_API_KEY"], model: "MiniMax-M3" }],
   ["ollama", { endpoint: "http://127.0.0.1:11434", keyVariables: [] }],
+  ["bedrock", { keyVariables: ["AWS_BEARER_TOKEN_BEDROCK"] }],
+  ["vertex", { keyVariables: [] }],
+  ["foundry", { keyVariables: ["ANTHROPIC_FOUNDRY_API_KEY"] }],
 ]);
+
+/** Whether it is one of the clouds that serve Claude. */
+export function isCloud(provider: string): boolean {
+  return KNOWN_PROVIDERS.has(provider) && !KNOWN_PROVIDERS.get(provider)!.endpoint;
+}
 
 const endpoint = rule<string>(
   "an http:// or https:// address, with no user or password in it",
@@ -101,6 +116,8 @@ export const PROVIDER_RULES: Rules<ProviderSettings> = {
   api_key: text,
   api_key_command: word,
   api: oneOf(APIS),
+  region: word,
+  project: word,
   context: integer(1),
   headers(value, path) {
     const headers = mapOf(headerValue)(value, path);

@@ -3,25 +3,30 @@ import { Failure } from "../base/failure.ts";
 import { reserveTokens } from "../policy/limits.ts";
 import type { Run } from "../policy/run.ts";
 import type { CallRecord } from "../store/runs.ts";
-import type { Exchange, Reply, WireMessage } from "./api/api.ts";
-import { ask, requireWhole } from "./api/ask.ts";
+import type { Endpoint, Exchange, Reply, WireMessage } from "./api/api.ts";
+import { ask } from "./api/ask.ts";
 import { ProviderError } from "./api/errors.ts";
-import type { Endpoint } from "./api/http.ts";
 import { LAST_RESORT, noModel, type Route } from "./choose/choose.ts";
 import { withModel } from "./choose/discover.ts";
-import { keyOf } from "./choose/key.ts";
+import { keyOf, MissingKey } from "./choose/key.ts";
 import { type ModelTarget, nameOf } from "./choose/target.ts";
 import { sizeOf } from "./size.ts";
 import { type TokenUsage, TooLarge } from "./types.ts";
 
 /** The member with its key and its model. */
 export async function endpointOf(route: Route, target: ModelTarget, signal: AbortSignal): Promise<Endpoint> {
-  const key = await keyOf(target, signal);
   try {
+    const key = await keyOf(target, signal);
     return { target: await withModel({ target, key, signal }), key, signal };
   } catch (error) {
-    throw route.source === LAST_RESORT && error instanceof ProviderError ? noModel() : error;
+    throw route.source === LAST_RESORT && error instanceof ProviderError ? noModel() : withAlternative(route, error);
   }
+}
+
+/** Where a prompt file names a provider that the user lacks, the error also says how to do without it. */
+export function withAlternative({ alternative }: Route, error: unknown): unknown {
+  const isLacking = error instanceof MissingKey || (error instanceof ProviderError && error.unavailable);
+  return alternative && isLacking ? new Failure(error.message, { hint: `${alternative}; or ${error.hint}` }) : error;
 }
 
 export function newRecord(target: ModelTarget, messages: readonly WireMessage[]): CallRecord {
@@ -37,35 +42,42 @@ export async function attempt(run: Run, exchange: Exchange, record: CallRecord, 
   const elapsed = () => Math.round(performance.now() - started);
   run.calls.push(record);
   run.save();
-  let reply: Reply | undefined;
+  const usages: TokenUsage[] = [];
+  function onText(text: string): Promise<void> {
+    record.firstTokenMilliseconds ??= elapsed();
+    record.receivedBytes += sizeOf([{ content: text }]).bytes;
+    return exchange.onText(text);
+  }
   try {
-    reply = await ask({
-      ...exchange,
-      onText(text) {
-        record.firstTokenMilliseconds ??= elapsed();
-        record.receivedBytes += sizeOf([{ content: text }]).bytes;
-        return exchange.onText(text);
-      },
-    }, retries);
-    record.receivedBytes += sizeOf([{ parts: [], toolCalls: reply.toolCalls }]).bytes;
-    requireWhole(exchange, reply);
-    return reply;
+    return await ask({ ...exchange, onText }, retries, ({ toolCalls, usage }) => {
+      record.receivedBytes += sizeOf([{ parts: [], toolCalls }]).bytes;
+      if (isCounted(usage)) usages.push(usage);
+    });
   } catch (error) {
     record.failed = true;
     // A call that was cancelled or cut off has been paid for all the same.
     const isFree = error instanceof TooLarge || (error instanceof ProviderError && error.unspent);
     if (isFree && record.receivedBytes === 0) record.inputTokens = 0;
-    if (error instanceof Failure || exchange.signal.aborted) throw error;
-    throw new ProviderError(`${record.model} answered in a form that is not its API's`);
+    throw error;
   } finally {
     record.milliseconds = elapsed();
-    if (isCounted(reply?.usage)) Object.assign(record, reply.usage);
+    if (usages.length) Object.assign(record, totalOf(usages));
     else Object.assign(record, { outputTokens: Math.ceil(record.receivedBytes / 4), estimated: true });
     settle(record.inputTokens + record.outputTokens);
   }
 }
 
+function isCount(count: number | undefined): count is number {
+  return Number.isSafeInteger(count) && count! >= 0;
+}
+
 function isCounted(usage: TokenUsage | undefined): usage is TokenUsage {
   const counts = [usage?.inputTokens, usage?.outputTokens];
-  return counts.every((count) => Number.isSafeInteger(count) && count! >= 0) && counts.some(Boolean);
+  return counts.every(isCount) && counts.some(Boolean);
+}
+
+function totalOf(usages: readonly TokenUsage[]): TokenUsage {
+  const sum = (key: keyof TokenUsage) => usages.map((usage) => usage[key]).filter(isCount).reduce((a, b) => a + b, 0);
+  const cachedTokens = sum("cachedTokens");
+  return { inputTokens: sum("inputTokens"), outputTokens: sum("outputTokens"), ...cachedTokens && { cachedTokens } };
 }

@@ -35,7 +35,9 @@ export function earlierConversation(run: Run): Conversation | undefined {
 export function lastConversation(scope: Scope, pane: string | undefined): Conversation {
   const kept = latest.get(scope)?.get(pane);
   if (kept) return kept;
-  const stored = isStored(scope) ? loadConversation(scope.hostName, pane) : undefined;
+  const stored = isStored(scope)
+    ? loadConversation(scope.identity, pane) ?? loadConversation(scope.hostName)
+    : undefined;
   const hint = scope.trusted && !isStored(scope)
     ? "history is off under [privacy]"
     : "each terminal and tmux pane has its own conversation: run a prompt here without -c first";
@@ -61,7 +63,7 @@ export function keepConversation(scope: Scope, pane: string | undefined, convers
     const { role } = conversation.messages[index]!;
     return { role: role === "tool" ? "user" as const : role, content };
   });
-  saveConversation(scope.hostName, { model: conversation.model, messages }, pane);
+  saveConversation(scope.identity, { model: conversation.model, messages }, pane);
 }
 
 /** The earlier messages and the new ones. Together they are one input, or `-c` would be a way round the limit. */

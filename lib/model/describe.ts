@@ -1,17 +1,17 @@
 // What the session and `doctor` ask about the model without calling it.
+import { swallow } from "../base/debug.ts";
 import { Failure, messageOf } from "../base/failure.ts";
 import type { Config } from "../config/config.ts";
 import { countOtherProcesses } from "../policy/limits.ts";
 import { localScope, type Scope } from "../policy/scope.ts";
 import { createMasker } from "../privacy/redact.ts";
 import { storeTrouble } from "../store/writer.ts";
-import type { Reply } from "./api/api.ts";
-import { ask } from "./api/ask.ts";
-import { ProviderError } from "./api/errors.ts";
+import type { Endpoint, Reply, WireMessage } from "./api/api.ts";
+import { APIS, ask } from "./api/ask.ts";
 import { endpointOf } from "./attempt.ts";
 import { chooseRoute, type Route } from "./choose/choose.ts";
 import { listModels } from "./choose/discover.ts";
-import { apiOf, type ModelTarget, nameOf } from "./choose/target.ts";
+import { apiOf, isClaudeCloud, type ModelTarget, nameOf } from "./choose/target.ts";
 import { maskMessages } from "./masking.ts";
 
 /** One line, with no secret, on where this host's calls go. Never throws. */
@@ -30,7 +30,10 @@ export async function describeModel(scope: Scope): Promise<string> {
   }
 }
 
-/** Asks the default provider for its list of models, which costs nothing. Throws a Failure with the fix. */
+/**
+ * Asks the default provider for its list of models, which costs nothing. A cloud has none, and is greeted.
+ * Throws a Failure with the fix.
+ */
 export async function checkProvider(
   config: Config,
   signal: AbortSignal = new AbortController().signal,
@@ -45,13 +48,9 @@ async function checkMember(route: Route, member: ModelTarget, signal: AbortSigna
   const link = await endpointOf(route, member, signal);
   const { endpoint, model } = link.target.settings;
   const reached = `${nameOf(link.target)} at ${new URL(endpoint).origin}`;
-  let models: string[];
-  try {
-    models = await listModels(link);
-  } catch (error) {
-    if (!(error instanceof ProviderError) || ![404, 405].includes(error.httpStatus!)) throw error;
-    return `${reached}, which has no list of models to check against`;
-  }
+  if (isClaudeCloud(member.provider, endpoint)) return await greet(link).then(() => reached);
+  const models = await listModels(link);
+  if (!models) return `${reached}, which has no list of models to check against`;
   if (models.some((name) => [model, `${model}:latest`, `models/${model}`].includes(name))) return reached;
   // Elsewhere, aliases and deployments are not listed.
   if (apiOf(link.target, false) !== "ollama" || /cloud$/.test(model!)) {
@@ -60,30 +59,35 @@ async function checkMember(route: Route, member: ModelTarget, signal: AbortSigna
   throw new Failure(`Ollama has no model ${model}`, { hint: `run: ollama pull ${model}` });
 }
 
+/** Has the model answer, for a few tokens. Nothing of the user's is sent. */
+export function greet(endpoint: Endpoint): Promise<Reply> {
+  return askAside(endpoint, [{ role: "user", parts: [{ type: "text", text: "Answer with the one word OK." }] }]);
+}
+
 /** Does what would otherwise slow the first call. Sends nothing, and never throws. */
 export async function warmUp(scope: Scope): Promise<void> {
   await import("./gateway.ts");
   storeTrouble();
   countOtherProcesses(scope);
-  await chooseRoute(scope).catch(() => {});
+  const target = (await chooseRoute(scope).catch(swallow))?.members[0]?.target;
+  const api = target ? apiOf(target, false) : "ollama";
+  await APIS[api]();
+  if (api === "messages") await import("@anthropic-ai/sdk/client");
   // A regular expression is compiled on its second use.
-  for (const _ of [1, 2]) await rehearse(scope.config).catch(() => {});
+  for (const _ of [1, 2]) await rehearse(scope.config, api === "chat" ? api : "ollama").catch(swallow);
 }
 
-/** A whole exchange with a `data:` address, which needs no network. */
-export function rehearse(config: Config): Promise<Reply> {
-  const event = JSON.stringify({ choices: [{ delta: { content: "Ready." }, finish_reason: "stop" }] });
+/** A whole exchange with a `data:` address, which needs no network. One event serves both APIs. */
+export function rehearse(config: Config, api: "chat" | "ollama" = "chat"): Promise<Reply> {
+  const message = { content: "Ready." };
+  const event = JSON.stringify({ choices: [{ delta: message, finish_reason: "stop" }], message, done: true });
   const endpoint = `data:text/event-stream,${encodeURIComponent(`data: ${event}\n\ndata: [DONE]\n\n`)}`;
+  const target = { provider: "rehearsal", settings: { endpoint, api }, sources: {} };
   const messages = maskMessages(createMasker(config), [{ role: "user", content: "password=rehearsal-0" }]);
+  return askAside({ target, key: undefined, signal: new AbortController().signal }, messages);
+}
+
+function askAside(endpoint: Endpoint, messages: readonly WireMessage[]): Promise<Reply> {
   const ignore = () => Promise.resolve();
-  return ask({
-    target: { provider: "rehearsal", settings: { endpoint }, sources: {} },
-    key: undefined,
-    messages,
-    tools: [],
-    json: undefined,
-    signal: new AbortController().signal,
-    onText: ignore,
-    onNotice: ignore,
-  }, 0);
+  return ask({ ...endpoint, messages, tools: [], json: undefined, onText: ignore, onNotice: ignore }, 0);
 }

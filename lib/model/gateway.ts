@@ -1,13 +1,15 @@
 // The one way to a model, for prompts and the agent.
+import { swallow } from "../base/debug.ts";
 import { Failure } from "../base/failure.ts";
 import { plural } from "../base/units.ts";
 import type { Run } from "../policy/run.ts";
 import { Refusal, type Scope } from "../policy/scope.ts";
 import { REDACTED } from "../privacy/redact.ts";
+import { takeDamageNotice } from "../store/database.ts";
 import type { CallRecord } from "../store/runs.ts";
 import { storeTrouble } from "../store/writer.ts";
 import type { Reply } from "./api/api.ts";
-import { attempt, endpointOf, newRecord } from "./attempt.ts";
+import { attempt, endpointOf, newRecord, withAlternative } from "./attempt.ts";
 import { type CacheEntry, cacheEntry } from "./cache.ts";
 import { chooseRoute } from "./choose/choose.ts";
 import { charge, inTurn, noteFailure } from "./choose/group.ts";
@@ -20,7 +22,8 @@ import { type Answer, type ModelChoice, type ModelRequest, TooLarge } from "./ty
 
 export { previewCall } from "./preview.ts";
 
-const RETRIES = 2;
+/** Someone waits for a prompt, and can ask again. A task has more to lose. */
+const RETRIES = { prompt: 2, task: 4 };
 
 interface ModelCall {
   run: Run;
@@ -47,8 +50,9 @@ export async function callModel(run: Run, request: ModelRequest): Promise<Answer
   request.signal.throwIfAborted();
   run.admitRequest();
   const outgoing = await prepare(run, request);
-  const restorer = run.masker.restorer({ json: request.json !== undefined, mayQuote: request.mayQuote });
-  let text = "";
+  const newRestorer = () => run.masker.restorer({ json: request.json !== undefined, mayQuote: request.mayQuote });
+  const restorer = newRestorer();
+  let [text, streamed] = ["", 0];
   async function show(restored: string): Promise<void> {
     text += restored;
     if (restored) await request.onText?.(restored);
@@ -59,7 +63,8 @@ export async function callModel(run: Run, request: ModelRequest): Promise<Answer
     outgoing,
     started: false,
     onText(piece) {
-      call.started ||= piece !== "";
+      call.started ||= /\S/.test(piece);
+      streamed += piece.length;
       return show(restorer.push(piece));
     },
     onNotice: async (message) => await request.onNotice?.(message),
@@ -68,6 +73,11 @@ export async function callModel(run: Run, request: ModelRequest): Promise<Answer
 
   const { reply, record, entry } = await fromCache(call) ?? await fromProviders(call);
   await show(restorer.end());
+  if (streamed !== reply.text.length) {
+    // The start of the stream turned out to be reasoning.
+    const again = newRestorer();
+    text = again.push(reply.text) + again.end();
+  }
   await request.check?.(text);
   await entry?.save(reply.text);
   const message = restoreReply(run.masker, reply, text);
@@ -93,6 +103,8 @@ function* noticesFor({ run, request, outgoing }: ModelCall): Generator<string> {
   if (request.main && earlierConversation(run)?.redacted) {
     yield `secrets are never stored, so the model sees ${REDACTED} in their place in the earlier conversation`;
   }
+  const damage = takeDamageNotice();
+  if (damage) yield damage;
   const trouble = warned.has(run.scope) ? undefined : storeTrouble();
   if (trouble) {
     warned.add(run.scope);
@@ -102,7 +114,7 @@ function* noticesFor({ run, request, outgoing }: ModelCall): Generator<string> {
 
 function entryFor({ run, request, outgoing }: ModelCall, target: ModelTarget): Promise<CacheEntry> | undefined {
   if (request.tools?.length || !target.settings.cache_ttl) return undefined;
-  return cacheEntry(run.scope.hostName, target, outgoing.to(target), request.json);
+  return cacheEntry(run.scope.identity, target, outgoing.to(target), request.json);
 }
 
 async function fromCache(call: ModelCall): Promise<ModelResult | undefined> {
@@ -112,7 +124,7 @@ async function fromCache(call: ModelCall): Promise<ModelResult | undefined> {
     // Where the endpoint picks the model, an answer of one that it had before will not do.
     const named = target.settings.model
       ? target
-      : await endpointOf(route, target, signal).then((link) => link.target, () => target);
+      : await endpointOf(route, target, signal).then((link) => link.target, (error) => swallow(error) ?? target);
     const text = await (await entryFor(call, named))?.load();
     if (text === undefined) continue;
     const receivedBytes = sizeOf([{ content: text }]).bytes;
@@ -137,7 +149,10 @@ async function fromProviders(call: ModelCall): Promise<ModelResult> {
       await call.onNotice(`${error.message}; trying ${nameOf(members[index + 1]!)}`);
     }
   }
-  return await fromMember(call, members.at(-1)!, RETRIES);
+  const retries = RETRIES[call.request.tools?.length ? "task" : "prompt"];
+  return await fromMember(call, members.at(-1)!, retries).catch((error) => {
+    throw withAlternative(call.outgoing.route, error);
+  });
 }
 
 async function fromMember(call: ModelCall, member: ModelTarget, retries: number): Promise<ModelResult> {

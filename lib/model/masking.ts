@@ -1,7 +1,7 @@
 import { messageOf } from "../base/failure.ts";
 import type { Masker } from "../privacy/masker.ts";
 import { PLACEHOLDER } from "../privacy/placeholder.ts";
-import { type Reply, textOf, type WireCall, type WireMessage } from "./api/api.ts";
+import { parseArguments, type Reply, textOf, type WireCall, type WireMessage } from "./api/api.ts";
 import { partsOf } from "./size.ts";
 import type { AssistantMessage, Message, ToolRequest } from "./types.ts";
 
@@ -50,7 +50,10 @@ export function restoreReply(masker: Masker, reply: Reply, text: string): Assist
     role: "assistant",
     parts: [{ type: "text", text: reply.text }],
     // Providers refuse a conversation that holds arguments which are not JSON, even their own model's.
-    toolCalls: reply.toolCalls.map((call) => ({ ...call, arguments: JSON.stringify(parseArguments(call) ?? {}) })),
+    toolCalls: reply.toolCalls.map((call) => ({
+      ...call,
+      arguments: JSON.stringify(parseArguments(call.arguments) ?? {}),
+    })),
     reasoning: reply.reasoning,
   });
   return message;
@@ -58,21 +61,12 @@ export function restoreReply(masker: Masker, reply: Reply, text: string): Assist
 
 function restoreCall(masker: Masker, call: WireCall): ToolRequest {
   const { id, name, extra } = call;
-  const parsed = parseArguments(call);
+  const parsed = parseArguments(call.arguments);
   if (!parsed) return { id, name, extra, arguments: {}, problem: "the arguments are not a JSON object" };
   try {
     const holdsSecret = masker.holdsSecret(JSON.stringify(parsed));
     return { id, name, extra, arguments: masker.restoreValue(parsed), holdsSecret };
   } catch (error) {
     return { id, name, extra, arguments: {}, problem: messageOf(error) };
-  }
-}
-
-function parseArguments(call: WireCall): Record<string, unknown> | undefined {
-  try {
-    const value = JSON.parse(call.arguments.trim() || "{}");
-    return value?.constructor === Object ? value : undefined;
-  } catch {
-    return undefined;
   }
 }

@@ -33,7 +33,9 @@ export async function prepare(run: Run, request: ModelRequest): Promise<Outgoing
 
   const start = wire.findIndex((message) => message.role !== "system" || imagesOf(message).length);
   const opening = wire.slice(0, start < 0 ? undefined : start);
-  const hasPlaceholders = scope.config.privacy.mask && all.some((message) => textOf(message).includes(PREFIX));
+  // A task has the note from its first step: a start that changed later would miss the provider's cache.
+  const hasPlaceholders = scope.config.privacy.mask &&
+    (!!request.tools?.length || all.some((message) => textOf(message).includes(PREFIX)));
   const notes = [request.json && jsonNote(request.json.schema), hasPlaceholders && MASKING_NOTE];
   function to(target: ModelTarget): WireMessage[] {
     const setting = all[messages.length + systems.indexOf(target.settings.system ?? "")]!;

@@ -1,3 +1,4 @@
+import { swallow } from "../base/debug.ts";
 import { formatBytes, formatCount, plural } from "../base/units.ts";
 import type { Run } from "../policy/run.ts";
 import type { WireMessage } from "./api/api.ts";
@@ -17,13 +18,15 @@ export async function previewCall(run: Run, request: ModelRequest): Promise<stri
   const [member, ...spares] = inTurn(route);
   const named = member!.settings.model ? member! : await endpointOf(route, member!, request.signal).then(
     ({ target }) => target,
-    () => member!,
+    (error) => swallow(error) ?? member!,
   );
   const messages = to(named);
   const { bytes, tokens } = sizeOf(messages);
   const model = named.settings.model ? nameOf(named) : route.source === LAST_RESORT ? "none is set up" : named.provider;
   // Where the keys are and what the headers are called is no business of a server's.
-  const settings = shownSettings(named).filter(({ key }) => !/^(model|system|api_key|headers|extra_body)/.test(key));
+  const settings = shownSettings(named).filter(({ key }) =>
+    !/^(model|system|api_key|project|headers|extra_body)/.test(key)
+  );
   const lines = [
     `model: ${model}`,
     ...spares.length ? [`fails over to: ${spares.map(nameOf).join(", ")}`] : [],

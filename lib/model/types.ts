@@ -102,10 +102,12 @@ export interface Conversation {
 export interface TokenUsage {
   inputTokens: number;
   outputTokens: number;
+  /** Those of the input that the provider had cached, and charges less for. */
+  cachedTokens?: number;
 }
 
 export interface Answer {
-  /** With secrets restored. */
+  /** With secrets restored, and without reasoning, even where a missing tag let some through to `onText`. */
   text: string;
   toolCalls: readonly ToolRequest[];
   /** The same, to append to the conversation as it is. */

@@ -21,6 +21,8 @@ export interface CallRecord {
   receivedBytes: number;
   inputTokens: number;
   outputTokens: number;
+  /** Those of the input that the provider had cached. */
+  cachedTokens?: number;
   milliseconds: number;
   firstTokenMilliseconds?: number;
   cached?: boolean;

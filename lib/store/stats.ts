@@ -6,6 +6,8 @@ export interface Figures {
   failed: number;
   cached: number;
   inputTokens: number;
+  /** Those of the input that the provider had cached. */
+  cachedTokens: number;
   outputTokens: number;
   /** Medians over the answers that a model gave whole. Null without any. */
   firstTokenMilliseconds: number | null;
@@ -46,14 +48,15 @@ function by<T extends Sample>(entries: T[], nameOf: (entry: T) => string): Figur
 function figures(name: string, entries: readonly Sample[]): Figures {
   const calls = entries.flatMap((entry) => entry.calls);
   const timed = calls.filter(({ cached, failed, milliseconds }) => !cached && !failed && milliseconds > 0);
-  const sum = (some: CallRecord[], key: "inputTokens" | "outputTokens" | "milliseconds") =>
-    some.reduce((total, call) => total + call[key], 0);
+  const sum = (some: CallRecord[], key: "inputTokens" | "cachedTokens" | "outputTokens" | "milliseconds") =>
+    some.reduce((total, call) => total + (call[key] ?? 0), 0);
   return {
     name,
     runs: entries.length,
     failed: entries.filter(({ failed }) => failed).length,
     cached: entries.filter(({ calls }) => calls.every(({ cached }) => cached)).length,
     inputTokens: sum(calls, "inputTokens"),
+    cachedTokens: sum(calls, "cachedTokens"),
     outputTokens: sum(calls, "outputTokens"),
     firstTokenMilliseconds: median(timed.flatMap((call) => call.firstTokenMilliseconds ?? [])),
     milliseconds: median(timed.map((call) => call.milliseconds)),

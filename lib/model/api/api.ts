@@ -1,5 +1,8 @@
 // What the gateway and the providers' APIs exchange. All text here is masked.
+import { swallow } from "../../base/debug.ts";
+import type { Api } from "../../config/providers.ts";
 import type { ModelTarget } from "../choose/target.ts";
+import { sizeOf } from "../size.ts";
 import type { AssistantMessage, Message, ModelRequest, Part, TokenUsage, Tool } from "../types.ts";
 
 export interface WireMessage {
@@ -18,15 +21,20 @@ export interface WireCall {
   extra?: unknown;
 }
 
-export interface Exchange {
+export interface Endpoint {
   target: ModelTarget;
   key: string | undefined;
+  signal: AbortSignal;
+}
+
+export interface Exchange extends Endpoint {
   /** At most one system message, which comes first, unless the prompt put more further on. */
   messages: readonly WireMessage[];
   tools: readonly Tool[];
   json: ModelRequest["json"];
-  signal: AbortSignal;
   onText(text: string): Promise<void>;
+  /** The server sends the reasoning in a field of its own, so the text has none. */
+  onSeparateReasoning?(): void;
   onNotice(message: string): Promise<void>;
 }
 
@@ -40,6 +48,9 @@ export interface Reply {
   reasoning?: AssistantMessage["reasoning"];
 }
 
+/** The endpoint is Ollama's /v1, which cuts a long input short without a word. */
+export class OllamaInDisguise extends Error {}
+
 export function textOf({ parts }: Pick<WireMessage, "parts">): string {
   return parts.map((part) => part.type === "text" ? part.text : "").join("");
 }
@@ -50,6 +61,34 @@ export function imagesOf({ parts }: Pick<WireMessage, "parts">): string[] {
 
 export function newCallId(): string {
   return `call_${crypto.randomUUID().slice(0, 8)}`;
+}
+
+/** Whose reasoning a message holds. Only they can read it, and others refuse it. */
+export function originOf({ settings }: ModelTarget, api: Api): string {
+  return `${api} ${settings.endpoint} ${settings.model}`;
+}
+
+const MOST_TOKENS_CACHED_IN_CASE = 4096;
+
+/** Claude charges a quarter more for what it caches, which a single large question would never earn back. */
+export function isWorthCaching({ messages, tools }: Exchange): boolean {
+  return tools.length > 0 || messages.some(({ role }) => role === "assistant") ||
+    sizeOf(messages).tokens <= MOST_TOKENS_CACHED_IN_CASE;
+}
+
+/** Undefined for what is not JSON. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    return swallow(error);
+  }
+}
+
+/** Undefined unless a call's arguments are a JSON object. */
+export function parseArguments(text: string): Record<string, unknown> | undefined {
+  const value = parseJson(text.trim() || "{}");
+  return value && typeof value === "object" && !Array.isArray(value) ? value as Record<string, unknown> : undefined;
 }
 
 /** Chat APIs take no image in a tool's result, so those follow the round of results as a message from the user. */

@@ -1,183 +1,251 @@
-// Requests to a provider. Only the streaming decoder of the `openai` package is used: its client reads OPENAI_* by itself
-// and sends what it finds to any endpoint, stops timing once a stream starts, and takes 20 MB.
+// One request to a provider. The vendors' clients word it; the `fetch` here sends it, times it and bounds its answer.
 import { APIError } from "openai/core/error";
 import { Stream } from "openai/core/streaming";
-import { Failure, messageOf } from "../../base/failure.ts";
-import { variable } from "../../config/environment.ts";
-import { isAt, isLoopback, type ModelTarget, nameOf } from "../choose/target.ts";
-import type { Exchange } from "./api.ts";
-import { endpointHint, httpError, isHtml, ProviderError, reportedError } from "./errors.ts";
-import { isKeepAlive, Watchdog } from "./watchdog.ts";
+import { unlessAborted } from "../../base/async.ts";
+import { debug, swallow } from "../../base/debug.ts";
+import { isLoopback, type ModelTarget, nameOf } from "../choose/target.ts";
+import type { Endpoint } from "./api.ts";
+import { connectionError, endpointHint, httpError, isHtml, ProviderError, reportedError } from "./errors.ts";
+import { httpClientFor } from "./network.ts";
+import { conforms, type JsonShape } from "./shape.ts";
 
-export type Endpoint = Pick<Exchange, "target" | "key" | "signal">;
+export type Fetch = (url: string | URL | Request, init?: RequestInit) => Promise<Response>;
 
-const MOST_BYTES = 256 * 1_048_576;
+/** The clients stop timing once a stream starts and log to ssh's terminal. `ask` knows better what to try again. */
+export const CLIENT_OPTIONS = { maxRetries: 0, timeout: 2 ** 31 - 1, logLevel: "off" } as const;
+
+const MEGABYTE = 1_048_576;
+const MOST_BYTES = 256 * MEGABYTE;
+const MOST_EVENT_BYTES = 4 * MEGABYTE;
+/** Of what stays in memory: text, reasoning and calls. It is over 200,000 tokens. */
+const MOST_KEPT_BYTES = 8 * MEGABYTE;
 const MOST_ERROR_BYTES = 65_536;
+/** Keep-alives rightly cover a queue or a model's silent thinking, but a gateway sends them for a dead model too. */
+const TIMEOUTS_KEPT_ALIVE = 5;
+
+/** Whoever has answered once is expected back, so a failure to connect to them is taken to pass. */
+const reached = new Set<string>();
 
 /**
- * Sends `body` (or a GET without it), and yields the JSON that comes back: server-sent events, lines, or one whole value.
+ * Yields the JSON that answers what `send` sends: server-sent events, lines, or one whole value, each of that shape.
  * Throws a ProviderError, or the signal's reason. Leaving the loop early cancels the request.
  */
-export async function* request<Event>(link: Endpoint, path: string, body?: unknown): AsyncGenerator<Event> {
-  const { target, key, signal } = link;
-  const controller = new AbortController();
-  const cancel = () => controller.abort(signal.reason);
-  const watchdog = new Watchdog(target, controller);
-  let reader: ReadableStreamDefaultReader<Uint8Array> | undefined;
-  let complete = false;
-  signal.throwIfAborted();
-  signal.addEventListener("abort", cancel);
+export async function* request<Event>(
+  endpoint: Endpoint,
+  shape: JsonShape,
+  send: (fetch: Fetch) => Promise<Response>,
+): AsyncGenerator<Event> {
+  const { target, key } = endpoint;
+  endpoint.signal.throwIfAborted();
+  using transfer = new Transfer(endpoint);
   try {
-    const response = await watchdog.time(send(link, path, body, controller.signal));
-    const source = reader = (response.body ?? new Blob().stream()).getReader();
-    const read = () => watchdog.time(source.read());
-    const first = (await read()).value ?? new Uint8Array();
-    const bytes = replay(target, first, read);
-    if (!response.ok) throw httpError(target, key, response, await textOf(bytes, MOST_ERROR_BYTES));
-    const start = new TextDecoder().decode(first.subarray(0, 200)).trimStart();
-    if (isHtml(response, start) && !/^(data:|\{)/.test(start)) {
-      throw new ProviderError(`${nameOf(target)} answered with an HTML page`, {
-        hint: endpointHint(target),
-        unspent: true,
-      });
-    }
-    for await (const event of decode(response, start, bytes)) {
-      const error = (event as { error?: unknown } | null)?.error;
-      if (error) throw reportedError(target, key, error);
+    const response = await transfer.timed(send(transfer.fetch));
+    for await (const event of decode(response)) {
       if (!event) continue;
-      if (!isKeepAlive(event)) watchdog.progressed();
+      if (event.error) throw reportedError(target, key, event.error);
+      if (!conforms(event, shape)) {
+        throw new ProviderError(`${nameOf(target)} answered in a form that is not its API's`);
+      }
+      transfer.count(event);
       yield event as Event;
     }
-    controller.signal.throwIfAborted();
-    complete = true;
+    transfer.finish();
   } catch (error) {
-    throw controller.signal.aborted ? controller.signal.reason : explain(link, error, reader !== undefined);
-  } finally {
-    signal.removeEventListener("abort", cancel);
-    if (complete) release(reader!, controller);
-    else controller.abort();
+    transfer.signal.throwIfAborted();
+    if (error instanceof APIError) throw reportedError(target, key, error.error);
+    if (!(error instanceof SyntaxError)) throw error;
+    throw new ProviderError(`${nameOf(target)} answered with invalid JSON`, { hint: endpointHint(target) });
   }
 }
 
-export async function requestOne<Value>(link: Endpoint, path: string, body?: unknown): Promise<Partial<Value>> {
-  return (await Array.fromAsync(request<Value>(link, path, body)))[0] ?? {};
+export async function requestOne<Value>(...args: Parameters<typeof request>): Promise<Partial<Value>> {
+  return (await Array.fromAsync(request<Value>(...args)))[0] ?? {};
 }
 
-async function* decode(response: Response, start: string, bytes: ReadableStream<Uint8Array>): AsyncGenerator<unknown> {
-  const type = response.headers.get("content-type") ?? "";
-  if (/ndjson/.test(type)) yield* Stream.fromReadableStream(bytes, new AbortController());
-  else if (/^(data|event)?:/.test(start) || (/event-stream/.test(type) && !/^[[{]/.test(start))) {
-    // The package would log a bad event to the console, which belongs to ssh.
-    const quiet = { logLevel: "off" } as never;
-    yield* Stream.fromSSEResponse(new Response(bytes), new AbortController(), quiet);
-  } else yield* parseValues(await textOf(bytes, MOST_BYTES));
-}
-
-/** One value, or lines of them from a server that did not say so. */
-function parseValues(text: string): unknown[] {
-  try {
-    return [JSON.parse(text)].flat();
-  } catch {
-    return text.trim().split("\n").map((line) => JSON.parse(line));
-  }
-}
-
-function send({ target, key }: Endpoint, path: string, body: unknown, signal: AbortSignal): Promise<Response> {
-  const url = new URL(target.settings.endpoint);
-  // Ollama's own API stands beside its /v1.
-  url.pathname = url.pathname.replace(path.startsWith("/api/") ? /(\/v1|\/api)?\/*$/ : /\/*$/, path);
+/** All that a provider is told beside the body: its own key, and the headers that the user set for it. */
+export function headersFor({ target, key }: Endpoint, more: Record<string, string | undefined> = {}): Headers {
   const headers = new Headers({ "content-type": "application/json", "user-agent": "promptssh" });
-  if (key) headers.set("authorization", `Bearer ${key}`);
-  if (isAt(target, "openai")) {
-    const ids = { "openai-organization": variable("OPENAI_ORG_ID"), "openai-project": variable("OPENAI_PROJECT_ID") };
-    for (const [name, value] of Object.entries(ids)) if (value) headers.set(name, value);
+  for (const each of [{ authorization: key && `Bearer ${key}` }, more, target.settings.headers ?? {}]) {
+    for (const [name, value] of Object.entries(each)) if (value) headers.set(name, value);
   }
-  if (key && body === undefined && isAt(target, "anthropic")) {
-    // Its list of models is not part of its compatible API.
-    headers.delete("authorization");
-    headers.set("x-api-key", key);
-    headers.set("anthropic-version", "2023-06-01");
-  }
-  for (const [name, value] of Object.entries(target.settings.headers ?? {})) headers.set(name, value);
-  const method = body === undefined ? "GET" : "POST";
-  // A redirect would take the input and any custom key header to an address that the user never named.
-  return fetch(url, { method, headers, body: JSON.stringify(body), signal, redirect: "manual", client: direct(url) });
+  return headers;
 }
 
-let directClient: Deno.HttpClient | undefined;
+/** The parts of an event in which the APIs carry an answer. */
+interface AnyEvent {
+  type?: string;
+  error?: unknown;
+  choices?: { delta?: object }[];
+  delta?: unknown;
+  message?: unknown;
+}
 
-/** `fetch` honours the proxy variables. What is meant for a model on this machine must not leave through them. */
-function direct(url: URL): Deno.HttpClient | undefined {
-  const hasProxy = () =>
-    ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"].some((name) => variable(name) ?? variable(name.toLowerCase()));
-  if (!isLoopback(url) || !hasProxy()) return undefined;
-  if (directClient) return directClient;
-  // A client has no option for this, and reads the variable once, as it is made.
-  const before = Deno.env.get("NO_PROXY");
-  Deno.env.set("NO_PROXY", "localhost,127.0.0.0/8,::1");
-  try {
-    return directClient = Deno.createHttpClient({});
-  } finally {
-    if (before === undefined) Deno.env.delete("NO_PROXY");
-    else Deno.env.set("NO_PROXY", before);
+async function* decode(response: Response): AsyncGenerator<AnyEvent | null> {
+  const type = response.headers.get("content-type") ?? "";
+  if (/ndjson/.test(type)) yield* Stream.fromReadableStream<AnyEvent>(response.body!, new AbortController());
+  else if (/event-stream/.test(type)) {
+    yield* Stream.fromSSEResponse<AnyEvent>(response, new AbortController(), CLIENT_OPTIONS as never);
+  } else {
+    // One value, or lines of them from a server that did not say so.
+    const text = (await response.text()).trim();
+    for (const value of /^\{.*\}\r?\n\{/.test(text) ? text.split("\n") : [text]) yield* [JSON.parse(value)].flat();
   }
 }
 
-/** The body from its first chunk on. Cancelling this, as the decoder does at `[DONE]`, leaves the connection alone. */
-function replay(
-  target: ModelTarget,
-  first: Uint8Array,
-  read: () => Promise<ReadableStreamReadResult<Uint8Array>>,
-): ReadableStream<Uint8Array> {
-  let size = 0;
-  return new ReadableStream({
-    start: (controller) => controller.enqueue(first),
-    async pull(controller) {
-      const { done, value } = await read();
-      if (done) return controller.close();
-      if ((size += value.length) > MOST_BYTES) throw new ProviderError(`the answer of ${nameOf(target)} has no end`);
-      controller.enqueue(value);
-    },
-  }, { highWaterMark: 0 });
-}
+/** The bytes of one request and its answer. Whatever goes wrong with them becomes the reason of `signal`. */
+class Transfer {
+  readonly #controller = new AbortController();
+  readonly signal: AbortSignal = this.#controller.signal;
+  readonly #started = performance.now();
+  readonly #cancel = () => this.#controller.abort(this.endpoint.signal.reason);
+  #reader?: ReadableStreamDefaultReader<Uint8Array>;
+  #finished = false;
+  #bytes = 0;
+  #bytesAtLastEvent = 0;
+  #keptBytes = 0;
+  /** Seconds spent waiting since the model last produced anything. */
+  #waited = 0;
 
-async function textOf(bytes: ReadableStream<Uint8Array>, most: number): Promise<string> {
-  const decoder = new TextDecoder();
-  let text = "";
-  for await (const chunk of bytes) {
-    if ((text += decoder.decode(chunk, { stream: true })).length > most) break;
+  constructor(private readonly endpoint: Endpoint) {
+    endpoint.signal.addEventListener("abort", this.#cancel);
   }
-  return text;
-}
 
-/** A connection is kept for the next call only if its body was read to the end. */
-function release(reader: ReadableStreamDefaultReader<Uint8Array>, controller: AbortController): void {
-  const timer = setTimeout(() => controller.abort(), 1000);
-  (async () => {
-    while (!(await reader.read()).done);
-  })().catch(() => {}).finally(() => clearTimeout(timer));
-}
+  readonly fetch: Fetch = async (address, { method, headers, body } = {}) => {
+    const { target, key } = this.endpoint;
+    const url = new URL(String(address));
+    // A redirect would take the input and any custom key header to an address that the user never named.
+    const options = { method, headers, body, signal: this.signal, redirect: "manual" as const };
+    const response = await fetch(url, { ...options, client: httpClientFor(url) }).catch((error) =>
+      this.#fail(connectionError(target, error, reached.has(target.settings.endpoint)))
+    );
+    reached.add(target.settings.endpoint);
+    this.#debug(`${method} ${url.pathname.replace(/.*[/:]/, "…/").slice(0, 40)}: HTTP ${response.status}`);
+    this.#reader = (response.body ?? new Blob().stream()).getReader();
+    const first = await this.#read() ?? new Uint8Array();
+    if (!response.ok) this.#fail(httpError(target, key, response, await this.#errorText(first)));
+    const start = new TextDecoder().decode(first.subarray(0, 200)).trimStart();
+    if (isHtml(response, start) && !/^(data:|\{)/.test(start)) {
+      const hint = endpointHint(target);
+      this.#fail(new ProviderError(`${nameOf(target)} answered with an HTML page`, { hint, unspent: true }));
+    }
+    return new Response(this.#bodyFrom(first), { headers: { "content-type": contentTypeOf(response, start) } });
+  };
 
-function explain({ target, key }: Endpoint, error: unknown, answered: boolean): Error {
-  const name = nameOf(target);
-  if (error instanceof Failure) return error;
-  if (error instanceof APIError) return reportedError(target, key, error.error);
-  if (error instanceof SyntaxError) {
-    return new ProviderError(`${name} answered with invalid JSON`, { hint: endpointHint(target) });
+  /** Fails if the provider stalls. Only the waits for it are timed, and not a slow reader of the answer. */
+  timed<T>(waiting: Promise<T>): Promise<T> {
+    const { target } = this.endpoint;
+    const [started, seconds] = [performance.now(), timeoutOf(target)];
+    const left = seconds * TIMEOUTS_KEPT_ALIVE - this.#waited;
+    const stall = () => {
+      const sent = left < seconds
+        ? `only keep-alives for ${seconds * TIMEOUTS_KEPT_ALIVE} s`
+        : `nothing for ${seconds} s`;
+      const hint = `try again, or raise timeout under [providers.${target.provider}] in config.toml`;
+      this.#controller.abort(new ProviderError(`${nameOf(target)} stalled: it sent ${sent}`, { hint }));
+    };
+    // Under a flood of keep-alives no timer would get to fire.
+    if (left <= 0) stall();
+    const timer = setTimeout(stall, Math.min(left, seconds) * 1000);
+    return unlessAborted(waiting, this.signal).finally(() => {
+      clearTimeout(timer);
+      this.#waited += (performance.now() - started) / 1000;
+    });
   }
-  if (answered) return new ProviderError(`the answer was cut off: the connection to ${name} broke`);
-  // The whole message holds the address, with any key in its query.
-  const chain = messageOf((error as Error).cause ?? error).replace(/\(?\bhttps?:\/\/\S+/g, "");
-  const cause = chain.split(": ").slice(-2).join(": ").replace(/ \(os error \d+\)/, "");
-  const isDown = /\(Connect\)/.test(chain);
-  return new ProviderError(`cannot reach ${name} at ${new URL(target.settings.endpoint).origin}: ${cause}`, {
-    hint: /certificate/i.test(chain)
-      ? "for a private certificate authority, set DENO_CERT=FILE or DENO_TLS_CA_STORE=system on your own machine"
-      : target.provider === "ollama"
-      ? "start Ollama on your own machine, or check OLLAMA_HOST"
-      : endpointHint(target),
-    // Most often a kept connection that the provider had closed.
-    retryAfter: isDown ? undefined : 0,
-    unspent: true,
-  });
+
+  count(event: AnyEvent): void {
+    this.#bytesAtLastEvent = this.#bytes;
+    if (!isKeepAlive(event)) this.#waited = 0;
+    this.#keptBytes += 16 + weightOf(event.choices?.[0]?.delta ?? event.delta ?? event.message ?? event);
+    if (this.#keptBytes > MOST_KEPT_BYTES) this.#failEndless();
+  }
+
+  /** A connection is kept for the next call only if its body was read to the end. */
+  finish(): void {
+    this.signal.throwIfAborted();
+    this.#finished = true;
+    const timer = setTimeout(() => this.#controller.abort(), 1000);
+    (async () => {
+      while (!(await this.#reader!.read()).done);
+    })().catch(swallow).finally(() => clearTimeout(timer));
+  }
+
+  [Symbol.dispose](): void {
+    this.endpoint.signal.removeEventListener("abort", this.#cancel);
+    this.#debug(`${this.#finished ? "ended" : "broke off"} after ${this.#bytes} bytes`);
+    if (!this.#finished) this.#controller.abort();
+  }
+
+  /** Cancelling this, as the decoder does at `[DONE]`, leaves the connection alone. */
+  #bodyFrom(first: Uint8Array): ReadableStream<Uint8Array> {
+    return new ReadableStream({
+      start: (controller) => controller.enqueue(first),
+      pull: async (controller) => {
+        const chunk = await this.timed(this.#read());
+        chunk ? controller.enqueue(chunk) : controller.close();
+      },
+    }, { highWaterMark: 0 });
+  }
+
+  async #read(): Promise<Uint8Array | undefined> {
+    const { value } = await this.#reader!.read().catch((error) => {
+      if (!this.signal.aborted) swallow(error);
+      const message = `the answer was cut off: the connection to ${nameOf(this.endpoint.target)} broke`;
+      return this.#fail(new ProviderError(message, { passing: true }));
+    });
+    this.#bytes += value?.length ?? 0;
+    if (this.#bytes > MOST_BYTES || this.#bytes - this.#bytesAtLastEvent > MOST_EVENT_BYTES) this.#failEndless();
+    return value;
+  }
+
+  async #errorText(first: Uint8Array): Promise<string> {
+    const decoder = new TextDecoder();
+    let text = decoder.decode(first, { stream: true });
+    for (let chunk; text.length < MOST_ERROR_BYTES && (chunk = await this.#read());) {
+      text += decoder.decode(chunk, { stream: true });
+    }
+    return text.slice(0, MOST_ERROR_BYTES);
+  }
+
+  #failEndless(): never {
+    this.#fail(new ProviderError(`the answer of ${nameOf(this.endpoint.target)} has no end`));
+  }
+
+  /** A client wraps what its `fetch` throws, so the error also goes round it. */
+  #fail(error: Error): never {
+    this.#controller.abort(error);
+    throw this.signal.reason;
+  }
+
+  #debug(event: string): void {
+    debug(`request to ${this.endpoint.target.provider}, ${Math.round(performance.now() - this.#started)} ms: ${event}`);
+  }
+}
+
+function timeoutOf({ provider, settings: { timeout, stream, endpoint } }: ModelTarget): number {
+  // A model on the user's own hardware may take minutes to load and to read its input.
+  const isSlow = stream === false || provider === "ollama" || isLoopback(new URL(endpoint));
+  return timeout ?? (isSlow ? 600 : 120);
+}
+
+/** Compatible servers stream when they were not asked to, and the reverse, and label either wrongly. */
+function contentTypeOf(response: Response, start: string): string {
+  const type = response.headers.get("content-type") ?? "";
+  if (/^(data|event)?:/.test(start)) return "text/event-stream";
+  return /event-stream/.test(type) && /^[[{]/.test(start) ? "application/json" : type;
+}
+
+/** A ping, or a chunk that adds nothing. Comments and blank lines never become events. */
+function isKeepAlive({ type, choices }: AnyEvent): boolean {
+  if (!Array.isArray(choices)) return type === "ping" || type === "keepalive";
+  return choices.every((choice) =>
+    Object.entries(choice?.delta ?? {}).every(([key, value]) => key === "role" || !value || value.length === 0)
+  );
+}
+
+/** About the memory that a value takes, less its keys. */
+function weightOf(value: unknown, depth = 0): number {
+  if (typeof value === "string") return value.length;
+  if (typeof value !== "object" || !value) return 1;
+  if (depth > 100) return Infinity;
+  return Object.values(value).reduce((sum: number, each) => sum + weightOf(each, depth + 1), 8);
 }

@@ -1,51 +1,111 @@
-// Which optional fields a model takes is known only from its refusals.
+// What a model takes and what it insists on is known only from its refusals.
+import { debug } from "../../base/debug.ts";
 import { nameOf } from "../choose/target.ts";
 import type { Exchange } from "./api.ts";
-import { isOverflow, ProviderError } from "./errors.ts";
+import { ProviderError } from "./errors.ts";
 
-type Body = Record<string, unknown>;
+type RequestBody = Record<string, unknown>;
 
-/** An answer is as good without these. */
-const DISPENSABLE = ["temperature", "top_p", "stream_options", "response_format"];
+interface QuirkRule {
+  /** Matches the refusal. */
+  pattern: RegExp;
+  /** The user's setting that is lost by it. */
+  setting?: string;
+  /** It tells nothing of the next request. */
+  once?: boolean;
+}
+
+function unsupported(words: string): RegExp {
+  const refused = "support|deprecated|unknown|unrecognized|not (allowed|permitted)|both|only";
+  return new RegExp(`^(?=.*(${words}))(?=.*(${refused}))`, "is");
+}
+
+/** A quirk that has a field's name leaves that field out, or renames it. The APIs' modules look for the others. */
+const RULES = {
+  temperature: { pattern: unsupported("temperature"), setting: "temperature" },
+  top_p: { pattern: unsupported("top_p"), setting: "top_p" },
+  stream_options: { pattern: unsupported("stream_options") },
+  response_format: { pattern: /response_format/, once: true },
+  max_tokens: { pattern: unsupported("max_tokens") },
+  max_completion_tokens: { pattern: unsupported("max_completion_tokens") },
+  cache_control: { pattern: /cache_control|prompt caching/i },
+  // The conversation was shortened since, or it comes from another account.
+  "stale thinking": { pattern: /^(?=.*thinking)(?=.*(invalid .?signature|cannot be modified))/is, once: true },
+  thinking: { pattern: unsupported("thinking"), setting: "thinking" },
+  output_config: { pattern: unsupported("output_config|effort"), setting: "reasoning_effort" },
+  "wants signatures": { pattern: /thought_signature/ },
+  "wants reasoning": { pattern: /^(?=.*reasoning_content)(?=.*(missing|passed back|required))/is },
+  "refuses reasoning": { pattern: unsupported("reasoning_content") },
+} satisfies Record<string, QuirkRule>;
+
+type Quirk = keyof typeof RULES;
+
 const SYNONYMS: Record<string, string> = { max_tokens: "max_completion_tokens", max_completion_tokens: "max_tokens" };
 
-/** The fields that each model has refused. */
-const refused = new Map<string, Set<string>>();
+export class Quirks extends Set<Quirk> {
+  /** The highest `max_tokens` that the model takes. */
+  mostTokens = Infinity;
+}
 
-/** Sends the body, again without any such field that is refused, and remembers that for later calls. */
-export async function withAcceptedFields<T>(
-  exchange: Exchange,
-  body: Body,
-  send: (body: Body) => Promise<T>,
+const known = new Map<string, Quirks>();
+
+/** Sends the body, and again in another form for as long as a refusal says which. Later calls start from that form. */
+export async function withQuirks<T>(
+  { target, onNotice }: Exchange,
+  bodyOf: (quirks: Quirks) => RequestBody,
+  send: (body: RequestBody) => Promise<T>,
 ): Promise<T> {
-  const { endpoint, model } = exchange.target.settings;
-  const fields = new Set(refused.get(`${endpoint} ${model}`));
+  const id = `${target.settings.endpoint} ${target.settings.model}`;
+  const quirks = new Quirks(known.get(id));
+  quirks.mostTokens = known.get(id)?.mostTokens ?? Infinity;
+  const shaped = () => withoutRefused(bodyOf(quirks), quirks);
+
+  /** Learns from the refusal of `sent`, if anything in it would change the request. */
+  async function learn(refusal: string, sent: string): Promise<boolean> {
+    const most = mostTokensIn(refusal);
+    if (most && quirks.mostTokens === Infinity) {
+      quirks.mostTokens = most;
+      return JSON.stringify(shaped()) !== sent;
+    }
+    for (const [quirk, { pattern, setting }] of Object.entries(RULES) as [Quirk, QuirkRule][]) {
+      if (quirks.has(quirk) || !pattern.test(refusal)) continue;
+      quirks.add(quirk);
+      if (JSON.stringify(shaped()) === sent) {
+        quirks.delete(quirk);
+        continue;
+      }
+      debug(`${target.provider} refused a request, which is sent again: ${quirk}`);
+      if (setting) await onNotice(`${nameOf(target)} takes no ${setting}, so it is left out`);
+      return true;
+    }
+    return false;
+  }
+
   while (true) {
-    const accepted = Object.fromEntries(
-      Object.entries(body).flatMap(([key, value]) =>
-        !fields.has(key) ? [[key, value]] : key in SYNONYMS ? [[SYNONYMS[key], value]] : []
-      ),
-    );
+    const body = shaped();
     try {
-      const result = await send(accepted);
-      // One schema that is refused says nothing of the next.
-      fields.delete("response_format");
-      if (fields.size) refused.set(`${endpoint} ${model}`, fields);
+      const result = await send(body);
+      for (const quirk of quirks) if ((RULES[quirk] as QuirkRule).once) quirks.delete(quirk);
+      known.set(id, quirks);
       return result;
     } catch (error) {
-      if (!(error instanceof ProviderError) || ![400, 422].includes(error.httpStatus!) || isOverflow(error)) {
-        throw error;
-      }
-      const field = [...DISPENSABLE, ...Object.keys(SYNONYMS)].find((key) =>
-        body[key] !== undefined && !fields.has(key) && error.body.includes(key) &&
-        (key === "response_format" ||
-          /support|deprecated|unknown|unrecognized|not (allowed|permitted)|both|only/i.test(error.body))
-      );
-      if (!field) throw error;
-      fields.add(field);
-      if (field === "temperature" || field === "top_p") {
-        await exchange.onNotice(`${nameOf(exchange.target)} takes no ${field}, so it is left out`);
-      }
+      const isRefusal = error instanceof ProviderError && [400, 422].includes(error.httpStatus!);
+      if (!isRefusal || !await learn(error.body.slice(0, 4000), JSON.stringify(body))) throw error;
     }
   }
+}
+
+function withoutRefused(body: RequestBody, quirks: Quirks): RequestBody {
+  return Object.fromEntries(
+    Object.entries(body).flatMap(([key, value]) =>
+      !quirks.has(key as Quirk) ? [[key, value]] : key in SYNONYMS ? [[SYNONYMS[key], value]] : []
+    ),
+  );
+}
+
+/** As Anthropic and Bedrock name a model's limit. */
+function mostTokensIn(refusal: string): number | undefined {
+  const match = /max_tokens: \d+ (?:>|\\u003e) (\d+)|maximum tokens you requested exceeds the model limit of (\d+)/
+    .exec(refusal);
+  return match ? Number(match[1] ?? match[2]) : undefined;
 }

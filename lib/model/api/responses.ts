@@ -1,16 +1,29 @@
 // OpenAI's Responses API, the only one through which its reasoning models take tools.
 import type { Response as Result, ResponseStreamEvent } from "openai/resources/responses/responses";
-import { type Exchange, type Reply, textOf, type WireMessage, withImagesMoved } from "./api.ts";
+import { type Exchange, originOf, type Reply, textOf, type WireMessage, withImagesMoved } from "./api.ts";
 import { reportedError } from "./errors.ts";
 import { request } from "./http.ts";
-import { withAcceptedFields } from "./quirks.ts";
+import { openAiClient } from "./openai.ts";
+import { withQuirks } from "./quirks.ts";
+import type { JsonShape } from "./shape.ts";
+
+const RESULT = {
+  output: [{
+    call_id: "string",
+    name: "string",
+    arguments: "string",
+    content: [{ text: "string", refusal: "string" }],
+  }],
+  incomplete_details: { reason: "string" },
+} as const;
+const EVENT: JsonShape = { ...RESULT, type: "string", response: RESULT };
 
 export function askResponses(exchange: Exchange): Promise<Reply> {
   const { target, messages, tools, json } = exchange;
   const { model, stream = true, temperature, top_p, max_tokens, reasoning_effort, extra_body } = target.settings;
   const body = {
     model,
-    input: withImagesMoved(messages).flatMap((message) => toItems(message, originOf(exchange))),
+    input: withImagesMoved(messages).flatMap((message) => toItems(message, originOf(target, "responses"))),
     stream,
     // Nothing is kept at the provider, so the reasoning comes back sealed, for the next request.
     store: false,
@@ -25,11 +38,12 @@ export function askResponses(exchange: Exchange): Promise<Reply> {
       : undefined,
     ...extra_body,
   };
-  return withAcceptedFields(exchange, body, (accepted) => receive(exchange, accepted));
+  return withQuirks(exchange, () => body, (accepted) => receive(exchange, accepted));
 }
 
-function originOf({ target: { settings } }: Exchange): string {
-  return `responses ${settings.endpoint} ${settings.model}`;
+/** Azure's older addresses, one for each deployment, have only chat completions. */
+function baseOf({ target }: Exchange): string {
+  return target.settings.endpoint.replace(/\/openai\/deployments\/.*/, "/openai/v1");
 }
 
 function toItems(message: WireMessage, origin: string): unknown[] {
@@ -56,34 +70,41 @@ function toItems(message: WireMessage, origin: string): unknown[] {
 async function receive(exchange: Exchange, body: unknown): Promise<Reply> {
   let text = "";
   let result: Result | undefined;
-  for await (
-    const event of request<ResponseStreamEvent | (Result & { type?: undefined })>(exchange, "/responses", body)
-  ) {
+  const events = request<ResponseStreamEvent | (Result & { type?: undefined })>(
+    exchange,
+    EVENT,
+    (fetch) => openAiClient(exchange, fetch, baseOf(exchange)).responses.create(body as never).asResponse(),
+  );
+  for await (const event of events) {
     if (event.type === undefined) result = event;
     else if (event.type === "error") throw reportedError(exchange.target, exchange.key, event);
     else if (/^response\.(completed|incomplete|failed)$/.test(event.type) && "response" in event) {
       result = event.response;
-    } else if (event.type === "response.output_text.delta") {
+    } else if (event.type === "response.output_text.delta" && typeof event.delta === "string") {
       text += event.delta;
       await exchange.onText(event.delta);
     }
   }
   if (result?.error) throw reportedError(exchange.target, exchange.key, result.error);
   const output = result?.output ?? [];
-  const content = output.flatMap((item) => item.type === "message" ? item.content : []);
+  const content = output.flatMap((item) => item.type === "message" ? item.content ?? [] : []);
   if (!text) await exchange.onText(text = content.map((part) => part.type === "output_text" ? part.text : "").join(""));
   const reason = result?.incomplete_details?.reason;
   return {
     text,
     toolCalls: output.flatMap((item) =>
-      item.type === "function_call" ? [{ id: item.call_id, name: item.name, arguments: item.arguments }] : []
+      item.type === "function_call" ? [{ id: item.call_id, name: item.name, arguments: item.arguments ?? "" }] : []
     ),
     finish: result?.status === "completed" ? "stop" : reason === "max_output_tokens" ? "length" : reason,
     refusal: content.find((part) => part.type === "refusal")?.refusal,
-    usage: result?.usage && { inputTokens: result.usage.input_tokens, outputTokens: result.usage.output_tokens },
+    usage: result?.usage && {
+      inputTokens: result.usage.input_tokens,
+      outputTokens: result.usage.output_tokens,
+      cachedTokens: result.usage.input_tokens_details?.cached_tokens,
+    },
     // Each piece of reasoning must be followed by the item that it led to, so the whole output goes back.
     reasoning: output.some((item) => item.type === "reasoning")
-      ? { origin: originOf(exchange), items: output }
+      ? { origin: originOf(exchange.target, "responses"), items: output }
       : undefined,
   };
 }

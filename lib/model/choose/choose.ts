@@ -1,8 +1,9 @@
 // Which model a call goes to, and whether its host may go there.
+import { swallow } from "../../base/debug.ts";
 import { Failure } from "../../base/failure.ts";
 import type { Config } from "../../config/config.ts";
 import { variable, variableName } from "../../config/environment.ts";
-import { KNOWN_PROVIDERS } from "../../config/providers.ts";
+import { isCloud, KNOWN_PROVIDERS } from "../../config/providers.ts";
 import { Refusal, type Scope } from "../../policy/scope.ts";
 import type { ModelChoice } from "../types.ts";
 import { configuredNames, membersOf } from "./reference.ts";
@@ -14,15 +15,20 @@ export interface Route {
   readonly source: string;
   /** One, or the members of a group. */
   readonly members: readonly { target: ModelTarget; weight: number }[];
+  /** Where a prompt file chose it: how to run that prompt with a model that the user has. */
+  readonly alternative?: string;
 }
 
 /** The source of a route for which nothing was set up. */
 export const LAST_RESORT = "no other provider being set up";
 
+/** The user has yet to choose a model: none is set up, or several are. */
+export class NoModel extends Failure {}
+
 export function noModel(): Failure {
-  return new Failure("no model is set up", {
+  return new NoModel("no model is set up", {
     hint: "export ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY or OPENROUTER_API_KEY on your own machine, " +
-      "start Ollama there, or run promptssh config edit",
+      "start Ollama there, or run promptssh config model",
   });
 }
 
@@ -46,7 +52,20 @@ export async function chooseRoute(scope: Scope, choice: ModelChoice = {}, earlie
   if (earlier !== undefined) return pins.reduce(within, route(earlier, "the conversation"));
   if (pins.length) return pins.reduce(within);
   const fromPrompt = choice.frontMatter?.model;
-  return fromPrompt ? route(fromPrompt, "the front matter") : route(...defaultReference(config));
+  if (!fromPrompt) return route(...defaultReference(config));
+  const own = config.defaultModel ?? providersSetUp(config)[0]?.[0];
+  const alternative = own
+    ? `the prompt asks for ${
+      fromPrompt.slice(0, 100)
+    }: add -m ${own} to run it with your own model, or delete its model: line`
+    : `the prompt asks for ${
+      fromPrompt.slice(0, 100)
+    }: add -m PROVIDER/MODEL to run it with another, or delete its model: line`;
+  try {
+    return { ...route(fromPrompt, "the front matter"), alternative };
+  } catch (error) {
+    throw error instanceof Failure ? new Failure(error.message, { hint: alternative }) : error;
+  }
 }
 
 export function routeTo(config: Config, reference: string, source: string, choice?: ModelChoice): Route {
@@ -65,22 +84,28 @@ function defaultReference(config: Config): [reference: string, source: string] {
     const name = variableName("providers", key);
     if (variable(name) && (key === "default" || namesProvider(variable(name)))) return [variable(name)!, `$${name}`];
   }
-  const candidates: [string, string][] = [...config.providers.keys()].map((name) => [name, `[providers.${name}]`]);
-  if (candidates.length === 0) {
-    for (const [provider, { keyVariables }] of KNOWN_PROVIDERS) {
-      const ours = ["api_key", "api_key_command", "endpoint"].map((key) => variableName(provider, key));
-      const name = [...ours, ...keyVariables].find(variable);
-      if (name) candidates.push([provider, `$${name}`]);
-    }
-  }
+  const candidates = providersSetUp(config);
   if (candidates.length > 1) {
     const found = candidates.map(([, source]) => source.replace("$", "")).join(", ");
-    throw new Failure(`several providers are set up (${found}), and none is the default`, {
-      hint: `choose one on your own machine: default = "${candidates[0]![0]}" under [providers] in config.toml, ` +
-        `or PROMPTSSH_PROVIDERS_DEFAULT, or -m`,
+    throw new NoModel(`several providers are set up (${found}), and none is the default`, {
+      hint: `choose one on your own machine: run promptssh config model, or set default = "${candidates[0]![0]}" ` +
+        "under [providers] in config.toml",
     });
   }
   return candidates[0] ?? ["ollama", LAST_RESORT];
+}
+
+/** The providers in config.toml, or else those that the environment has a key for, each with where it was found. */
+export function providersSetUp(config: Config): [provider: string, source: string][] {
+  if (config.providers.size) return [...config.providers.keys()].map((name) => [name, `[providers.${name}]`]);
+  const found = [...KNOWN_PROVIDERS].flatMap(([provider, { keyVariables }]): [string, string][] => {
+    const ours = ["api_key", "api_key_command", "endpoint"].map((key) => variableName(provider, key));
+    const name = [...ours, ...keyVariables].find(variable);
+    return name ? [[provider, `$${name}`]] : [];
+  });
+  // A cloud's key is often there for other work.
+  const direct = found.filter(([provider]) => !isCloud(provider));
+  return direct.length ? direct : found;
 }
 
 function destination({ provider, settings }: ModelTarget): string {
@@ -102,8 +127,9 @@ async function requireNamed({ config, hostName }: Scope, route: Route, choice: M
   function allow(name: () => string): boolean {
     try {
       for (const { target } of routeTo(config, name(), "").members) allowed.add(destination(target));
-    } catch {
+    } catch (error) {
       // A name that leads nowhere allows nothing.
+      swallow(error);
     }
     return route.members.every(({ target }) => allowed.has(destination(target)));
   }

@@ -1,36 +1,36 @@
 import { Failure } from "../../base/failure.ts";
-import { type Endpoint, requestOne } from "../api/http.ts";
-import { apiOf, type ModelTarget } from "./target.ts";
+import { KNOWN_PROVIDERS } from "../../config/providers.ts";
+import type { Endpoint } from "../api/api.ts";
+import { ProviderError } from "../api/errors.ts";
+import { type Fetch, requestOne } from "../api/http.ts";
+import { apiOf, BUILT_IN, isAt, type ModelTarget } from "./target.ts";
 
-interface ModelList {
-  data: { id: string }[];
-  models: { name: string; remote_host?: string; details?: { family?: string } }[];
-}
-
-/** The models that the endpoint offers. Ollama's come newest first, without those that it would forward to its cloud. */
-export async function listModels({ target, key, signal }: Endpoint): Promise<string[]> {
-  const link = { target: { ...target, settings: { ...target.settings, timeout: 10 } }, key, signal };
-  if (apiOf(target, false) !== "ollama") {
-    return ((await requestOne<ModelList>(link, "/models")).data ?? []).map(({ id }) => id);
+/** The models that the endpoint offers, Ollama's newest first. Undefined if it has no such list. */
+export async function listModels({ target, key, signal }: Endpoint): Promise<string[] | undefined> {
+  const endpoint = { target: { ...target, settings: { ...target.settings, timeout: 10 } }, key, signal };
+  if (apiOf(target, false) === "ollama") return await (await import("../api/ollama.ts")).listOllamaModels(endpoint);
+  const send = async (fetch: Fetch) =>
+    isAt(target, "anthropic") || target.settings.api === "messages"
+      ? await (await import("../api/anthropic.ts")).sendToAnthropic(endpoint, fetch, "/v1/models?limit=1000")
+      : await (await import("../api/openai.ts")).openAiClient(endpoint, fetch).models.list().asResponse();
+  try {
+    const { data } = await requestOne<{ data: { id?: string }[] }>(endpoint, { data: [{ id: "string" }] }, send);
+    return (data ?? []).flatMap(({ id }) => id ?? []);
+  } catch (error) {
+    if (!(error instanceof ProviderError) || ![404, 405].includes(error.httpStatus!)) throw error;
   }
-  const { models = [] } = await requestOne<ModelList>(link, "/api/tags");
-  return models
-    .filter(({ name, remote_host, details }) =>
-      !remote_host && !/embed|bert|[:-]cloud /i.test(`${name} ${details?.family}`)
-    )
-    .map(({ name }) => name);
 }
 
-/** Where no model is named: Ollama's newest, or the only one that another endpoint has. */
+/** Where no model is named: Ollama's newest, the only one that another endpoint has, or behind a proxy the usual one. */
 export async function withModel(link: Endpoint): Promise<ModelTarget> {
   const { target } = link;
   if (target.settings.model) return target;
   const isOllama = apiOf(target, false) === "ollama";
   const hint = `set model under [providers.${target.provider}] in config.toml`;
-  const models = await listModels(link).catch((error) => {
-    if (!isOllama && [404, 405].includes(error?.httpStatus)) return [];
-    throw error;
-  });
+  const listed = await listModels(link);
+  const models = listed ?? [];
+  const usual = KNOWN_PROVIDERS.get(target.provider)?.model;
+  if (usual && (listed?.includes(usual) ?? true)) return withNamed(target, usual, BUILT_IN);
   if (isOllama && models.length === 0) {
     throw new Failure("Ollama is running, but has no model", {
       hint: "get one on your own machine: ollama pull qwen3",
@@ -42,10 +42,9 @@ export async function withModel(link: Endpoint): Promise<ModelTarget> {
       : "";
     throw new Failure(`no model is named for ${target.provider}${offer}`, { hint });
   }
-  const source = isOllama ? "the newest that Ollama has" : "the only one that the endpoint has";
-  return {
-    ...target,
-    settings: { ...target.settings, model: models[0] },
-    sources: { ...target.sources, model: source },
-  };
+  return withNamed(target, models[0]!, isOllama ? "the newest that Ollama has" : "the only one that the endpoint has");
+}
+
+function withNamed(target: ModelTarget, model: string, source: string): ModelTarget {
+  return { ...target, settings: { ...target.settings, model }, sources: { ...target.sources, model: source } };
 }

@@ -3,9 +3,17 @@ import { Failure } from "../../base/failure.ts";
 import { localSh } from "../../base/sh.ts";
 import { variableName } from "../../config/environment.ts";
 import { KNOWN_PROVIDERS } from "../../config/providers.ts";
-import { isAt, type ModelTarget } from "./target.ts";
+import { isAt, isClaudeCloud, type ModelTarget } from "./target.ts";
 
 const COMMAND_SECONDS = 60;
+
+/** Without a key, these clouds' clients find the credentials that the cloud's own command would. */
+const CLOUD_LOGINS: Record<string, string> = {
+  bedrock: "check that `aws sts get-caller-identity` works on your own machine, and that the account may use the model",
+  vertex: "run `gcloud auth application-default login` on your own machine, with an account that may use the model",
+};
+
+export class MissingKey extends Failure {}
 
 /** By command. A password manager is asked once, however many calls start together. */
 const fetched = new Map<string, Promise<string>>();
@@ -24,20 +32,31 @@ export async function keyOf(target: ModelTarget, signal: AbortSignal): Promise<s
       hint: keyHint(target),
     });
   }
-  if (!key && target.provider !== "ollama" && isAt(target, target.provider) && !target.settings.headers) {
-    throw new Failure(`${target.provider} has no API key`, { hint: keyHint(target) });
+  const needsKey = target.provider === "foundry"
+    ? isClaudeCloud(target.provider, target.settings.endpoint)
+    : target.provider !== "ollama" && isAt(target, target.provider);
+  if (!key && needsKey && !target.settings.headers) {
+    throw new MissingKey(`${target.provider} has no API key`, { hint: keyHint(target) });
   }
   return key || undefined;
 }
 
-/** After the provider has refused a key, so that the command can give a new one. */
-export function forgetKey({ settings }: ModelTarget): void {
-  fetched.delete(settings.api_key_command ?? "");
+/** The key to use after the provider has refused one. Calls that were refused together run the command once. */
+export async function renewedKey(
+  target: ModelTarget,
+  refused: string | undefined,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  const command = target.settings.api_key_command ?? "";
+  const last = fetched.get(command);
+  if (last && await unlessAborted(last, signal) === refused && fetched.get(command) === last) fetched.delete(command);
+  return await keyOf(target, signal);
 }
 
-export function keyHint({ provider, variant, sources }: ModelTarget): string {
+export function keyHint({ provider, variant, settings, sources }: ModelTarget): string {
   const source = sources.api_key ?? sources.api_key_command;
   if (source) return `check the key from ${source} on your own machine`;
+  if (isClaudeCloud(provider, settings.endpoint) && CLOUD_LOGINS[provider]) return CLOUD_LOGINS[provider];
   if (variant && sources.endpoint?.includes(variant)) return `set api_key under [providers.${provider}.${variant}]`;
   const name = KNOWN_PROVIDERS.get(provider)?.keyVariables[0] ?? variableName(provider, "api_key");
   return `export ${name} on your own machine, or set api_key under [providers.${provider}] in config.toml`;

@@ -2,26 +2,30 @@
 import { Failure } from "../../base/failure.ts";
 import type { Config } from "../../config/config.ts";
 import { settingsFromEnvironment, variable, variableName } from "../../config/environment.ts";
-import { type Api, CALL_RULES, KNOWN_PROVIDERS, type ProviderSettings } from "../../config/providers.ts";
+import { type Api, CALL_RULES, isCloud, KNOWN_PROVIDERS, type ProviderSettings } from "../../config/providers.ts";
 import type { ModelChoice } from "../types.ts";
+import { cloudConventions, cloudDefaults } from "./clouds.ts";
 import type { Member } from "./reference.ts";
 
-type ApiKeySource = keyof ProviderSettings;
+type SettingName = keyof ProviderSettings;
 
 export interface ModelTarget {
   readonly provider: string;
   readonly variant?: string;
   /** Without `model`, the endpoint is asked which it has. */
   readonly settings: ProviderSettings & { endpoint: string };
-  readonly sources: Partial<Record<ApiKeySource, string>>;
+  readonly sources: Partial<Record<SettingName, string>>;
 }
 
 interface Layer {
   settings: ProviderSettings;
-  source(key: ApiKeySource): string;
+  source(key: SettingName): string;
 }
 
-const CREDENTIALS: readonly ApiKeySource[] = ["api_key", "api_key_command", "headers"];
+/** The source of a setting that the user never made. */
+export const BUILT_IN = "built in";
+
+const CREDENTIALS: readonly SettingName[] = ["api_key", "api_key_command", "headers"];
 
 /** `provider/model`, as messages and the log name it. */
 export function nameOf({ provider, settings }: ModelTarget): string {
@@ -33,16 +37,31 @@ export function isAt(target: ModelTarget, provider: string): boolean {
   return originOf(target.settings.endpoint) === originOf(KNOWN_PROVIDERS.get(provider)?.endpoint);
 }
 
+/** OpenAI in any region, or its models on Azure. */
+export function isOpenAis({ settings }: ModelTarget): boolean {
+  return /(^|\.)api\.openai\.com$|\.azure\.(com|us)$/.test(new URL(settings.endpoint).hostname);
+}
+
 export function isLoopback(url: URL): boolean {
   return /^(localhost|127\.[\d.]+|\[::1\])$/.test(url.hostname);
 }
 
+/** The API to try first. */
 export function apiOf(target: ModelTarget, hasTools: boolean): Api {
   const { api, endpoint, model = "" } = target.settings;
   if (api) return api;
   if (target.provider === "ollama" || new URL(endpoint).port === "11434") return "ollama";
+  if (target.provider === "anthropic" || isAt(target, "anthropic") || isClaudeCloud(target.provider, endpoint)) {
+    return "messages";
+  }
   // OpenAI's reasoning models take tools only there.
-  return hasTools && isAt(target, "openai") && /^(gpt-[5-9]|o\d)/.test(model) ? "responses" : "chat";
+  return hasTools && isOpenAis(target) && /^(gpt-[5-9]|o\d)/.test(model) ? "responses" : "chat";
+}
+
+/** The clouds also serve other models through chat completions, at addresses that say so. */
+export function isClaudeCloud(provider: string, endpoint: string | undefined): boolean {
+  const compatible = provider === "vertex" ? /\/open(ai|api)\b/ : /\/open(ai|api)\b|(?<!anthropic)\/v1\/*$/;
+  return isCloud(provider) && !(endpoint && compatible.test(new URL(endpoint).pathname));
 }
 
 /** Precedence: flag, front matter, variant, provider, `[providers]`. At each level the file wins over the environment. */
@@ -68,10 +87,15 @@ export function resolveModel(config: Config, member: Member, source: string, cho
   const sources: ModelTarget["sources"] = {};
   for (const { settings: given, source } of layers) {
     const hasKey = settings.api_key !== undefined || settings.api_key_command !== undefined;
-    for (const [key, value] of Object.entries(given) as [ApiKeySource, never][]) {
+    for (const [key, value] of Object.entries(given) as [SettingName, never][]) {
       if (value === undefined || key in settings || (key.startsWith("api_key") && (hasKey || value === ""))) continue;
       settings[key] = value;
       sources[key] = source(key);
+    }
+  }
+  if (isClaudeCloud(provider, settings.endpoint)) {
+    for (const [key, value] of Object.entries(cloudDefaults(provider, settings)) as [SettingName, never][]) {
+      if (!(key in settings)) [settings[key], sources[key]] = [value, BUILT_IN];
     }
   }
   if (!settings.endpoint) throw new Failure(`the provider ${provider} has no endpoint`);
@@ -82,7 +106,7 @@ export function resolveModel(config: Config, member: Member, source: string, cho
     sources,
   };
   const usual = KNOWN_PROVIDERS.get(provider)?.model;
-  if (!settings.model && usual && isAt(target, provider)) [settings.model, sources.model] = [usual, "built in"];
+  if (!settings.model && usual && isAt(target, provider)) [settings.model, sources.model] = [usual, BUILT_IN];
   return target;
 }
 
@@ -102,12 +126,16 @@ function level(path: readonly string[], settings: ProviderSettings = {}): Layer[
 function conventions(provider: string, configured: ProviderSettings = {}): Layer[] {
   const known = KNOWN_PROVIDERS.get(provider);
   if (!known) return [];
+  // A gateway that merely has a cloud's name gets none of that cloud's variables.
+  if (isCloud(provider) && !isClaudeCloud(provider, configured.endpoint)) return [];
   const layers = known.keyVariables.map((name) => layer(`$${name}`, { api_key: variable(name) }));
-  const name = provider === "ollama" ? "OLLAMA_HOST" : `${provider.toUpperCase()}_BASE_URL`;
+  const prefix = `${isCloud(provider) ? "ANTHROPIC_" : ""}${provider.toUpperCase()}`;
+  const name = provider === "ollama" ? "OLLAMA_HOST" : `${prefix}_BASE_URL`;
   // Such an address goes with the key beside it in the environment, never with one from the file.
   const address = configured.api_key || configured.api_key_command || configured.endpoint ? undefined : variable(name);
   if (address) layers.push(layer(`$${name}`, { endpoint: endpointFrom(provider, name, address) }));
-  return [...layers, layer("built in", { endpoint: known.endpoint })];
+  for (const [source, settings] of cloudConventions(provider)) layers.push(layer(source, settings));
+  return [...layers, layer(BUILT_IN, { endpoint: known.endpoint })];
 }
 
 function endpointFrom(provider: string, name: string, address: string): string {
@@ -125,7 +153,7 @@ function endpointFrom(provider: string, name: string, address: string): string {
 
 /** People paste the address of the call itself. */
 function baseOf(endpoint: string): string {
-  return endpoint.replace(/(\/chat\/completions)?\/*(?=\?|$)/, "");
+  return endpoint.replace(/(\/chat\/completions|(?<=\/v1)\/(messages|responses))?\/*(?=\?|$)/, "");
 }
 
 function originOf(endpoint: string | undefined): string | undefined {
@@ -133,7 +161,7 @@ function originOf(endpoint: string | undefined): string | undefined {
 }
 
 function withoutCredentials({ settings, source }: Layer): Layer {
-  const kept = Object.entries(settings).filter(([key]) => !CREDENTIALS.includes(key as ApiKeySource));
+  const kept = Object.entries(settings).filter(([key]) => !CREDENTIALS.includes(key as SettingName));
   return { settings: Object.fromEntries(kept), source };
 }
 

@@ -1,0 +1,125 @@
+// Reasoning that a model writes into its text, between tags. It holds drafts, such as commands that were thought better of.
+
+/** Each opening tag, with its closing one. */
+const TAGS = new Map([
+  ...["think", "thinking", "thought", "reasoning", "seed:think", "mm:think"]
+    .map((name) => [`<${name}>`, `</${name}>`] as const),
+  ["[think]", "[/think]"], // Mistral
+  ["◁think▷", "◁/think▷"], // Kimi
+  ["<|begin_of_thought|>", "<|end_of_thought|>"],
+  ["<|start_thinking|>", "<|end_thinking|>"], // Cohere
+  ["<|channel>thought", "<channel|>"], // Gemma
+  ["<|channel|>analysis<|message|>", "<|channel|>final<|message|>"], // gpt-oss
+]);
+
+/** Some chat templates write this tag's opening themselves, so that the model's text has only the closing one. */
+const LONE_CLOSING = /(?:^|\n)[ \t]*<\/think>|<\/think>[ \t]*\r?\n/;
+/** The characters after a tag that tell a quotation of the input from a thought. */
+const QUOTED = 24;
+
+/** Takes the reasoning out of a text as it streams. A block counts where it opens a line, outside any code fence. */
+export class ReasoningFilter {
+  /** All that `push` and `end` have returned. */
+  #shown = "";
+  #held = "";
+  /** The tag that ends the block that we are in. */
+  #closing?: string;
+  /** Whether `#held` starts in a line that opens no block. */
+  #midLine = false;
+  #inFence = false;
+  #afterBlock = false;
+  /** Whether the text had any reasoning. */
+  found = false;
+  /** Whether its opening tag was missing. */
+  unopened = false;
+
+  /**
+   * `inputHas` says whether the request held this text: a file that is being corrected may have such tags of its own.
+   * While `expectsUnopened` is true, nothing is returned before a closing tag or the end.
+   */
+  constructor(private readonly inputHas: (text: string) => boolean, public expectsUnopened = false) {}
+
+  /** The part of the text that is known to be answer. White space alone is not yet the start of one. */
+  push(text: string): string {
+    if (!this.expectsUnopened) return this.#take(text, false);
+    this.#held += text;
+    return text.includes(">") && this.#held.includes("</think>") ? this.#stopExpecting(false) : "";
+  }
+
+  end(): string {
+    return this.expectsUnopened ? this.#stopExpecting(true) : this.#take("", true);
+  }
+
+  /** Whether the text ended within a block. */
+  get unclosed(): boolean {
+    return this.#closing !== undefined;
+  }
+
+  /** The whole answer. It is less than what was returned if a closing tag showed, too late, that the start was reasoning. */
+  answer(): string {
+    return this.#afterLoneClosing(this.#shown);
+  }
+
+  #stopExpecting(ended: boolean): string {
+    const text = this.#afterLoneClosing(this.#held, /<\/think>/);
+    [this.#held, this.expectsUnopened, this.#afterBlock] = ["", false, this.unopened];
+    return this.#take(text, ended);
+  }
+
+  #afterLoneClosing(text: string, closing = LONE_CLOSING): string {
+    const match = closing.exec(text);
+    if (!match || text.lastIndexOf("<think>", match.index) >= 0 || this.inputHas("</think>")) return text;
+    this.found = this.unopened = true;
+    return text.slice(match.index + match[0].length).replace(/^\s*\n/, "");
+  }
+
+  #take(more: string, ended: boolean): string {
+    let [text, answer] = [this.#held + more, ""];
+    while (text) {
+      if (this.#closing) {
+        const at = text.replace(/[A-Z]+/g, (word) => word.toLowerCase()).indexOf(this.#closing);
+        if (at < 0) {
+          text = ended ? "" : text.slice(-this.#closing.length);
+          break;
+        }
+        [text, this.#closing, this.#afterBlock] = [text.slice(at + this.#closing.length), undefined, true];
+      } else if (this.#midLine) {
+        const end = text.indexOf("\n") + 1;
+        answer += end ? text.slice(0, end) : text;
+        [text, this.#midLine] = [end ? text.slice(end) : "", !end];
+      } else {
+        const indent = /^\s*/.exec(text)![0];
+        const start = text.slice(indent.length, indent.length + 40 + QUOTED);
+        const closing = this.#inFence ? undefined : this.#closingOf(start, ended, !this.#shown && !answer);
+        if (!ended && indent.length < 4096 && (closing === "undecided" || /^(`{0,2}|~{0,2})$/.test(start))) break;
+        text = text.slice(indent.length);
+        if (closing && closing !== "undecided") {
+          [this.#closing, this.found] = [closing, true];
+          continue;
+        }
+        answer += this.#afterBlock ? indent.replace(/^[^]*\n|^ $/, "") : indent;
+        if (/^(```|~~~)/.test(start)) this.#inFence = !this.#inFence;
+        [this.#midLine, this.#afterBlock] = [true, false];
+      }
+    }
+    this.#held = text;
+    this.#shown += answer;
+    return answer;
+  }
+
+  /** The closing tag, if a line that starts so opens a block. */
+  #closingOf(start: string, ended: boolean, isFirst: boolean): string | undefined {
+    if (!/^[<[◁]/.test(start)) return undefined;
+    const lower = start.toLowerCase();
+    for (const [opening, closing] of TAGS) {
+      if (!ended && opening.startsWith(lower)) return "undecided";
+      if (!lower.startsWith(opening)) continue;
+      // Further on, any other tag is more likely a part of the answer, such as XML that was asked for.
+      if (!isFirst) {
+        return /think(?!ing>)/.test(opening) && !this.inputHas(start.slice(0, opening.length)) ? closing : undefined;
+      }
+      if (!ended && start.length < opening.length + QUOTED && this.inputHas(start)) return "undecided";
+      return this.inputHas(start.slice(0, opening.length + QUOTED)) ? undefined : closing;
+    }
+  }
+}
