@@ -13,11 +13,12 @@ import { chooseRoute, type Route } from "./choose/choose.ts";
 import { listModels } from "./choose/discover.ts";
 import { apiOf, isClaudeCloud, type ModelTarget, nameOf } from "./choose/target.ts";
 import { maskMessages } from "./masking.ts";
+import type { ModelChoice } from "./types.ts";
 
 /** One line, with no secret, on where this host's calls go. Never throws. */
-export async function describeModel(scope: Scope): Promise<string> {
+export async function describeModel(scope: Scope, choice?: ModelChoice): Promise<string> {
   try {
-    const route = await chooseRoute(scope);
+    const route = await chooseRoute(scope, choice);
     const pinned = scope.settings.model ? " (pinned)" : "";
     const [first, ...others] = route.members.map(({ target }) => target);
     if (others.length) return `${route.reference}: ${[first!, ...others].map(nameOf).join(", ")}${pinned}`;

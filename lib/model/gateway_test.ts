@@ -262,3 +262,10 @@ Deno.test("an error that quotes the start of the key does not show it", async ()
   await using lab = modelLab({ status: 401, text: "the key key-of-o... is unknown" });
   await fails(ask(lab.scope(), "hi"), /HTTP 401: the key \[hidden\]\.\.\. is unknown/);
 });
+
+Deno.test("a factory password is masked, and the model is told that it is one", async () => {
+  await using lab = modelLab();
+  await ask(lab.scope(), "requirepass foobared\n");
+  const [system, user] = lab.one.requests[0].body.messages;
+  assert.ok(system.content.endsWith(`default values: ${/^requirepass (PSSH_\w+)\n$/.exec(user.content)[1]}.`));
+});

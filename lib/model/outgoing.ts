@@ -36,7 +36,11 @@ export async function prepare(run: Run, request: ModelRequest): Promise<Outgoing
   // A task has the note from its first step: a start that changed later would miss the provider's cache.
   const hasPlaceholders = scope.config.privacy.mask &&
     (!!request.tools?.length || all.some((message) => textOf(message).includes(PREFIX)));
-  const notes = [request.json && jsonNote(request.json.schema), hasPlaceholders && MASKING_NOTE];
+  const notes = [
+    request.json && jsonNote(request.json.schema),
+    hasPlaceholders && MASKING_NOTE,
+    hasPlaceholders && masker.noteOnDefaults(all.map(textOf).join("\n")),
+  ];
   function to(target: ModelTarget): WireMessage[] {
     const setting = all[messages.length + systems.indexOf(target.settings.system ?? "")]!;
     // Many models take one system message, and only at the start.

@@ -85,7 +85,12 @@ Deno.test("without its opening tag, reasoning is cut from the answer, and from l
   await using lab = modelLab({ chunks: [DRAFT, "</think", ">\n\n", ANSWER] });
   assert.equal((await ask(lab.scope(), "hi")).text, ANSWER);
   assert.equal((await ask(lab.scope(), "hi")).pieces.join(""), ANSWER);
-  assert.equal((await ask(lab.scope(`distilled.model = "DeepSeek-R1-Distill-Qwen-7B"`), "hi", { model: "distilled" })).pieces.join(""), ANSWER);
+  assert.equal(
+    (await ask(lab.scope(`distilled.model = "DeepSeek-R1-Distill-Qwen-7B"`), "hi", { model: "distilled" })).pieces.join(
+      "",
+    ),
+    ANSWER,
+  );
 });
 
 Deno.test("such a model still streams where the server separates its reasoning", async () => {
