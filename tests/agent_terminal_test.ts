@@ -1,7 +1,7 @@
 // The agent's own terminal: pastes, keys, long output and the commands about the model.
 import assert from "node:assert/strict";
 import { call, dialogue, play, results } from "./agent_helpers.ts";
-import { must, until, which } from "./lab/process.ts";
+import { LINUX, must, until, which } from "./lab/process.ts";
 import { startProvider } from "./lab/provider.ts";
 import { startLab } from "./lab/session.ts";
 
@@ -108,5 +108,14 @@ Deno.test("the agent's terminal", async (t) => {
     await paste(lab, "!touch pasted\nsecond\nthird\n", { terminal: 1 });
     await there.waitFor("Seen there.");
     assert.equal(sent(), "!touch pasted\nsecond\nthird");
+
+    const log = Array.from({ length: 20_000 }, (_, line) => `line ${line} ${"x".repeat(40)}`).join("\n");
+    play(provider, "All of it.");
+    await there.waitFor(/>$/);
+    await paste(lab, `${log}\n`, { terminal: 1 });
+    await there.waitFor(/All of it[^]*>$/);
+    assert.ok(sent() === log, `${sent().length} of ${log.length} characters`);
+    await paste(lab, `${"y".repeat(5000)}\n`, { terminal: 1 });
+    if (LINUX) await there.waitFor("not sent: the terminal cut a line");
   });
 });

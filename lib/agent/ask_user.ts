@@ -65,6 +65,8 @@ export async function askTrust(
   question: string,
   signal: AbortSignal,
 ): Promise<"yes" | "no" | "never" | undefined> {
+  // A script that runs unattended today must not stop at a question because a project has gained this file.
+  if (!caller.terminal.stdin || !caller.terminal.stdout) return undefined;
   const typed = (await caller.ask(`${question}\n[y]es, [n]ot now, ne[v]er: `, { signal }))?.trim();
   if (typed === undefined) return undefined;
   return /^y(es)?$/i.test(typed) ? "yes" : /^(v|never)$/i.test(typed) ? "never" : "no";

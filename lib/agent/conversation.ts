@@ -4,6 +4,7 @@ import type { Message, ModelChoice, TokenUsage } from "../model/types.ts";
 import { Refusal, type Scope } from "../policy/scope.ts";
 import { Masker } from "../privacy/masker.ts";
 import { PLACEHOLDER } from "../privacy/placeholder.ts";
+import { REDACTED } from "../privacy/redact.ts";
 import type { SavedConversation, SavedMessage } from "../store/agent_conversations.ts";
 import { locationOf, type Workspace } from "../tools/workspace.ts";
 import { describeSituation, systemText } from "./briefing.ts";
@@ -140,6 +141,11 @@ export class AgentConversation {
     return this.#lost.has(placeholder) || this.#known.values().some(({ masker }) => masker.holdsSecret(placeholder));
   }
 
+  /** Whether a line looks like a secret, or repeats one that this conversation has seen. */
+  holdsSecret(line: string): boolean {
+    return this.#scrubber.mask(line) !== line;
+  }
+
   lostPlaceholderIn(text: string): string | undefined {
     return text.match(PLACEHOLDER)?.find((placeholder) => this.#lost.has(placeholder));
   }
@@ -209,13 +215,15 @@ export class AgentConversation {
   toSaved(): SavedConversation {
     const messages = this.#withoutSecrets(this.#messages);
     const task = messages.find(({ role, note }) => role === "user" && !note);
-    this.#title ??= task?.content.trim().split("\n")[0]?.slice(0, 100).toWellFormed();
+    this.#title ??= task?.content.trim().split("\n")[0]?.slice(0, 4000);
+    // It is cut last, since half a secret that a later message gave away would not be recognised.
+    const title = this.#scrubber.mask(this.#title ?? "").replace(PLACEHOLDER, REDACTED).slice(0, 100).toWellFormed();
     const places = [...new Set([this.#place, ...[...this.#visited].reverse()])].map(({ scope, toolbox }) => (
       { identity: scope.identity, name: scope.hostName, directory: toolbox.directory }
     ));
     const earlier = this.#earlierPlaces.filter(({ identity }) => !places.some((place) => place.identity === identity));
     const model = this.model ?? this.earlierModel;
-    return { id: this.#id, title: this.#title ?? "", places: [...places, ...earlier], model, pin: this.#pin, messages };
+    return { id: this.#id, title, places: [...places, ...earlier], model, pin: this.#pin, messages };
   }
 
   /** Takes up a stored conversation in place of this one. Throws if its pin and this host's differ. */

@@ -72,7 +72,8 @@ export async function runAgentHere(given: Caller, options: AgentOptions): Promis
     if (saved) await resume(agent, saved, destination.path === undefined);
     if (task !== undefined) return await runTask(agent, task);
     if (saved) await recall(agent, saved);
-    return await converse({ ...agent, terminal, origin: localHost() }, keyboard && savedHistory(config));
+    const history = keyboard && savedHistory(config, (line) => conversation.holdsSecret(line));
+    return await converse({ ...agent, terminal, origin: localHost() }, history);
   } finally {
     await workspaces.close();
   }

@@ -1,7 +1,6 @@
 import { swallow } from "../base/debug.ts";
 import type { Config } from "../config/config.ts";
 import { makePrivateDirectory, stateDirectory } from "../config/paths.ts";
-import { Masker } from "../privacy/masker.ts";
 
 /** The lines that were typed at the agent's prompt, newest first. */
 export interface History {
@@ -13,7 +12,7 @@ const MOST_LINES = 500;
 const LONGEST_SAVED = 4000;
 
 /** A line that holds a secret, or starts with a space, is remembered only until the agent ends. */
-export function savedHistory(config: Config): History {
+export function savedHistory(config: Config, holdsSecret: (line: string) => boolean): History {
   const file = `${stateDirectory()}/agent_history.v1.json`;
   let lines = load(file);
   return {
@@ -23,7 +22,7 @@ export function savedHistory(config: Config): History {
     add(line) {
       lines = withLine(lines, line);
       if (!config.privacy.history || line.startsWith(" ") || line.length > LONGEST_SAVED) return;
-      if (new Masker({ patterns: config.privacy.patterns }).mask(line) === line) save(file, withLine(load(file), line));
+      if (!holdsSecret(line)) save(file, withLine(load(file), line));
     },
   };
 }

@@ -1,6 +1,11 @@
 // Where a conversation is typed and shown.
+import { Buffer } from "node:buffer";
 import type { Caller } from "../base/caller.ts";
 import { oneLine } from "../terminal/controls.ts";
+import { notice } from "../terminal/report.ts";
+
+/** Linux's terminal driver drops the rest of a longer line. */
+const LONGEST_LINE = 4095;
 
 export interface LineOptions {
   /** Earlier lines, newest first, for the arrow keys. */
@@ -40,6 +45,12 @@ async function askMessage(caller: Caller, prompt: string, signal: AbortSignal): 
   for (let text = "";;) {
     const typed = await caller.ask(text === "" ? prompt : text.endsWith("\n") ? "... " : "", { message: true, signal });
     if (typed === undefined) return undefined;
+    if (Buffer.byteLength(typed.split("\n", 1)[0]!) === LONGEST_LINE) {
+      await caller.printError(
+        notice(`not sent: the terminal cut a line at ${LONGEST_LINE} bytes; pipe it to a task instead`),
+      );
+      return "";
+    }
     if (text === "" && /\n./.test(typed)) text = "\n";
     text += typed.replace(/\\\n$/, "\n");
     if (/(?<!\\)\n$/.test(typed)) return text.slice(0, -1);

@@ -4,13 +4,14 @@ import type { Masker } from "../privacy/masker.ts";
 import { oneLine, stripControls } from "../terminal/controls.ts";
 import { type ActionOptions, explain, perform } from "../tools/action.ts";
 import type { Approver } from "../tools/approval/approval.ts";
+import { describeChange } from "../tools/approval/wording.ts";
+import { TOOLS } from "../tools/definitions.ts";
 import { restoreRequest, takeHost } from "../tools/routing.ts";
 import { ruleFor, saveRule } from "../tools/saved_rules.ts";
 import type { Workspace } from "../tools/workspace.ts";
 import { approvalForm, type Form, type FormAnswer, verdictOf, withoutSecrets } from "./forms.ts";
 import { describeStatus, type Hosts } from "./hosts.ts";
 import { CallQueue, type Ticket } from "./queue.ts";
-import { describeChange } from "../tools/approval/wording.ts";
 
 export interface ToolReply {
   text: string;
@@ -105,19 +106,21 @@ export class Calls {
     const failedBefore = line.failedConnects;
     let ticket: Ticket = line.queue.enter(tool, args.path);
     try {
-      // On a host that is not open yet it waits for any ssh_connect before it, which may name a directory.
       const known = this.hosts.opened(name);
-      const reads = known !== undefined && ["read", "ls", "grep", "find"].includes(tool);
+      const reads = TOOLS.some(({ name, access }) => name === tool && access === "read") ||
+        (known !== undefined && ["read", "ls", "grep", "find"].includes(tool));
       await ticket.wait(reads, signal);
       if (line.failedConnects > failedBefore) {
         throw new Failure("not run: it was sent together with an ssh_connect that failed");
       }
       const place = await this.hosts.open(name, signal);
+      ticket.start();
       const elicit = context.elicit && (async (form: Form) => {
         ticket.leave();
         const answer = await context.elicit!(form);
         ticket = line.queue.enter(tool, args.path);
         await ticket.wait(reads, signal);
+        ticket.start();
         return answer;
       });
 

@@ -7,6 +7,8 @@ const GRACE_MS = 1000;
 export interface Ticket {
   /** Resolves when the call may start. One that is cancelled before then has done nothing. */
   wait(onlyReads: boolean, signal: AbortSignal): Promise<void>;
+  /** The call is at work. From now on it may turn out to be slow. */
+  start(): void;
   /** It can be called twice. */
   leave(): void;
 }
@@ -39,6 +41,8 @@ export class CallQueue {
         call.reads = onlyReads;
         this.#wake();
         await this.#until(() => this.#mayStart(call), signal);
+      },
+      start: () => {
         if (call.writes) return;
         timer = setTimeout(() => {
           call.slow = true;

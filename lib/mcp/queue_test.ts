@@ -6,7 +6,9 @@ function openQueue() {
   const [queue, started] = [new CallQueue(), []];
   function send(tool, path, signal = new AbortController().signal) {
     const ticket = queue.enter(tool, path);
-    const running = ticket.wait(tool === "read", signal).then(() => started.push([tool, path].join(" ").trim()));
+    const running = ticket.wait(tool === "read", signal).then(ticket.start).then(() =>
+      started.push([tool, path].join(" ").trim())
+    );
     return { running, leave: ticket.leave };
   }
   return { send, started };

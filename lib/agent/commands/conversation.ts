@@ -1,9 +1,9 @@
 // The commands that are about the conversation itself.
 import { Failure, usageFailure } from "../../base/failure.ts";
 import { formatBytes } from "../../base/units.ts";
-import type { Config } from "../../config/config.ts";
 import { readFile } from "../../host/files.ts";
 import { changeFiles } from "../../host/write.ts";
+import { configuredNames } from "../../model/choose/reference.ts";
 import { checkChoice } from "../../model/gateway.ts";
 import { sizeOf } from "../../model/size.ts";
 import { oneLine } from "../../terminal/controls.ts";
@@ -22,7 +22,7 @@ export const CONVERSATION_COMMANDS: readonly SlashCommand[] = [
     name: "model",
     help: "/model [NAME]      go on with another model, or pick one",
     takesText: true,
-    words: ({ workspaces }) => workspaces ? modelNames(workspaces.config) : [],
+    words: ({ workspaces }) => workspaces ? configuredNames(workspaces.config) : [],
     run: setModel,
   },
   {
@@ -61,17 +61,12 @@ function showFolded({ view, terminal }: Repl): Promise<void> {
   return terminal.print(text);
 }
 
-function modelNames({ providers, groups }: Config): string[] {
-  const variants = [...providers.values()].flatMap((provider) => [...provider.variants.keys()]);
-  return [...new Set([...providers.keys(), ...variants, ...groups.keys()])];
-}
-
 async function setModel(repl: Repl, typed: string, signal: AbortSignal): Promise<void> {
   const { conversation, terminal, workspaces } = repl;
   const show = async () => await terminal.print(`the model is ${oneLine(await modelOf(repl))}\n`);
   if (/\s/.test(typed)) throw usageFailure("/model takes one name", "such as /model openai or /model ollama/qwen3");
   if (!typed) await show();
-  const choices = workspaces ? modelNames(workspaces.config).map((name) => ({ name })) : [];
+  const choices = workspaces ? configuredNames(workspaces.config).map((name) => ({ name })) : [];
   const model = typed || (choices.length > 1 && (await pick(terminal, "model", choices, signal))?.name);
   if (!model) return;
   await checkChoice(conversation.place.scope, { ...conversation.choice, flags: { model } });
