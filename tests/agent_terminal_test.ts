@@ -94,8 +94,8 @@ Deno.test("the agent's terminal", async (t) => {
   });
 
   await t.step("/model goes on with another model, and a wrong name changes nothing", async () => {
-    assert.match(await say("/model", /cancels\):$/), /model is openai\/scripted\n +1 +openai\n +2 +second/);
-    assert.match(await say("2"), /model is second\/m2/);
+    assert.match(await say("/model", /cancels\):$/), /model is openai\/scripted\n[^]* 3 +second/);
+    assert.match(await say("3"), /model is second\/m2/);
     assert.match(await say("/model nowhere/x"), /promptssh: /);
     assert.match(await say("and you?"), /From the second/);
     assert.match(second.requests[0].text, /counted to 500/);
