@@ -128,8 +128,7 @@ async function askModel(
   return answer;
 }
 
-type Cached = TokenUsage & { cachedTokens?: number };
-function addUsage(total: Cached, { inputTokens, outputTokens, cachedTokens }: Cached): void {
+function addUsage(total: TokenUsage, { inputTokens, outputTokens, cachedTokens }: TokenUsage): void {
   total.inputTokens += inputTokens;
   total.outputTokens += outputTokens;
   if (cachedTokens) total.cachedTokens = (total.cachedTokens ?? 0) + cachedTokens;

@@ -22,7 +22,7 @@ export class AgentConversation {
   model?: string;
   /** The model that a conversation was held with before this process took it up. A pin or `model` wins. */
   earlierModel?: string;
-  usage: TokenUsage & { cachedTokens?: number } = { inputTokens: 0, outputTokens: 0 };
+  usage: TokenUsage = { inputTokens: 0, outputTokens: 0 };
   /** What the model counted in its last request and answer. */
   contextTokens = 0;
 

@@ -1,3 +1,4 @@
+import { dropExpiredAgentConversations } from "./agent_conversations.ts";
 import { dropExpiredConversations } from "./conversations.ts";
 import { sql } from "./database.ts";
 import { later } from "./writer.ts";
@@ -61,7 +62,10 @@ export function runSaver(): (record: RunRecord) => void {
   return function save(record) {
     later(save, () => {
       const saved = write(id, record);
-      if (id === null) dropExpiredConversations();
+      if (id === null) {
+        dropExpiredConversations();
+        dropExpiredAgentConversations();
+      }
       if (id === null && saved % PRUNE_EVERY === 0) prune(MOST_RUNS - PRUNE_EVERY);
       return () => void (id = saved);
     });

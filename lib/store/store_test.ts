@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
 import { ask, fails, modelLab, temporaryStore } from "../../tests/lab/gateway.ts";
 import { must, run, until } from "../../tests/lab/process.ts";
+import * as agent from "./agent_conversations.ts";
 import { loadAnswer, MOST_ANSWER_BYTES, MOST_ANSWERS, saveAnswer, slotFor } from "./answers.ts";
 import { closeStore, FORMAT, sql, storeFile, takeDamageNotice, transaction } from "./database.ts";
 import { MOST_RUNS, prune, readRuns, runSaver } from "./runs.ts";
@@ -181,4 +182,23 @@ Deno.test("the cache is bounded in answers and in bytes, and drops the oldest", 
   assert.equal(await loadAnswer(await slotFor("1"), 600), "answer 1");
   for (let n = 0; n < 10; n++) await saveAnswer(await slotFor(`large ${n}`), 600, "x".repeat(4_000_000));
   assert.ok(totals().bytes <= MOST_ANSWER_BYTES);
+});
+
+Deno.test("the agent's conversations are bounded in number, bytes and age, and the oldest go", () => {
+  using store = temporaryStore();
+  const save = (id, content) =>
+    agent.saveAgentConversation({ id, title: id, places: [], messages: [{ role: "user", content }] });
+  const ids = () => agent.listAgentConversations().map(({ id }) => id);
+  for (let n = 0; n <= agent.MOST_CONVERSATIONS; n++) save(`${n}`, "small");
+  assert.deepEqual([ids().length, ids()[0], ids().at(-1)], [agent.MOST_CONVERSATIONS, "100", "1"]);
+  for (const id of ["a", "b", "c"]) save(id, "x".repeat(agent.MOST_SAVED_BYTES * 0.4));
+  save("last month", "last month's words");
+  assert.deepEqual(ids(), ["last month", "c", "b"]);
+
+  sql("UPDATE agent_conversations SET at = at - 31 * 24 * 3600000").run();
+  assert.deepEqual(ids(), []);
+  runSaver()(record());
+  flush();
+  closeStore();
+  assert.ok(!store.text().includes("last month's words"));
 });

@@ -94,7 +94,7 @@ export class Workspaces {
     };
     if (!target) return { ...policy, toolbox: await openTools(localHost()) };
     // The toolbox keeps the directory, so that the connection outlives its removal.
-    const connection = await connect({ ...target, path: undefined }, { caller, signal, ...{ useLogin } });
+    const connection = await connect({ ...target, path: undefined }, { caller, signal, useLogin });
     try {
       const address = `${target.user}@${target.hostname}`;
       const link = { address, isUp: () => connection.connected, close: () => connection.close() };

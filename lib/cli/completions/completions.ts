@@ -58,6 +58,7 @@ async function candidatesFor(caller: Caller, words: readonly string[]): Promise<
   if (command === "disable") return promptNames().filter(isEnabled);
   if (rest.length > 1) return [];
   if (/^(agent|mcp|doctor)$/.test(command)) return hosts(typed);
+  if (command === "pi") return ["install", "uninstall"];
   if (command === "hosts") return groups();
   if (command === "resolve") return configuredNames(loadConfig());
   return command === "config" ? ["show", "edit", "path"] : command === "completions" ? [...SCRIPTS.keys()] : [];
