@@ -1,6 +1,6 @@
 // The user's machine: a private HOME, and an ssh that reads only that HOME's config.
 import { quote } from "../../lib/base/sh.ts";
-import { must, run, which, writeFiles } from "./process.ts";
+import { must, run, Unavailable, which, writeFiles } from "./process.ts";
 import { openTerminal } from "./terminal.ts";
 
 const PROJECT = new URL("../..", import.meta.url).pathname;
@@ -17,6 +17,7 @@ const FROM_SOURCE = `DENO_DIR=${quote(denoDir)} exec ${
  * - `server`: becomes the host `web1`; `servers` gives more as `{ name: server }`.
  * - `config`: the text of config.toml. `prompts`: `{ name: text }`. `files`: `{ "relative/path": content }` for HOME.
  * - `sshConfig`: text that goes first in ssh's config. `env`: more variables. `program`: another promptssh.
+ * - `ssh`: the path of another ssh.
  */
 export function makeClient(options = {}) {
   const { server, config, prompts = {}, files = {}, sshConfig = "", program = PROGRAM } = options;
@@ -30,7 +31,7 @@ export function makeClient(options = {}) {
   );
   writeFiles(home, {
     // ssh takes `~` from the password file, not from HOME.
-    "bin/ssh": `#!/bin/sh\nexec ${which("ssh")} -F ${home}/.ssh/config "$@"\n`,
+    "bin/ssh": `#!/bin/sh\nexec ${options.ssh ?? which("ssh")} -F ${home}/.ssh/config "$@"\n`,
     "bin/promptssh": `#!/bin/sh\n${program ? `exec ${quote(program)}` : FROM_SOURCE} "$@"\n`,
     ".ssh/config": `${sshConfig}\n${hosts.join("")}Host *\n  UserKnownHostsFile ${home}/.ssh/known_hosts\n` +
       "  GlobalKnownHostsFile /dev/null\n  IdentityFile none\n  IdentitiesOnly yes\n  KexAlgorithms curve25519-sha256\n",
@@ -75,6 +76,8 @@ export function makeClient(options = {}) {
     writePrompt: (name, text) => writeFiles(home, { [promptPath(name)]: text }),
     /** A terminal with a local bash, whose prompt is `local$ `. Given `args`, promptssh has been started in it. */
     async terminal(args) {
+      const trouble = Deno.env.get("LAB_NO_TERMINAL");
+      if (trouble && hosts.length) throw new Unavailable(`sshd cannot give an account a terminal here: ${trouble}`);
       const terminal = await openTerminal(`${home}/tmux${terminals.length}`, env);
       terminals.push(terminal);
       if (args) await terminal.type(`promptssh ${quote(...args)}; echo "[exit $?]"`);

@@ -1,6 +1,9 @@
 /** Tests that need /proc, or a program that scripts/dependencies does not get on macOS, are marked `ignore: !LINUX`. */
 export const LINUX = Deno.build.os === "linux";
 
+/** This system lacks something. scripts/run_tests.ts reports the test that throws it as skipped. */
+export class Unavailable extends Error {}
+
 const decoder = new TextDecoder();
 /** Seconds before a wait counts as a failure. */
 const PATIENCE = Number(Deno.env.get("LAB_PATIENCE") ?? 30);
@@ -55,7 +58,7 @@ export function freePort() {
 export function which(name) {
   const directories = [...Deno.env.get("PATH").split(":"), "/usr/sbin", "/sbin"];
   const found = directories.map((directory) => `${directory}/${name}`).find(exists);
-  if (!found) throw new Error(`${name} is not installed: run the tests through scripts/dev`);
+  if (!found) throw new Unavailable(`${name} is not installed`);
   return found;
 }
 

@@ -7,7 +7,9 @@ import { Buffer } from "node:buffer";
 import { quote } from "../../lib/base/sh.ts";
 import { exists, freePort, LINUX, must, run, until, which, writeFiles } from "./process.ts";
 
-export const ISOLATED = LINUX && Deno.uid() === 0;
+const NAMESPACES = ["unshare", "--mount", "--pid", "--fork", "--mount-proc", "--kill-child"];
+/** In most containers not even root may make namespaces. */
+export const ISOLATED = LINUX && Deno.uid() === 0 && (await run(["env", ...NAMESPACES, "true"])).status === 0;
 const SHOW_MOTD = "cat /run/motd.dynamic /etc/motd /etc/motd.d/* /run/motd.d/* 2>/dev/null";
 /** What a login prints. Without root it is this machine's own, as a terminal's `screen` gives it. */
 export const MOTD = ISOLATED
@@ -26,6 +28,7 @@ const IDS = { root: 0, admin: 61001, other: 61002 };
  * - `shell`: the login shell's name (`ash` is BusyBox's) or path.
  * - `files`: `{ "relative/path": content }` for the home directory.
  * - `sshd`: lines of sshd_config, which win over the defaults.
+ * - `program`: the path of another sshd.
  * - `auth`: `key`, `password` or `keyboard-interactive`.
  * - `dropbear`: Dropbear in a chroot that has only the smallest set of applets.
  * - `sudo`: `password` or `nopasswd`.
@@ -52,12 +55,14 @@ export async function startServer(options = {}) {
 
   const script = options.dropbear ? await prepareDropbear(root, port, options) : prepareSshd(root, port, options);
   if (ISOLATED) await must(["chown", "-R", `${IDS.admin}:${IDS.admin}`, home]);
-  const namespaces = ISOLATED ? ["unshare", "--mount", "--pid", "--fork", "--mount-proc", "--kill-child"] : [];
-  const [program, ...args] = [...namespaces, "sh", "-c", `exec 2>>${root}/log; set -e; ${script}`];
+  const [program, ...args] = [...ISOLATED ? NAMESPACES : [], "sh", "-c", `exec 2>>${root}/log; set -e; ${script}`];
   writeFiles(root, { log: "" });
   const child = new Deno.Command(program, { args, stdin: "null", stdout: "null", stderr: "null" }).spawn();
   const log = () => Deno.readTextFileSync(`${root}/log`);
-  await until(() => /Server listening|Not backgrounding/.test(log()), () => `the server to start:\n${log()}`);
+  let ended = false;
+  child.status.then(() => ended = true);
+  await until(() => ended || /Server listening|Not backgrounding/.test(log()), () => `the server to start:\n${log()}`);
+  if (ended) throw new Error(`the server did not start:\n${log()}`);
 
   const server = {
     root,
@@ -104,7 +109,8 @@ function shellPath(root, name = "bash") {
   return `${root}/bin/ash`;
 }
 
-function prepareSshd(root, port, { shell, sshd = [], auth = "key", sudo, setup = "" }) {
+function prepareSshd(root, port, { shell, sshd = [], auth = "key", sudo, setup = "", program = which("sshd") }) {
+  if (sudo) which("sudo");
   const login = shellPath(root, shell);
   const only = (method) => auth === method ? "yes" : "no";
   const path = `${root}/bin:/usr/local/bin:/usr/bin:/bin${LINUX ? "" : ":/opt/homebrew/bin"}`;
@@ -117,7 +123,7 @@ function prepareSshd(root, port, { shell, sshd = [], auth = "key", sudo, setup =
       `PubkeyAuthentication ${only("key")}`,
       `PasswordAuthentication ${only("password")}`,
       `KbdInteractiveAuthentication ${only("keyboard-interactive")}`,
-      `UsePAM ${only("keyboard-interactive")}`,
+      ...auth === "keyboard-interactive" ? ["UsePAM yes"] : [],
       "PidFile none\nStrictModes no\nPrintLastLog no\nAcceptEnv LANG LC_*\nSubsystem sftp internal-sftp",
       // sshd starts the wrapper through the user's real shell, which must find none of their start-up files.
       ISOLATED
@@ -150,8 +156,9 @@ function prepareSshd(root, port, { shell, sshd = [], auth = "key", sudo, setup =
       sudo ? `admin ALL=(ALL) ${sudo === "nopasswd" ? "NOPASSWD:" : ""} ALL\n` : ""
     }`,
   });
-  const start = `exec ${which("sshd")} -D -e -f ${root}/sshd_config`;
-  if (!ISOLATED) return start;
+  const start = `exec ${program} -D -e -f ${root}/sshd_config`;
+  // Started by root, sshd wants the directory that its service would make.
+  if (!ISOLATED) return Deno.uid() === 0 && LINUX ? `mkdir -p /run/sshd; ${start}` : start;
   return `
     chmod 440 ${root}/etc/sudoers
     for name in passwd shadow group motd sudoers; do
@@ -172,8 +179,8 @@ function prepareSshd(root, port, { shell, sshd = [], auth = "key", sudo, setup =
 async function prepareDropbear(root, port, { setup = "" }) {
   const top = `${root}/chroot`;
   const dropbear = which("dropbear");
-  const libraries = (await must(["ldd", dropbear])).match(/\/\S+/g);
-  await must(["cp", "--parents", "--dereference", dropbear, ...libraries, top]);
+  const libraries = await Promise.all([dropbear, which("busybox")].map(librariesOf));
+  await must(["cp", "--parents", "--dereference", dropbear, ...new Set(libraries.flat()), top]);
   await must(["dropbearconvert", "openssh", "dropbear", `${root}/host_key`, `${top}/host_key`]);
   writeFiles(top, {
     "etc/passwd": `root:x:0:0::/:/bin/ash\nadmin:x:${IDS.admin}:${IDS.admin}::/home/admin:/bin/ash\n`,
@@ -190,6 +197,11 @@ async function prepareDropbear(root, port, { setup = "" }) {
     mount -t proc none ${top}/proc
     ${setup}
     exec chroot ${top} ${dropbear} -F -E -P /dropbear.pid -r /host_key -p 127.0.0.1:${port}`;
+}
+
+/** None for a static program, of which ldd complains. */
+async function librariesOf(program) {
+  return (await run(["ldd", program])).stdout.match(/\/\S+/g) ?? [];
 }
 
 // Debian's BusyBox shell runs any applet that is compiled in, linked or not. Renaming the others in the binary's sorted
