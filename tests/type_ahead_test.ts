@@ -44,7 +44,7 @@ Deno.test("keys typed before a question do not answer it", async (t) => {
     await there.type("fix-config --path app.conf --apply");
     await until(() => lab.provider.requests.length);
     await dialogue(there)("y", /y$/);
-    held.resolve("new\n");
+    held.resolve("```\nnew\n```");
     await there.waitFor(/\[y\/N\]$/);
     assert.match(await dialogue(there)("n", SHELL), /left as it was/);
     assert.equal(Deno.readTextFileSync(`${lab.server.home}/app.conf`), "old\n");

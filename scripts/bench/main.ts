@@ -7,6 +7,7 @@ const GROUPS: Record<string, () => Promise<Figure[]>> = {
   latency: async () => (await import("./latency.ts")).measureLatency(),
   keystrokes: async () => (await import("./latency.ts")).measureKeystrokes(),
   worker: async () => (await import("./worker.ts")).measureWorker(),
+  apply: async () => (await import("./apply.ts")).measureApply(),
   digest: async () => (await import("./digest.ts")).measureDigest(),
   masking: async () => (await import("./masking.ts")).measureMasking(),
   footprint: async () => (await import("./footprint.ts")).measureFootprint(),

@@ -1,6 +1,7 @@
 // From a model's answer to the new text of files. Whatever is in doubt is refused, since the result is written or piped.
 import { diffArrays } from "diff";
 import { Failure } from "../../base/failure.ts";
+import { editDistance } from "../../base/nearest.ts";
 import type { ShownFile } from "../context.ts";
 import { codeBlocks, notAFile, wholeBlocks } from "../output.ts";
 
@@ -186,9 +187,9 @@ function wholeFile(answer: string, files: readonly ShownFile[], linesOf: LinesOf
   const [likest, second] = files.toSorted((a, b) => likeness(b) - likeness(a));
   const file = labelled(label, files) ?? (!second || likeness(likest!) > likeness(second) ? likest : undefined);
   const own = file ? content(linesOf(file)) : [];
-  if (!blocks.length && !(file && likeness(file) >= 0.5 && own.length === content(lines).length)) {
-    throw notAFile(answer);
-  }
+  // Without a fence, only the file itself with small corrections can be told from talk.
+  const isCopy = own.length === content(lines).length && content(lines).every((line, at) => resembles(line, own[at]!));
+  if (!blocks.length && !isCopy) throw notAFile(answer);
   if (!present.size) throw new Failure("the model's answer is empty");
   if (!file) throw new BadEdit("the answer's code block does not say which file it is");
   const elision = lines.find((line) => ELISION.test(line.trim()) && !own.includes(line.trim()));
@@ -200,6 +201,10 @@ function wholeFile(answer: string, files: readonly ShownFile[], linesOf: LinesOf
     throw new BadEdit(`the answer's code block is neither an edit nor the whole of ${nameOf(file)}`);
   }
   return { file, lines };
+}
+
+function resembles(line: string, other: string): boolean {
+  return line === other || line.length + other.length < 1000 && editDistance(line, other) <= other.length / 2;
 }
 
 export function nameOf({ name }: ShownFile): string {

@@ -29,6 +29,7 @@ Deno.test("an edit changes its lines and no other byte", () => {
       ["#port = 1\nport = 1\t# tcp\n", edit("port = 1\n", "port = 2\n"), "#port = 1\nport = 2\t# tcp\n"],
       ["<<<<<<< HEAD\na\n=======\nb\n>>>>>>> x\n", edit("<<<<<<< HEAD\na\n=======\nb\n>>>>>>> x\n", "b\n"), "b\n"],
       ["a\nb", "NO CHANGES: the certificate is missing.", "a\nb"],
+      ["prot = 80\n", "port = 80", "port = 80\n"],
       ["a\nb", fenced("a\nb\n"), "a\nb"],
       ["a\nb\nc\n", `WHOLE FILE: /etc/a.conf\n${fenced("x\n")}`, "x\n"],
     ]
