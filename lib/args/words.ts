@@ -63,7 +63,7 @@ export function readWords(args: readonly string[], fields: readonly Field[], rul
     } catch (error) {
       faults.push(error);
     }
-    taking = field;
+    taking = field.path ? field : undefined;
     return true;
   }
 
