@@ -1,71 +1,165 @@
 # shellcheck shell=sh disable=SC2154
-# Sends a log: a line with its size if that is known, then the chosen lines, packed if that pays.
-# _ps_tail and _ps_grep choose, and are empty when all lines are wanted. _ps_pack is empty where there is no link to save.
+# Lists, samples and sends logs for lib/digest/read. Needs tools/bytes.sh.
 
-_ps_unpack() {
-  gzip -dcf || echo failed >&3
+_ps_has() {
+  command -v "$1" >/dev/null
 }
 
-_ps_last() {
+# Prints the time, and which programs could unpack a log.
+_ps_describe_host() {
+  printf '%s\000' "$(date '+%s %z' 2>/dev/null)"
+  for _ps_program in gzip xz zstd bzip2; do
+    ! _ps_has $_ps_program || printf '%s ' $_ps_program
+  done
+  printf '\000'
+}
+
+# Arguments: what it is and its path; for a file also its line from ls and when it last changed.
+_ps_list_item() {
+  printf '%s%s\000%s\000%s\000%s\000' "$_ps_boundary" "$1" "$2" "${3-}" "${4-}"
+}
+
+# The size is left as text, since mksh compares numbers in 32 bits.
+_ps_list_file() {
+  _ps_listed=$((_ps_listed + 1))
+  [ "$_ps_listed" -le "$_ps_most_files" ] || exit 72
+  if [ -r "$1" ]; then
+    _ps_list_item file "$1" "$(ls -Llni "$1")" "$(date -r "$1" +%s 2>/dev/null)"
+    _ps_first_bytes 512 <"$1"
+  else
+    _ps_list_item denied "$1"
+  fi
+}
+
+_ps_list_directory() {
+  if [ ! -r "$1" ] || [ ! -x "$1" ]; then
+    _ps_list_item denied "$1"
+    return
+  fi
+  for _ps_child in "${1%/}"/.[!.]* "${1%/}"/..?*; do
+    [ ! -e "$_ps_child" ] || _ps_list_item hidden "$_ps_child"
+  done
+  for _ps_child in "${1%/}"/*; do
+    if [ -f "$_ps_child" ]; then
+      _ps_list_file "$_ps_child"
+    elif [ ! -d "$_ps_child" ]; then
+      [ ! -e "$_ps_child" ] || _ps_list_item special "$_ps_child"
+    elif [ -L "$_ps_child" ]; then
+      _ps_list_item link "$_ps_child"
+    else
+      _ps_list_directory "$_ps_child"
+    fi
+  done
+}
+
+# Whether a directory on the way to the path shuts the user out, so that it only seems to be missing.
+_ps_is_shut_off() {
+  _ps_parent=${1%/*}
+  while [ -n "$_ps_parent" ] && [ ! -e "$_ps_parent" ]; do _ps_parent=${_ps_parent%/*}; done
+  [ -d "$_ps_parent" ] && [ ! -x "$_ps_parent" ]
+}
+
+_ps_list_logs() {
+  set +f
+  unset BLOCK_SIZE LS_BLOCK_SIZE
+  _ps_listed=0
+  _ps_describe_host
+  for _ps_given; do
+    if [ -d "$_ps_given" ]; then
+      _ps_list_directory "$_ps_given"
+    elif [ -f "$_ps_given" ]; then
+      _ps_list_file "$_ps_given"
+    elif [ -p "$_ps_given" ]; then
+      _ps_list_item pipe "$_ps_given"
+    elif [ -e "$_ps_given" ]; then
+      _ps_list_item special "$_ps_given"
+    elif _ps_is_shut_off "$_ps_given"; then
+      _ps_list_item denied "$_ps_given"
+    else
+      _ps_list_item missing "$_ps_given"
+    fi
+  done
+}
+
+# Arguments: the path, how many bytes to show, and the byte at which each sample starts, counted from 1.
+_ps_sample_log() {
+  _ps_log=$1 _ps_sample_size=$2
+  shift 2
+  for _ps_start; do
+    printf %s "$_ps_boundary"
+    tail -c "+$_ps_start" <"$_ps_log" 2>/dev/null | _ps_first_bytes "$_ps_sample_size"
+  done
+}
+
+# The stages of sending. sh has no pipefail, so one that fails says so on descriptor 3.
+
+# shellcheck disable=SC2059,SC2086
+_ps_restore_start() {
+  set -- $_ps_first_octals
+  for _ps_octal; do printf "\\$_ps_octal"; done
+  # At a terminal, fewer bytes mean that Ctrl-D has been typed already.
+  [ $# != 4 ] || cat || echo failed >&3
+}
+
+# It is cut off once the range is complete, so its status means nothing. The receiver counts the bytes.
+_ps_skip_start() {
+  tail -c "+$_ps_range_start" 2>/dev/null
+}
+
+_ps_drop_end() {
+  _ps_first_bytes "$_ps_range_size" || echo failed >&3
+}
+
+_ps_unpack() {
+  "$_ps_unpacker" -dc || echo failed >&3
+}
+
+_ps_last_lines() {
   tail -n "$_ps_tail" || echo failed >&3
 }
 
-_ps_match() {
-  grep -a -E -e "$_ps_grep" || [ $? = 1 ] || echo failed >&3
+# The lines around a match may belong to its record. The receiver drops those that do not.
+_ps_matching_lines() {
+  grep -a -n -A "$_ps_context" -B "$_ps_context" -E -e "$_ps_grep" || [ $? = 1 ] || echo failed >&3
 }
 
 _ps_squeeze() {
   gzip -1 || echo failed >&3
 }
 
-_ps_has_gzip() {
-  command -v gzip >/dev/null
-}
-
-# Runs stdin through the stages in $1 and those that are called for. sh has no pipefail, so they report on descriptor 3.
-_ps_pipe() {
-  _ps_stages=$1${_ps_tail:+|_ps_last}${_ps_grep:+|_ps_match}
-  [ -n "$_ps_pack" ] && _ps_has_gzip && _ps_stages="$_ps_stages|_ps_squeeze"
+# Runs stdin through the stage in $1, if any, and each whose setting is not empty.
+_ps_send_log() {
+  _ps_stages=
+  [ $# = 0 ] || _ps_stages="|$1"
+  [ -z "$_ps_range_start" ] || _ps_stages="$_ps_stages|_ps_skip_start"
+  [ -z "$_ps_range_size" ] || _ps_stages="$_ps_stages|_ps_drop_end"
+  [ -z "$_ps_unpacker" ] || _ps_stages="$_ps_stages|_ps_unpack"
+  [ -z "$_ps_tail" ] || _ps_stages="$_ps_stages|_ps_last_lines"
+  [ -z "$_ps_grep" ] || _ps_stages="$_ps_stages|_ps_matching_lines"
+  [ -z "$_ps_pack" ] || ! _ps_has gzip || _ps_stages="$_ps_stages|_ps_squeeze"
   [ -n "$_ps_stages" ] || exec cat
   unset GZIP GREP_OPTIONS
-  { _ps_failed=$(eval "${_ps_stages#|}" 3>&1 >&4); } 4>&1
+  { _ps_failed=$(eval "${_ps_stages#?}" 3>&1 >&4); } 4>&1
   [ -z "$_ps_failed" ]
 }
 
-# GNU's and BSD's gzip pass on what is not packed, so stdin may be either.
-_ps_digest_stdin() {
-  echo
-  if [ -n "$_ps_tail$_ps_grep" ] && [ "$(echo text | gzip -dcf 2>/dev/null)" = text ]; then
-    _ps_pipe _ps_unpack
-  else
-    _ps_pipe ''
-  fi
-}
-
-# Arguments: the path, and the size above which it is refused unless lines are chosen. Needs tools/locate.sh.
-_ps_digest_file() {
-  # What bash's <(…) gives, or another pipe.
-  if [ -p "$1" ]; then
-    _ps_digest_stdin <"$1"
+# A pipe's first bytes tell whether it is packed. They are gone once read, and so are written again.
+# shellcheck disable=SC2046
+_ps_send_pipe() {
+  if ! _ps_has dd || ! _ps_has od; then
+    _ps_send_log
     return
   fi
-  _ps_resolve "$1"
-  _ps_readable
-  _ps_first=
-  if [ "$(head -c 2 "$_ps_real" 2>/dev/null)" = "$(printf '\037\213')" ] 2>/dev/null; then
-    _ps_size=
-    if [ -z "$_ps_tail$_ps_grep" ]; then
-      _ps_pack=
-    else
-      _ps_has_gzip || _ps_fail 'choosing lines of a .gz needs gzip, which is not installed there'
-      _ps_first=_ps_unpack
-    fi
-  elif [ -n "$_ps_tail$_ps_grep" ]; then
-    _ps_size=
-  else
-    [ "$_ps_size" -le "$2" ] || exit 72
-    [ "$_ps_size" -gt 65536 ] || _ps_pack=
+  set -- $(dd bs=1 count=4 2>/dev/null | od -An -v -b)
+  case $* in
+    '037 213 '*) _ps_unpacker=gzip ;;
+    '375 067 172 130') _ps_unpacker=xz ;;
+    '050 265 057 375') _ps_unpacker=zstd ;;
+    '102 132 150 06'[1-7] | '102 132 150 07'[01]) _ps_unpacker=bzip2 ;;
+  esac
+  if [ -z "$_ps_tail$_ps_grep" ] && [ -n "$_ps_unpacker" ]; then
+    [ "$_ps_unpacker" != gzip ] && _ps_has "$_ps_unpacker" || _ps_unpacker='' _ps_pack=''
   fi
-  echo "$_ps_size"
-  _ps_pipe "$_ps_first" <"$_ps_real"
+  _ps_first_octals=$*
+  _ps_send_log _ps_restore_start
 }

@@ -17,9 +17,10 @@ const files = {
 };
 const prompts = {
   show:
-    "---\ninput:\n  schema:\n    path?: string\n    tail?: integer\n    grep?: string\n---\n{{digest path tail=tail grep=grep}}",
+    "---\ninput:\n  schema:\n    path?(array): string\n    tail?: integer\n    grep?: string\n    since?: string\n" +
+    "    until?: string\n  files: path\n---\n{{digest path tail=tail grep=grep since=since until=until}}",
 };
-const COVERED = /120,000 lines \(11\.\d MB\) in 7 patterns, and the last \d+ lines; no pattern left out/;
+const COVERED = /120,000 lines \(11\.\d MB\) in 7 patterns; every pattern is shown/;
 
 function assertDigest({ status, stdout, stderr }) {
   assert.equal(status, 0, stderr);
@@ -44,12 +45,12 @@ async function readsLogs(t, sh, { hasGzip = true, hasStdin = true } = {}) {
     assert.match(stdout, /^\[Lines of a log: only the last 3, and of them only those that match .*\]\nfour error\n$/);
     assert.match(stderr, /1 line .*passed whole/);
     const packed = await sh("show --path big.log.gz --grep 'Out of'");
-    assert.ok(hasGzip ? packed.stdout.endsWith(`]\n${OOM}\n`) : packed.stderr.includes("needs gzip"), packed.stderr);
+    assert.ok(hasGzip ? packed.stdout.endsWith(`.\n${OOM}\n`) : packed.stderr.includes("needs gzip"), packed.stderr);
   });
   await t.step("a failure names its cause", async () => {
     const causes = {
       "--path none": /no such file/,
-      "--path .": /directory/,
+      "--path /dev/zero": /not a regular file/,
       "--path big.log --grep '('": /grep: /,
       "--path big.log --grep zzzzzzzzz": /no line/,
     };
@@ -63,7 +64,7 @@ async function readsLogs(t, sh, { hasGzip = true, hasStdin = true } = {}) {
   await t.step("stdin is read as a file is", async () => {
     assertDigest(await sh("cat big.log | show"));
     assertDigest(await sh("show <big.log.gz"));
-    assert.ok((await sh("cat big.log | show --grep 'Out of'")).stdout.endsWith(`]\n${OOM}\n`));
+    assert.ok((await sh("cat big.log | show --grep 'Out of'")).stdout.endsWith(`.\n${OOM}\n`));
     assert.match((await sh("echo a | show --grep '('")).stderr, /grep: /);
   });
 }
@@ -78,7 +79,7 @@ Deno.test("digest on this machine", async (t) => {
     Deno.writeTextFileSync(`${client.home}/huge.log`, "");
     Deno.truncateSync(`${client.home}/huge.log`, 2 ** 31 + 1);
     Deno.writeTextFileSync(`${client.home}/huge.log`, "\nthe end\n", { append: true });
-    assert.match((await sh("show --path huge.log")).stderr, /over 2 GB.*\n.*--tail/);
+    assert.match((await sh("show --path huge.log")).stderr, /over 2 GB.*\n.*--since/);
     assert.match((await sh("show --path huge.log --tail 1")).stdout, /\nthe end\n$/);
   });
   await t.step("a .gz that unpacks to over 2 GB is refused", async () => {
@@ -91,16 +92,13 @@ Deno.test("digest on this machine", async (t) => {
   });
   await t.step("a cut .gz and other packings fail", async () => {
     writeFiles(client.home, { "a.xz": Uint8Array.of(0xfd, 0x37, 0x7a, 0x58, 0x5a, 0, 0, 4) });
-    assert.match((await sh("show --path a.xz")).stderr, /compressed with xz\n.*xzcat/);
+    assert.match((await sh("show --path a.xz")).stderr, /cannot unpack a.xz: unexpected end/);
     assert.match((await sh("head -c 90000 big.log.gz | show")).stderr, /cannot unpack stdin/);
-    assert.match((await sh("head -c 90000 big.log.gz | show --grep sshd")).stderr, /gzip: /);
+    assert.match((await sh("head -c 90000 big.log.gz | show --grep sshd")).stderr, /unexpected end/);
   });
   await t.step("stdin that another helper has read can still be chosen from", async () => {
     client.writePrompt("both", '{{#if stdin}}{{digest grep="b"}}{{/if}}');
     assert.match((await client.run(["run", "both"], { stdin: "a\nb\n" })).stdout, /\]\nb\n$/);
-  });
-  await t.step("a prompt that is refused for its size points to analyze-logs", async () => {
-    assert.match((await client.sh("promptssh run explain <big.log")).stderr, /hint: .*analyze-logs/);
   });
   await t.step("a terminal shows progress, and Ctrl-C stops the reading", async () => {
     const terminal = await client.terminal();

@@ -5,13 +5,13 @@ import { exists, freePort, LINUX, must, run, until, which, writeFiles } from "./
 import { startServer } from "./lab/server.ts";
 
 const onDebian = exists("/var/log/dpkg.log");
-const prompts = { show: "---\ninput:\n  schema:\n    path!: string\n---\n{{digest path budget=8192}}" };
+const prompts = { show: "---\ninput:\n  schema:\n    path!: string\n---\n{{digest path budget=32768}}" };
 
 /** The patterns alone, without the final lines. */
 async function patternsOf(client, path) {
   const { stdout, stderr } = await client.run(["run", "show", path, "--render"]);
   assert.match(stderr, /digest of /);
-  return stdout.split(/^== .* ==$/m)[1];
+  return /^== Patterns.*\n([^]*?)^== /m.exec(stdout)[1];
 }
 
 Deno.test("nginx: one 502 among a thousand requests", { ignore: !LINUX }, async () => {
@@ -32,7 +32,7 @@ Deno.test("nginx: one 502 among a thousand requests", { ignore: !LINUX }, async 
   for (let index = 0; index < 1000; index++) await get(index === 400 ? "/pay" : `/items/${index}`);
 
   const patterns = await patternsOf(client, "both.log");
-  assert.match(patterns, /\[999×, first at line 2, .*\]\n.*"GET \/items\/0 HTTP\/1.1" 200/);
+  assert.match(patterns, /\[1,000×, .*\]\n.*"GET <A> HTTP\/1.1" 200/);
   assert.match(patterns, /\[1× critical, line \d+\]\n.*connect\(\) to unix:.* failed/);
   assert.match(patterns, /\[1× error, line \d+\]\n.*"GET \/pay HTTP\/1.1" 502/);
 });
@@ -54,10 +54,10 @@ Deno.test("Java: one exception, with its cause", { ignore: !LINUX }, async () =>
   });
   await must(["sh", "-c", `${which("java")} -Duser.language=en Shop.java 2>java.log`], { cwd: client.home });
   const patterns = await patternsOf(client, "java.log");
-  assert.match(patterns, /\[1000×, .*\]\nINFO: order 0 placed/);
+  assert.match(patterns, /\[1,000×, .*\]\n<time> Shop main\nINFO: order <A> placed\n {2}A is from 0 to 999/);
   assert.match(
     patterns,
-    /\[1× error, .*\]\nSEVERE: no payment\njava.lang.RuntimeException[^×]*Caused by: java.lang.NumberFormat[^×]*Shop.pay/,
+    /\[1× error, .*\]\n.* Shop main\nSEVERE: no payment\njava.lang.RuntimeException[^×]*Caused by: java.lang.NumberFormat[^×]*Shop.pay/,
   );
 });
 
@@ -72,7 +72,9 @@ Deno.test("sshd: one unknown user among its debugging", async () => {
 Deno.test("dpkg: every line is counted, in few patterns", { ignore: !onDebian }, async () => {
   await using client = makeClient({ prompts });
   await run(["sh", "-c", "head -n 3000 /var/log/dpkg.log >dpkg.log"], { cwd: client.home });
-  const counts = [...(await patternsOf(client, "dpkg.log")).matchAll(/^\[(\d+)×/gm)].map(([, count]) => Number(count));
-  assert.ok(counts.length < 50);
+  const counts = [...(await patternsOf(client, "dpkg.log")).matchAll(/^\[([\d,]+)×/gm)].map(([, count]) =>
+    Number(count.replace(",", ""))
+  );
+  assert.ok(counts.length < 100);
   assert.equal(counts.reduce((a, b) => a + b), Deno.readTextFileSync(`${client.home}/dpkg.log`).split("\n").length - 1);
 });

@@ -1,30 +1,36 @@
-import { Buffer } from "node:buffer";
-import { setImmediate } from "node:timers/promises";
-import { type Caller, Overflow } from "../base/caller.ts";
+import type { Caller } from "../base/caller.ts";
 import { Failure, usageFailure } from "../base/failure.ts";
-import { formatCount, plural } from "../base/units.ts";
+import { formatCount } from "../base/units.ts";
+import { Denied } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
-import { refuseUtf16 } from "../privacy/utf16.ts";
-import { stripControls } from "../terminal/controls.ts";
-import { Condenser, SLICE, type Survey } from "./condenser.ts";
-import { unpacking } from "./gunzip.ts";
-import { startProgress } from "./progress.ts";
-import { render } from "./render.ts";
-import { MOST_BYTES, readLog } from "./source.ts";
+import { DAY, describeWindow, formatTime, localClock, parseWindow } from "./clock.ts";
+import { DENIED, listLogs, type LogFile, type LogListing } from "./read/files.ts";
+import { startProgress } from "./read/progress.ts";
+import { type ByteRange, seekWindow, SMALLEST_TO_SEEK } from "./read/seek.ts";
+import { sendFile, type SendOptions, sendStdin } from "./read/source.ts";
+import { TimestampReader } from "./read/timestamps.ts";
+import { type ByteSink, DamagedLog, unpacking } from "./read/unpack.ts";
+import { render } from "./render/render.ts";
+import { LogSurvey, MOST_BYTES, tooLarge } from "./survey.ts";
 
 export const DEFAULT_BUDGET = 65_536;
-/** More than 2 GB of any log has. `yes` would take minutes to reach the limit on bytes. */
-const MOST_LINES = 100_000_000;
-const SMALLEST_BUDGET = 2048;
 const LARGEST_BUDGET = 8 * 1024 ** 2;
 
-export interface DigestOptions {
-  /** Only the last lines, counted before `grep` chooses among them. */
-  tail?: number;
-  /** Only the lines that match this extended regular expression. */
-  grep?: string;
+export interface DigestWriterOptions {
   /** The most bytes of text to produce. */
   budget?: number;
+  /** The user's own rules for masking. A value that one of them finds in its line is never listed apart from it. */
+  secretPatterns?: readonly RegExp[];
+}
+
+export interface DigestOptions extends DigestWriterOptions {
+  /** Only the last lines of each file, counted before anything else chooses among them. */
+  tail?: number;
+  /** Only the entries with a line that matches this extended regular expression. */
+  grep?: string;
+  /** As typed. */
+  since?: string;
+  until?: string;
   /** Stdin, if it has been read already. */
   input?: Uint8Array;
   /** Stops the reading. The caller's by default. */
@@ -34,13 +40,14 @@ export interface DigestOptions {
 }
 
 export interface Digest {
-  /** For the model: a small input as it is, or else what was covered, the patterns and the final lines. */
+  /** For the model: a small input whole, or else what was read, its patterns and its final lines. */
   text: string;
-  /** For the user: one line on what was covered. Undefined when `text` is simply the whole input. */
+  /** For the user: what was read and what was left out. Undefined when `text` is simply the whole of one input. */
   summary: string | undefined;
-  /** How much was read, after decompression. */
+  /** How much was read, after unpacking. */
   bytes: number;
   lines: number;
+  files: { path: string; bytes: number }[];
 }
 
 export interface DigestWriter {
@@ -51,109 +58,165 @@ export interface DigestWriter {
 }
 
 /** Condenses bytes that someone else reads. */
-export function startDigest({ name = "stdin", budget = DEFAULT_BUDGET } = {}): DigestWriter {
-  const condenser = new Condenser(budget);
+export function startDigest(options: DigestWriterOptions & { name?: string } = {}): DigestWriter {
+  const { name = "stdin", budget = DEFAULT_BUDGET, secretPatterns } = options;
+  const survey = new LogSurvey({ labels: [name], budget });
+  const { sink } = survey.open({ name, log: 0, isNumbered: true, latestTime: survey.latestTime() });
   return {
-    async write(chunk) {
-      for (let at = 0; at < chunk.length; at += SLICE) {
-        condenser.push(chunk.subarray(at, at + SLICE));
-        await setImmediate();
-      }
-    },
-    finish() {
-      const survey = condenser.finish();
-      const { bytes, lines, ending } = survey;
-      if (bytes <= budget) return Promise.resolve({ text: ending.toString(), summary: undefined, bytes, lines });
-      const { text, coverage } = render(survey, budget, "");
-      return Promise.resolve({ text, summary: `digest of ${name}: ${coverage}`, bytes, lines });
+    write: sink.write,
+    async finish() {
+      await sink.end();
+      return await digestOf(survey, "", secretPatterns);
     },
   };
 }
 
-/** Condenses the log at `path` on the host, or the caller's stdin. An empty stdin gives an empty text. */
+/** Condenses the files and directories at `paths` on the host, or without any the caller's stdin. Empty logs give no text. */
 export async function digest(
-  path: string | undefined,
+  paths: readonly string[],
   caller: Caller,
   host: Host,
   options: DigestOptions = {},
 ): Promise<Digest> {
-  const { tail, grep, budget = DEFAULT_BUDGET } = options;
+  const { tail, grep, since, until, budget = DEFAULT_BUDGET, signal = caller.signal } = options;
   if (tail !== undefined && !(Number.isSafeInteger(tail) && tail > 0)) {
     throw usageFailure(`tail must be a number of lines, 1 or more, and not ${tail}`);
   }
   if (budget > LARGEST_BUDGET) {
     throw new Failure(`a digest's budget may be at most ${formatCount(LARGEST_BUDGET)} bytes`);
   }
-  const name = path ?? "stdin";
-  const survey = await surveyLog(path, caller, host, options);
-  const { bytes, lines } = survey;
-  const scope = [tail && `only the last ${formatCount(tail)}`, grep && `only those that match ${grep.slice(0, 200)}`]
-    .filter(Boolean).join(", and of them ");
-  const whole = bytes <= budget ? new TextDecoder().decode(survey.ending) : undefined;
-  const note = scope && `[Lines of a log: ${scope}]\n`;
-  if (whole !== undefined && Buffer.byteLength(note + whole) <= budget) {
-    const summary = scope ? `${name}: ${plural(lines, "line")} (${scope}), passed whole` : undefined;
-    return { text: whole && note + whole, summary, bytes, lines };
-  }
-  if (budget < SMALLEST_BUDGET) {
-    throw new Failure(
-      `${name} does not fit in ${plural(budget, "byte")}, and a digest needs ${formatCount(SMALLEST_BUDGET)}`,
-      {
-        hint: "raise the helper's budget, or max_input_bytes under [[ssh]] in config.toml",
-      },
-    );
-  }
-  const { text, coverage } = render(survey, budget, scope);
-  return { text, summary: `digest of ${name}: ${coverage}`, bytes, lines };
-}
+  const listing = await listLogs(host, paths, signal);
+  const window = parseWindow(since, until, listing.clock ?? localClock());
+  const files = listing.logs.flatMap(({ files }) => files);
+  const isWhole = !tail && !grep && !window;
+  const size = files.reduce((sum, { size = 0 }) => sum + size, 0);
+  if (isWhole && size > MOST_BYTES) throw tooLarge(files.length > 1 ? "the sum of these files" : files[0]!.name);
 
-async function surveyLog(
-  path: string | undefined,
-  caller: Caller,
-  host: Host,
-  options: DigestOptions,
-): Promise<Survey> {
-  const { budget = DEFAULT_BUDGET, signal = caller.signal } = options;
-  const name = path ?? "stdin";
-  const condenser = new Condenser(budget);
-  const progress = startProgress(
-    caller,
-    stripControls(name.split("/").at(-1)!).replace(/\s/g, " ").slice(0, 30),
-    options.onProgress,
-  );
-  let total: number | undefined;
-  let sinceYield = 0;
-
-  async function write(chunk: Uint8Array): Promise<void> {
-    if (condenser.bytes === 0) refuseUtf16(chunk, name);
-    if (condenser.bytes + chunk.length > MOST_BYTES) throw new Overflow(MOST_BYTES);
-    if (condenser.lines > MOST_LINES) throw tooLarge(name, plural(MOST_LINES, "line"));
-    for (let at = 0; at < chunk.length; at += SLICE) {
-      signal.throwIfAborted();
-      condenser.push(chunk.subarray(at, at + SLICE));
-      if ((sinceYield += Math.min(SLICE, chunk.length - at)) < SLICE) continue;
-      sinceYield = 0;
-      progress.update(condenser.bytes, condenser.lines, total);
-      // In a session, this loop also carries the user's keystrokes and other calls.
-      await setImmediate();
-    }
-  }
-
-  const sink = unpacking({ write, end: () => Promise.resolve() }, name);
+  const total = isWhole && files.every(({ size, packing }) => size !== undefined && !packing) ? size : undefined;
+  const progress = startProgress(caller, options.onProgress);
+  const survey: LogSurvey = new LogSurvey({
+    labels: paths.length ? listing.logs.map(({ label }) => label) : ["stdin"],
+    budget,
+    clock: listing.clock,
+    window,
+    fromGrep: Boolean(grep),
+    signal,
+    onSlice: ({ source }) => progress.update(source.name, survey.bytes, survey.lines, total),
+  });
+  const choice = { tail, grep: grep || undefined, signal };
   try {
-    await readLog(path, caller, host, { ...options, signal, onSize: (size) => total = size, onData: sink.write });
-    await sink.end();
-    return condenser.finish();
-  } catch (error) {
-    if (!(error instanceof Overflow) || error.limit < MOST_BYTES) throw error;
-    throw tooLarge(name, "2 GB");
+    if (paths.length) await readFiles(survey, host, listing, choice);
+    else {
+      const { sink } = survey.open({ name: "stdin", log: 0, isNumbered: !tail, latestTime: survey.latestTime() });
+      await receive(sink, "stdin", (onData) => sendStdin(caller, host, options.input, { ...choice, onData }));
+    }
   } finally {
     await progress.clear();
   }
+  if (window) checkWindow(survey);
+  const scope = [
+    tail && `the last ${formatCount(tail)}${files.length > 1 ? " of each file" : ""}`,
+    grep && `those that match ${grep.slice(0, 200)}`,
+    window && `those ${describeWindow(window)}`,
+  ].filter(Boolean).map((part) => `only ${part}`).join(", and of them ");
+  return await digestOf(survey, scope, options.secretPatterns);
 }
 
-function tooLarge(name: string, limit: string): Failure {
-  return new Failure(`${name} is over ${limit}, the most that a digest reads`, {
-    hint: "choose a part of it, as with analyze-logs --tail N or --grep PATTERN",
+async function digestOf(survey: LogSurvey, scope: string, secretPatterns: readonly RegExp[] = []): Promise<Digest> {
+  const files = survey.readings.map(({ source, bytes }) => ({ path: source.name, bytes }));
+  return { ...await render(survey, scope, secretPatterns), bytes: survey.bytes, lines: survey.condenser.lines, files };
+}
+
+type LineChoice = Omit<SendOptions, "onData">;
+
+/** One file that cannot be read does not keep the others from being read. The digest names it. */
+async function readFiles(survey: LogSurvey, host: Host, listing: LogListing, choice: LineChoice): Promise<void> {
+  survey.skipped.push(...listing.skipped);
+  const faults: Failure[] = [];
+  const files = listing.logs.flatMap(({ files }, log) => files.map((file) => ({ file, log })));
+  for (const { file, log } of files) {
+    try {
+      await readFile(survey, host, file, log, listing.unpackers, choice);
+    } catch (error) {
+      if (!(error instanceof DamagedLog || error instanceof Denied)) throw error;
+      if (faults.push(error) === files.length) throw faults[0];
+      const reason = error instanceof Denied ? DENIED : error.message.replace(`${file.name}`, "it");
+      const reading = survey.readings.at(-1)!;
+      if (reading.bytes) reading.fault = reason;
+      else survey.skipped.push({ name: survey.readings.pop()!.source.name, reason });
+    }
+  }
+}
+
+async function readFile(
+  survey: LogSurvey,
+  host: Host,
+  file: LogFile,
+  log: number,
+  unpackers: readonly string[],
+  choice: LineChoice,
+): Promise<void> {
+  const { name, path, size = 0, changed = Infinity, packing } = file;
+  const { window } = survey.options;
+  // The log's zone may be a day ahead of UTC.
+  if (window && changed + DAY < window.since) {
+    const reason = `it last changed on ${formatTime(changed + survey.clock.host.offset).slice(0, 10)}`;
+    return void survey.skipped.push({ name, reason });
+  }
+  const latestTime = survey.latestTime(changed);
+  let range: ByteRange | undefined;
+  if (window && !packing && !choice.tail && size >= SMALLEST_TO_SEEK) {
+    range = await seekWindow(
+      host,
+      { path, size },
+      window,
+      new TimestampReader(survey.clock, latestTime),
+      choice.signal,
+    );
+  }
+  const { reading, sink } = survey.open({ name, log, isNumbered: !choice.tail && !range?.start, latestTime });
+  if (range) [reading.earliest, reading.latest] = [range.earliest, range.latest];
+  await receive(sink, name, (onData) => sendFile(host, file, unpackers, range, { ...choice, onData }));
+  const expected = packing || choice.tail || choice.grep || !range ? 0 : (range.end ?? size) - range.start;
+  if (reading.bytes < expected) throw new Failure(`${name} became shorter while it was read`, { hint: "try again" });
+}
+
+/** Unpacks into `sink` what `send` gives. */
+async function receive(sink: ByteSink, name: string, send: (onData: SendOptions["onData"]) => Promise<void>) {
+  const unpacked = unpacking(sink, name);
+  try {
+    await send(unpacked.write);
+    await unpacked.end();
+  } catch (error) {
+    unpacked.abort();
+    if (error instanceof DamagedLog) await sink.end();
+    throw error;
+  }
+}
+
+/** A window that leaves nothing is more likely a mistake about the date or the zone than a quiet spell. */
+function checkWindow(survey: LogSurvey): void {
+  const { readings, skipped, options: { window, fromGrep } } = survey;
+  const undated = readings.filter(({ bytes, latest }) => bytes > 0 && latest === -Infinity);
+  if (survey.condenser.lines > 0) {
+    for (const reading of undated) {
+      readings.splice(readings.indexOf(reading), 1);
+      skipped.push({ name: reading.source.name, reason: "it has no timestamps to choose by" });
+    }
+    return;
+  }
+  const latest = Math.max(...readings.map(({ latest }) => latest));
+  const subject = readings.length + skipped.length > 1 ? "these logs" : readings[0]?.source.name ?? skipped[0]!.name;
+  if (undated.length && latest === -Infinity) {
+    throw new Failure(`no timestamps were found in ${subject}, so since and until cannot choose lines`, {
+      hint: "use --tail N or --grep PATTERN; for dmesg, add -T",
+    });
+  }
+  if (latest === -Infinity && readings.length) return;
+  const earliest = Math.min(...readings.map(({ earliest }) => earliest));
+  throw new Failure(`${subject} ${subject === "these logs" ? "have" : "has"} no line ${describeWindow(window!)}`, {
+    hint: readings.length
+      ? `the lines${fromGrep ? " near a match" : ""} run from ${formatTime(earliest)} to ${formatTime(latest)}`
+      : `${skipped.at(-1)!.name} was not read: ${skipped.at(-1)!.reason}`,
   });
 }

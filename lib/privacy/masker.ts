@@ -35,7 +35,8 @@ const REST_OF_LOOKALIKE = /\w{0,9}/y;
 /** The secrets of one conversation with one host. They live in this object and nowhere else. */
 export class Masker {
   readonly #enabled: boolean;
-  readonly #patterns: readonly RegExp[];
+  /** The user's own. */
+  readonly patterns: readonly RegExp[];
   readonly #sequence: Sequence;
   readonly #values: string[] = [];
   readonly #indexes = new Map<string, number>();
@@ -48,7 +49,7 @@ export class Masker {
 
   constructor({ enabled = true, patterns = [], seed = crypto.randomUUID() }: MaskerOptions = {}) {
     this.#enabled = enabled;
-    this.#patterns = patterns.map(compilePattern);
+    this.patterns = patterns.map(compilePattern);
     this.#sequence = new Sequence(seed);
   }
 
@@ -133,7 +134,7 @@ export class Masker {
   }
 
   #learn(text: string): Span[] {
-    const spans = wholeWords(text, findSecrets(text, { patterns: this.#patterns, rule: this.#files.find }));
+    const spans = wholeWords(text, findSecrets(text, { patterns: this.patterns, rule: this.#files.find }));
     for (const [start, end] of spans) {
       const secret = text.slice(start, end);
       if (this.#indexes.has(secret)) continue;

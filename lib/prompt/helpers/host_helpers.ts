@@ -213,14 +213,17 @@ async function digestOf(
   options: { tail?: number; budget?: number; grep?: string; since?: string; until?: string },
 ): Promise<string> {
   const { digest, DEFAULT_BUDGET } = await import("../../digest/digest.ts");
-  if (paths.length > 1) throw usageFailure("digest takes one path");
   const budget = Math.min(options.budget ?? DEFAULT_BUDGET, job.intake.room);
   const read = job.run.read(paths.length ? "file" : "stdin", paths[0]);
   const input = paths.length ? undefined : await job.stdin.take();
-  const { text, summary, bytes } = await job.spinner.paused(() =>
-    digest(paths[0], job.caller, job.host, { ...options, budget, input, signal: job.signal })
+  const secretPatterns = job.run.masker.patterns;
+  const { text, summary, files } = await job.spinner.paused(() =>
+    digest(paths, job.caller, job.host, { ...options, budget, input, secretPatterns, signal: job.signal })
   );
-  read.bytes = bytes;
+  for (const { path, bytes } of files) {
+    if (path === (paths[0] ?? "stdin")) read.bytes = bytes;
+    else job.run.read("file", path, bytes);
+  }
   job.intake.spendText(text);
   if (summary) await job.tell(summary);
   return text;

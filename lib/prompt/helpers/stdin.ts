@@ -102,7 +102,7 @@ export class Stdin {
         refuseUtf16(chunks[0]!, "stdin");
         const { DEFAULT_BUDGET, startDigest } = await import("../../digest/digest.ts");
         if (intake.room < SMALLEST_DIGEST) throw intake.tooLarge();
-        writer = startDigest({ budget: Math.min(DEFAULT_BUDGET, intake.room) });
+        writer = startDigest({ budget: Math.min(DEFAULT_BUDGET, intake.room), secretPatterns: run.masker.patterns });
       }
       for (let at = 0; (at = chunk.indexOf(NEWLINE, at) + 1);) lines++;
       if (lines > MOST_LINES) throw new Overflow(MOST_BYTES);

@@ -1,24 +1,10 @@
+import type { LogEntry } from "../entry.ts";
+import type { Allowance } from "./allowance.ts";
+import { Pattern, WILDCARD } from "./pattern.ts";
 import { type Shape, VARIABLE } from "./shape.ts";
 
-/** The token at a place where a pattern takes any word. */
-export const WILDCARD = 0;
-
-export interface Pattern {
-  readonly tokens: Int32Array;
-  readonly severity: number;
-  count: number;
-  /** Its first entry, as it is shown. */
-  example: Uint8Array;
-  firstLine: number;
-  lastLine: number;
-  /** The start of its last entry, for the time in it. */
-  lastText: string;
-  /** Where its last entry starts among the bytes in hand, or -1 once `lastText` is up to date. */
-  lastAt: number;
-}
-
 /** How many patterns are kept, by severity, so that no flood of one kind can crowd out a worse one. */
-const QUOTAS = [6000, 1500, 2000, 500];
+const QUOTAS = [4000, 1000, 1500, 500];
 const MOST_IN_GROUP = 128;
 /** This many patterns that differ only at the same places show those places to be variables. */
 const SIBLINGS = 8;
@@ -30,18 +16,25 @@ const SIBLINGS_OF_PHRASE = 40;
  * joins two lines as soon as they are alike, which would hide a rare line in a common one. Here a word becomes a
  * wildcard only once several values have been seen in its place.
  */
-export class Patterns {
-  readonly #groups = new Map<number, Pattern[]>();
+export class PatternIndex {
+  /** For each log. */
+  readonly #groups: Map<number, Pattern[]>[] = [];
   readonly #room = [...QUOTAS];
+  #entries = 0;
+
+  /** Alarming patterns draw on an allowance of their own. */
+  constructor(private readonly allowanceFor: (severity: number) => Allowance) {}
 
   all(): Pattern[] {
-    return [...this.#groups.values()].flat();
+    return this.#groups.flatMap((groups) => [...groups.values()].flat());
   }
 
   /** The entry's pattern, with a count of 0 if it is new. Undefined if it is new and there is no room. */
-  place(shape: Shape): Pattern | undefined {
-    const key = (Math.imul(shape.anchors, 97) + shape.length << 2 | shape.severity) & 0x3fffffff;
-    const group = this.#groups.get(key) ?? [];
+  find(shape: Shape, entry: LogEntry): Pattern | undefined {
+    this.#entries++;
+    const key = ((Math.imul(shape.anchors, 97) + shape.length) << 2 | shape.severity) & 0x3fffffff;
+    const groups = this.#groups[entry.source.log] ??= new Map<number, Pattern[]>();
+    const group = groups.get(key) ?? [];
     for (let index = 0; index < group.length; index++) {
       const pattern = group[index]!;
       if (!matches(pattern.tokens, shape.tokens, shape.length)) continue;
@@ -52,40 +45,26 @@ export class Patterns {
     }
     const full = group.length >= MOST_IN_GROUP || this.#room[shape.severity] === 0;
     const siblings = siblingsOf(shape, group, full);
-    if (siblings) return this.#join(key, siblings, shape);
+    if (siblings) return this.#join(groups, key, siblings, shape);
     if (full) return undefined;
     this.#room[shape.severity]!--;
-    const pattern = newPattern(shape);
-    this.#groups.set(key, [...group, pattern]);
+    const pattern = new Pattern(shape, entry, this.#entries, this.allowanceFor(shape.severity));
+    groups.set(key, [...group, pattern]);
     return pattern;
   }
 
-  #join(key: number, siblings: Pattern[], shape: Shape): Pattern {
+  #join(groups: Map<number, Pattern[]>, key: number, siblings: Pattern[], shape: Shape): Pattern {
     const template = shape.tokens.slice(0, shape.length).map((token, place) =>
       siblings.every(({ tokens }) => tokens[place] === token) ? token : WILDCARD
     );
-    const [kept, ...others] = this.#groups.get(key)!.filter(({ tokens }) => matches(template, tokens, tokens.length))
-      .sort((a, b) => a.firstLine - b.firstLine) as [Pattern, ...Pattern[]];
+    const [kept, ...others] = groups.get(key)!.filter(({ tokens }) => matches(template, tokens, tokens.length))
+      .sort((a, b) => a.order - b.order) as [Pattern, ...Pattern[]];
     kept.tokens.set(template);
-    for (const { count } of others) kept.count += count;
+    for (const other of others) kept.absorb(other);
     this.#room[shape.severity]! += others.length;
-    this.#groups.set(key, this.#groups.get(key)!.filter((pattern) => !others.includes(pattern)));
+    groups.set(key, groups.get(key)!.filter((pattern) => !others.includes(pattern)));
     return kept;
   }
-}
-
-function newPattern({ tokens, length, severity }: Shape): Pattern {
-  const example = new Uint8Array();
-  return {
-    tokens: tokens.slice(0, length),
-    severity,
-    count: 0,
-    example,
-    firstLine: 0,
-    lastLine: 0,
-    lastText: "",
-    lastAt: -1,
-  };
 }
 
 function matches(template: Int32Array, tokens: Int32Array, length: number): boolean {

@@ -1,0 +1,253 @@
+import { decode, INTACT_BYTES, type LogEntry } from "../entry.ts";
+import {
+  CRITICAL,
+  ERROR,
+  isHttpStatus,
+  LEVEL,
+  mayMatter,
+  MEASURE,
+  METHOD,
+  OPENS_PHRASE,
+  PLAIN,
+  PRIORITY,
+  roleOfWord,
+  ROUTINE,
+  severityOfNumber,
+  severityOfPhrase,
+  severityOfWord,
+  STATUS,
+  WARNING,
+} from "./severity.ts";
+
+/** The token of a timestamp, a path, a word that holds a digit, and the name of a month or a day. */
+export const VARIABLE = 1;
+const MOST_TOKENS = 256;
+const TOKENS_END = INTACT_BYTES - 512;
+const LONGEST_WORD = 120;
+
+const SEPARATOR = 0, DIGIT = 1, DOT = 2, SIGN = 4, HEX = 8, LETTER = 16, WIDE = 32, COLON = 64, SLASH = 128;
+/** Characters that end a word or not, depending on what it holds so far. */
+const UNDECIDED = -1;
+const KINDS = Int16Array.from({ length: 256 }, (_, byte) => {
+  const character = String.fromCharCode(byte);
+  if (byte <= 32 || '",;=[](){}<>|\\'.includes(character)) return SEPARATOR;
+  if (":/?".includes(character) || byte >= 0xe0) return UNDECIDED;
+  if (character === ".") return DOT;
+  return /\d/.test(character) ? DIGIT : /[+-]/.test(character) ? SIGN : /[a-f]/i.test(character) ? HEX : LETTER;
+});
+const PRIME = 0x01000193;
+const HTTP = [..."HTTP"].reduce((hash, letter) => Math.imul(hash ^ letter.charCodeAt(0), PRIME), 0);
+
+const CALENDAR = /^(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|Mon|Tue|Wed|Thu|Fri|Sat|Sun)$/;
+/** A field that reports no error, a count of none, and an option such as the kernel's `panic=1`. */
+const NOTHING =
+  /(?:":|=|: ) ?(?:null|false|""|<?nil|0(?![\w.:])|\[\])|=(?:\s|$|remount)|(?<=panic|oops)=|(?<=\b(?:0|[Nn]o|without) \w+)/y;
+const UNIT = / ?(?:m?s|[kKM]i?B|bytes?|rows?)\b/y;
+const IPV6 = /[\da-f]{1,4}(?:(?::[\da-f]{1,4}){7}|[\da-f:]*::)/y;
+const USER_AGENT = /Mozilla\/[^"\n]*(?=")/y;
+const QUERY = /[^\s"]*/y;
+
+const CACHE_SIZE = 1 << 14;
+const IS_CALENDAR = 32;
+
+/** One entry of a log as numbers. It is reused for every entry, and works on bytes, since strings would take most of the time. */
+export class Shape {
+  /** For each word: what patterns are compared by, a hash of its text, and where it is. */
+  readonly tokens = new Int32Array(MOST_TOKENS);
+  readonly hashes = new Int32Array(MOST_TOKENS);
+  readonly starts = new Uint16Array(MOST_TOKENS);
+  readonly ends = new Uint16Array(MOST_TOKENS);
+  /** Its value if it is a few digits and nothing else, or -1. */
+  readonly integers = new Int32Array(MOST_TOKENS);
+  length = 0;
+  /** Whether there are words past the last token. */
+  isPartial = false;
+  /** The places of the tokens that are IP addresses. */
+  readonly addresses = new Uint8Array(MOST_TOKENS);
+  addressCount = 0;
+  /** A hash of what entries must share to be of one pattern: alarming words and statuses. */
+  anchors = 0;
+  severity: number = ROUTINE;
+  /** What is known of recent words, by their hash: severity, role and `IS_CALENDAR`. */
+  readonly #knownHashes = new Int32Array(CACHE_SIZE);
+  readonly #knownFacts = new Uint8Array(CACHE_SIZE);
+
+  /** `bytes` has the entry's text at `base`, and a line's end after it. */
+  read({ text, stampStart, stampEnd }: LogEntry, bytes: Uint8Array, base: number): void {
+    this.length = this.anchors = this.addressCount = 0;
+    this.severity = ROUTINE;
+    this.isPartial = false;
+    const limit = base + text.length;
+    let role: number = PLAIN, previousStart = 0, previousEnd = 0;
+    let isRequest = false, status = 0, likelyStatus = 0;
+    for (let at = base, stop = stampStart < 0 ? limit : base + stampStart;;) {
+      if (at >= stop) {
+        if (stop === limit) break;
+        if (at === stop) this.#addTimestamp(text, stampStart, stampEnd);
+        at = Math.max(at, base + stampEnd);
+        stop = limit;
+        continue;
+      }
+      let byte = bytes[at]!;
+      let kind = KINDS[byte]!;
+      if (kind === SEPARATOR || byte === 58) {
+        at++;
+        continue;
+      }
+
+      const start = at - base;
+      let hash = 0, kinds = 0;
+      while (true) {
+        while (kind > 0) {
+          hash = Math.imul(hash ^ byte, PRIME);
+          kinds |= kind;
+          kind = KINDS[byte = bytes[++at]!]!;
+        }
+        if (kind === SEPARATOR || (kind = decide(bytes, at, kinds, hash)) === SEPARATOR) break;
+        if (kind !== WIDE) continue;
+        // A run of Chinese or Japanese is a word, whatever follows it.
+        do hash = Math.imul(hash ^ byte, PRIME); while ((byte = bytes[++at]!) >= 128 && !isWidePunctuation(bytes, at));
+        kinds |= WIDE;
+        if (!(kinds & SLASH)) break;
+        kind = KINDS[byte]!;
+      }
+      let end = at - base;
+      if (kind === SEPARATOR && KINDS[byte] === UNDECIDED && (byte < 128 || end === start)) {
+        // A URL's query is skipped: it would make every path unique.
+        at = byte === 63 && matchesAt(QUERY, text, end) ? base + QUERY.lastIndex : at + (byte < 128 ? 1 : 3);
+        if (end === start) continue;
+      }
+
+      const initial = bytes[base + start]!;
+      let token = VARIABLE, facts = 0, integer = -1;
+      if (kinds === DIGIT) {
+        if (end - start <= 9) integer = integerAt(bytes, base + start, base + end);
+        if (role >= STATUS && role <= PRIORITY && end - start <= 3) {
+          this.#anchor(hash, severityOfNumber(role, integer));
+          if (role !== LEVEL) status = integer;
+        } else if (!likelyStatus && role !== MEASURE && isHttpStatus(integer) && standsAlone(text, start, end)) {
+          likelyStatus = integer;
+        }
+      } else if (kinds & SLASH) {
+        if (initial === 72 && text.startsWith("HTTP/", start)) facts = STATUS << 2;
+        else if (initial === 77 && matchesAt(USER_AGENT, text, start)) {
+          for (end = USER_AGENT.lastIndex; at < base + end; at++) hash = Math.imul(hash ^ bytes[at]!, PRIME);
+        } else if (!(kinds & DIGIT) && initial !== 47) token = hash | 2;
+      } else if (!(kinds & DIGIT) || kinds & LETTER && endsLikeException(bytes, base + end)) {
+        if (end - start <= LONGEST_WORD && mayMatter(bytes, base + start, base + end)) {
+          facts = this.#factsOf(hash, text, start, end);
+        }
+        if (!(kinds & DIGIT) && facts < IS_CALENDAR) token = hash | 2;
+        let severity = facts & 3;
+        if (role === OPENS_PHRASE) {
+          severity ||= severityOfPhrase(text.slice(previousStart, previousEnd), text.slice(start, end));
+        }
+        if (severity && !matchesAt(NOTHING, text, end)) this.#anchor(hash, severity);
+      } else if (
+        (kinds === (DIGIT | DOT)
+          ? isIpv4(bytes, base + start, base + end)
+          : kinds & COLON && matchesAt(IPV6, text, start)) &&
+        this.length < MOST_TOKENS && end <= TOKENS_END
+      ) this.addresses[this.addressCount++] = this.length;
+      role = facts >> 2 & 7;
+      if (role === METHOD) isRequest = true;
+      previousStart = start;
+      previousEnd = end;
+      this.#addToken(token, hash, start, end, integer);
+    }
+    if (isRequest && !status && likelyStatus) this.#anchor(likelyStatus, severityOfNumber(STATUS, likelyStatus));
+  }
+
+  #addToken(token: number, hash: number, start: number, end: number, integer: number): void {
+    const place = this.length;
+    if (place === MOST_TOKENS || end > TOKENS_END) return void (this.isPartial = true);
+    this.tokens[place] = token;
+    // V8 has a quicker way with keys of 31 bits.
+    this.hashes[place] = hash >> 1;
+    this.starts[place] = start;
+    this.ends[place] = end;
+    this.integers[place] = integer;
+    this.length++;
+  }
+
+  /** Every timestamp has one hash, so its place never counts as varying. glog's starts with the level. */
+  #addTimestamp(text: string, start: number, end: number): void {
+    this.#addToken(VARIABLE, 0, start, end, -1);
+    if (text.charCodeAt(start + 1) > 57 || text.charCodeAt(start) <= 57) return;
+    const severity = { W: WARNING, E: ERROR, F: CRITICAL }[text[start]!];
+    if (severity) this.#anchor(severity, severity);
+  }
+
+  #anchor(hash: number, severity: number): void {
+    this.anchors = (Math.imul(this.anchors, PRIME) + hash) | 0;
+    if (severity > this.severity) this.severity = severity;
+  }
+
+  #factsOf(hash: number, text: string, start: number, end: number): number {
+    const slot = Math.imul(hash, 0x9e3779b1) >>> 18;
+    if (this.#knownHashes[slot] !== hash) {
+      this.#knownHashes[slot] = hash;
+      this.#knownFacts[slot] = factsOf(decode(text.slice(start, end)));
+    }
+    return this.#knownFacts[slot]!;
+  }
+}
+
+function factsOf(word: string): number {
+  return severityOfWord(word) | roleOfWord(word) << 2 | (CALENDAR.test(word) ? IS_CALENDAR : 0);
+}
+
+/** The kind of the undecided character at `at`, in a word that has had `kinds` and `hash`. */
+function decide(bytes: Uint8Array, at: number, kinds: number, hash: number): number {
+  const byte = bytes[at]!;
+  // A colon stays in a time, a MAC or IPv6 address and a URL, but parts an address from its port and a name from its value.
+  if (byte === 58) {
+    const next = bytes[at + 1]!;
+    if (next === 47 && kinds & LETTER) return COLON;
+    return kinds & (LETTER | DOT | WIDE) || KINDS[next] === SEPARATOR ? SEPARATOR : COLON;
+  }
+  // A slash parts HAProxy's timers, and Squid's result from its status.
+  if (byte === 47) {
+    const isResult = bytes[at - 1]! <= 90 && !(kinds & ~(LETTER | HEX)) && kinds && hash !== HTTP &&
+      KINDS[bytes[at + 1]!] === DIGIT && bytes[at + 4] === 32;
+    return isResult || kinds && !(kinds & ~(DIGIT | SIGN)) ? SEPARATOR : SLASH;
+  }
+  if (byte === 63) return kinds & SLASH ? SEPARATOR : LETTER;
+  return isWidePunctuation(bytes, at) || kinds && !(kinds & SLASH) ? SEPARATOR : WIDE;
+}
+
+/** The commas, stops and brackets of Chinese and Japanese, in UTF-8. */
+function isWidePunctuation(bytes: Uint8Array, at: number): boolean {
+  const pair = bytes[at]! << 8 | bytes[at + 1]!;
+  return pair === 0xe380 || pair === 0xefbc && (bytes[at + 2]! & 0xf0) <= 0x90;
+}
+
+/** `S3Exception` and `Http2Error`, told by their last letters. */
+function endsLikeException(bytes: Uint8Array, end: number): boolean {
+  return bytes[end - 2] === 111 && (bytes[end - 1] === 110 || bytes[end - 1] === 114);
+}
+
+/** For a word of digits and dots. */
+function isIpv4(bytes: Uint8Array, start: number, end: number): boolean {
+  if (end - start < 7 || end - start > 15 || bytes[end - 1] === 46) return false;
+  let dots = 0;
+  while (start < end) if (bytes[start++] === 46) dots++;
+  return dots === 3;
+}
+
+/** Not a field's value, a process id, a port, one of several timers or an amount. */
+function standsAlone(text: string, start: number, end: number): boolean {
+  return !"=:/[".includes(text[start - 1] ?? " ") && text[start - 2] !== ":" && text[end] !== "/" &&
+    !matchesAt(UNIT, text, end);
+}
+
+function integerAt(bytes: Uint8Array, start: number, end: number): number {
+  let value = 0;
+  while (start < end) value = value * 10 + bytes[start++]! - 48 | 0;
+  return value;
+}
+
+function matchesAt(pattern: RegExp, text: string, at: number): boolean {
+  pattern.lastIndex = at;
+  return pattern.test(text);
+}

@@ -1,0 +1,173 @@
+import { copyOf, keep, type LogEntry } from "../entry.ts";
+import type { Allowance } from "./allowance.ts";
+import { NumberRange } from "./numbers.ts";
+
+export interface CountedValue {
+  /** Empty for one that is too long to keep. */
+  readonly text: string;
+  count: number;
+  /** False if it began to be counted late, so that `count` is a lower bound. */
+  isExact: boolean;
+  first: number;
+  last: number;
+  /** Where it first stood, for as long as it is rare. */
+  entry: LogEntry | undefined;
+}
+
+/** Seen this often or less, a value is rare. */
+export const RARE = 3;
+const MOST_WORDS = 4096;
+const MOST_NUMBERS = 256;
+const LONGEST_VALUE = 200;
+const VALUE_SIZE = 150;
+const MOST_RARE_ENTRIES = 64;
+const CONTENDERS = 1024;
+const LEAD_TO_ENTER = 12;
+const MOST_LATECOMERS = 128;
+const FILTER_BITS = 15;
+const MOST_PIDS = 4;
+const PID = /^\w\[\d+\]:$/;
+const TIME_OF_DAY = /^(?:\d{4}-\d\d-\d\dT)?\d\d?:\d\d:\d\d/;
+
+/**
+ * What has stood at one place of a pattern. Values are counted exactly until the table is full. After that the new ones
+ * contend in buckets by majority vote (Boyer and Moore), and one that leads its bucket clearly is counted from then on.
+ */
+export class ValueCounts {
+  static readonly SIZE = 500;
+  readonly values = new Map<number, CountedValue>();
+  numbers: NumberRange | undefined;
+  total = 0;
+  /** Whether some values are missing from `values`. */
+  hasOverflowed = false;
+  /** Times of day, as on each line of a trace in syslog, and the ids of many processes are not worth counting. */
+  ignoredAs: "time" | "pid" | undefined;
+  #rareEntries = 0;
+  #latecomers: number[] = [];
+  /** A hash and its lead, for each bucket. */
+  #contenders: Int32Array | undefined;
+  /** Once the table is full most values are not in it, which a clear bit here tells sooner. */
+  #filter: Int32Array | undefined;
+
+  constructor(private readonly allowance: Allowance) {}
+
+  /**
+   * The value is `entry.text` from `start` to `end`, and `integer` if that is not -1. `count` entries had it, from that
+   * one until `lastTime`.
+   */
+  add(
+    hash: number,
+    entry: LogEntry,
+    start: number,
+    end: number,
+    integer: number,
+    count = 1,
+    lastTime = entry.time,
+  ): void {
+    this.total += count;
+    this.numbers?.add(entry, start, end, integer, count, lastTime);
+    const bit = Math.imul(hash, 0x9e3779b1) >>> 32 - FILTER_BITS;
+    const filter = this.#filter;
+    const known = (!filter || filter[bit >> 5]! & 1 << bit) && this.values.get(hash);
+    if (known) this.#increase(known, count, entry.time, lastTime);
+    else if (!this.hasOverflowed || this.#contend(hash, count)) this.#addNew(hash, entry, start, end, count, lastTime);
+  }
+
+  #addNew(hash: number, entry: LogEntry, start: number, end: number, count: number, lastTime: number): void {
+    const { size } = this.values;
+    if (size === 0 && TIME_OF_DAY.test(entry.text.slice(start, end))) this.ignoredAs = "time";
+    if (size === MOST_PIDS && PID.test(entry.text.slice(start - 2, end + 2))) this.ignoredAs = "pid";
+    if (
+      !this.numbers && size < MOST_NUMBERS && NumberRange.accepts(entry.text, start, end) &&
+      this.allowance.take(NumberRange.SIZE + 2 * Math.min(entry.text.length, 8192))
+    ) (this.numbers = new NumberRange()).add(entry, start, end, -1, count, lastTime);
+    const hasWon = this.hasOverflowed;
+    const hasRoom = !hasWon && this.#makeRoom(this.isNumeric ? MOST_NUMBERS : MOST_WORDS, end - start);
+    if (!hasRoom && !hasWon) return void this.#contend(hash, count);
+    this.#mark(hash);
+    const text = end - start > LONGEST_VALUE ? "" : copyOf(entry.text.slice(start, end));
+    const keepsEntry = hasRoom && count <= RARE && this.#rareEntries < MOST_RARE_ENTRIES &&
+      this.allowance.take(Math.min(entry.text.length, 8192) + VALUE_SIZE);
+    if (keepsEntry) this.#rareEntries++;
+    this.values.set(hash, {
+      text,
+      count: hasRoom ? count : Math.max(count, LEAD_TO_ENTER),
+      isExact: hasRoom,
+      first: entry.time,
+      last: lastTime,
+      entry: keepsEntry ? keep(entry) : undefined,
+    });
+  }
+
+  /** Whether most of them are numbers. */
+  get isNumeric(): boolean {
+    return this.numbers !== undefined && this.numbers.count > this.total / 2;
+  }
+
+  merge(other: ValueCounts): void {
+    this.total += other.total;
+    this.ignoredAs ??= other.ignoredAs;
+    if (this.numbers && other.numbers) this.numbers.merge(other.numbers);
+    this.numbers ??= other.numbers;
+    this.#rareEntries += other.#rareEntries;
+    for (const [hash, value] of this.values) {
+      if (other.hasOverflowed && !other.values.has(hash)) value.isExact = false;
+    }
+    for (const [hash, value] of other.values) {
+      const known = this.values.get(hash);
+      if (known) {
+        this.#increase(known, value.count, value.first, value.last);
+        known.isExact &&= value.isExact;
+      } else this.values.set(hash, { ...value, isExact: value.isExact && !this.hasOverflowed });
+      this.#mark(hash);
+    }
+    this.hasOverflowed ||= other.hasOverflowed;
+  }
+
+  #increase(value: CountedValue, count: number, first: number, last: number): void {
+    value.count += count;
+    if (first < value.first) value.first = first;
+    if (!(last <= value.last)) value.last = last;
+    if (!value.entry || value.count <= RARE) return;
+    this.allowance.giveBack(value.entry.text.length + VALUE_SIZE);
+    value.entry = undefined;
+    this.#rareEntries--;
+  }
+
+  #mark(hash: number): void {
+    const bit = Math.imul(hash, 0x9e3779b1) >>> 32 - FILTER_BITS;
+    if (this.#filter) this.#filter[bit >> 5]! |= 1 << bit;
+  }
+
+  #makeRoom(most: number, length: number): boolean {
+    const size = VALUE_SIZE + Math.min(length, LONGEST_VALUE);
+    // The first two come with the table.
+    this.hasOverflowed = this.values.size >= 2 && (this.values.size >= most || !this.allowance.take(size));
+    return !this.hasOverflowed;
+  }
+
+  /** Whether the value has won a place among those that are counted. */
+  #contend(hash: number, count: number): boolean {
+    if (!this.#contenders) {
+      if (!this.allowance.take(8 * CONTENDERS + 2 ** FILTER_BITS / 8 + MOST_LATECOMERS * VALUE_SIZE)) return false;
+      this.#contenders = new Int32Array(2 * CONTENDERS);
+      this.#filter = new Int32Array(2 ** FILTER_BITS / 32);
+      for (const known of this.values.keys()) this.#mark(known);
+    }
+    const contenders = this.#contenders;
+    const at = 2 * (Math.imul(hash, 0x9e3779b1) >>> 22);
+    if (contenders[at] !== hash && contenders[at + 1]! > 0) {
+      contenders[at + 1]!--;
+      return false;
+    }
+    contenders[at] = hash;
+    if ((contenders[at + 1]! += count) < LEAD_TO_ENTER) return false;
+    contenders[at + 1] = 0;
+    if (this.#latecomers.length === MOST_LATECOMERS) {
+      this.#latecomers.sort((a, b) => this.values.get(b)!.count - this.values.get(a)!.count);
+      for (const least of this.#latecomers.splice(MOST_LATECOMERS / 2)) this.values.delete(least);
+    }
+    this.#latecomers.push(hash);
+    return true;
+  }
+}

@@ -1,0 +1,63 @@
+// Which lines belong to the line before them.
+
+const TAB = 9, SPACE = 32, HASH = 35, BRACE = 123;
+/** How far into a line syslog's `program[pid]: ` is looked for. */
+const LONGEST_PREFIX = 100;
+/** Past this many, lines without a timestamp are more likely another program's output than the rest of a record. */
+const MOST_UNDATED = 40;
+
+/** Not a level that is padded to the width of ERROR. */
+const INDENTED = /[ \t](?! *(?:INFO|WARN|DEBUG|NOTICE)\b)/y;
+/** The lines of a trace that are not indented, in Java, Python, Go, PHP and the kernel. */
+const UNINDENTED = new RegExp(
+  "Caused by|Traceback \\(|During handling|The above exception|goroutine \\d|created by |Stack trace:|Call Trace:|" +
+    "#\\d+ |#011|[\\w$.]{0,200}(?:Exception|Error)(?::|$)|[\\w/-]{1,99}\\.[\\w(*)./-]{1,200}\\([^()]{0,200}\\)$",
+  "y",
+);
+/** What Docker, Compose and Kubernetes put before each line of a container's. */
+const CONTAINER = /(?:[\w.-]{1,60} +\| )?(?:\d{4}-\S{15,32} std(?:out|err) [FP] |\d{4}-\S{14}\.\d{5,9}Z )?/y;
+const POSTGRES_PART = /(?<=DETAIL|HINT|STATEMENT|CONTEXT|QUERY|LOCATION): {2}/y;
+const SLOW_QUERY = /^# (?:Time|User@Host): /;
+
+/** Whether `line` continues the entry that starts with `head` and has `lines` so far. */
+export function continues(
+  head: string,
+  lines: number,
+  line: string,
+  stampStart: number,
+  isHeadDated: boolean,
+): boolean {
+  if (line === "") return true;
+  const first = line.charCodeAt(0);
+  if (first === HASH && SLOW_QUERY.test(line)) return lines === 1 && head.startsWith("# Time") && line[2] === "U";
+  if (head.charCodeAt(0) === HASH && SLOW_QUERY.test(head)) return true;
+  if (first === BRACE) return false;
+  if (isHeadDated && stampStart < 0 && lines <= MOST_UNDATED) return true;
+  if (first === SPACE || first === TAB) return !matchesAt(INDENTED, head, 0);
+  if (stampStart !== 0 && matchesAt(UNINDENTED, line, 0)) return true;
+
+  const mayBeContainers = stampStart !== 0 || line.charCodeAt(10) === 84;
+  const inner = mayBeContainers && matchesAt(CONTAINER, line, 0) ? CONTAINER.lastIndex : 0;
+  if (inner > 0) {
+    const isSameContainer = head.startsWith(line.slice(0, line.lastIndexOf("|", inner) + 1));
+    if (isSameContainer && (inner === line.length || isTrace(line, inner))) return true;
+  }
+  const colon = line.indexOf(": ");
+  if (colon < 0 || colon > LONGEST_PREFIX) return false;
+  if (line.charCodeAt(colon + 2) === SPACE && matchesAt(POSTGRES_PART, line, colon)) return true;
+  // Behind syslog's prefix: the same program, and a head that is not itself a line of a trace.
+  const message = colon + 2;
+  for (let back = 1; back <= 9; back++) {
+    if (line.charCodeAt(message - back) !== head.charCodeAt(message - back)) return false;
+  }
+  return isTrace(line, message) && !matchesAt(INDENTED, head, message);
+}
+
+function isTrace(line: string, at: number): boolean {
+  return matchesAt(INDENTED, line, at) || matchesAt(UNINDENTED, line, at);
+}
+
+function matchesAt(pattern: RegExp, text: string, at: number): boolean {
+  pattern.lastIndex = at;
+  return pattern.test(text);
+}
