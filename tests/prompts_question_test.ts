@@ -28,7 +28,7 @@ for (const place of ["locally", "on a server"]) {
           ["syslog -r is a.log fine", '["syslog"] is a.log fine'],
           ["a.log logs/typo.txt /var/log/typo why", '["a.log"] logs/typo.txt /var/log/typo why'],
           ["logs/x.log logs/typo.txt /var/log/typo why", '["logs/x.log","logs/typo.txt","/var/log/typo"] why'],
-          ["-m openai/other a.log --continue=no syslog why", '["a.log","syslog"] why'],
+          ["--no-dry a.log --continue=no syslog why", '["a.log","syslog"] why'],
           ["-- a.log why", "[] a.log why"],
         ]
       ) assert.equal((await sh(`@list ${words}`)).stdout.trim(), expected, words);
