@@ -40,7 +40,7 @@ export async function* request<Event>(
   using transfer = new Transfer(endpoint);
   try {
     const response = await transfer.timed(send(transfer.fetch));
-    for await (const event of decode(response)) {
+    for await (const event of eventsOf(endpoint, response)) {
       if (!event) continue;
       if (event.error) throw reportedError(target, key, event.error);
       if (!conforms(event, shape)) {
@@ -52,9 +52,7 @@ export async function* request<Event>(
     transfer.finish();
   } catch (error) {
     transfer.signal.throwIfAborted();
-    if (error instanceof APIError) throw reportedError(target, key, error.error);
-    if (!(error instanceof SyntaxError)) throw error;
-    throw new ProviderError(`${nameOf(target)} answered with invalid JSON`, { hint: endpointHint(target) });
+    throw error;
   }
 }
 
@@ -78,6 +76,19 @@ interface AnyEvent {
   choices?: { delta?: object }[];
   delta?: unknown;
   message?: unknown;
+}
+
+/** Only the libraries' decoders run in here, so whatever is thrown is the fault of the bytes. */
+async function* eventsOf({ target, key }: Endpoint, response: Response): AsyncGenerator<AnyEvent | null> {
+  try {
+    yield* decode(response);
+  } catch (error) {
+    if (error instanceof APIError) throw reportedError(target, key, error.error);
+    swallow(error);
+    throw error instanceof SyntaxError
+      ? new ProviderError(`${nameOf(target)} answered with invalid JSON`, { hint: endpointHint(target) })
+      : new ProviderError(`the answer was cut off: the stream of ${nameOf(target)} is damaged`, { passing: true });
+  }
 }
 
 async function* decode(response: Response): AsyncGenerator<AnyEvent | null> {
@@ -247,5 +258,5 @@ function weightOf(value: unknown, depth = 0): number {
   if (typeof value === "string") return value.length;
   if (typeof value !== "object" || !value) return 1;
   if (depth > 100) return Infinity;
-  return Object.values(value).reduce((sum: number, each) => sum + weightOf(each, depth + 1), 8);
+  return Object.values(value).reduce((sum: number, each) => sum + weightOf(each, depth + 1), 16);
 }
