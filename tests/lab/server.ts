@@ -86,7 +86,12 @@ export async function startServer(options = {}) {
       // find complains of a directory that is removed under it. That counts as a leftover, until the next look.
       const { stdout, stderr } = await run(["find", server.tmp, `${root}/shm`, home, "-name", "*promptssh*"]);
       const files = stdout + stderr;
-      const processes = ISOLATED ? (await server.exec(`ps -u ${IDS.admin} -o args=`)).stdout : "";
+      // Under /run are the programs that lab/systems.ts sets aside.
+      const processes = ISOLATED
+        ? (await server.exec(
+          `PATH=/run/ps:/run/host:$PATH LD_LIBRARY_PATH=/run/ps; export LD_LIBRARY_PATH; ps -u ${IDS.admin} -o args=`,
+        )).stdout
+        : "";
       return (files + processes).split("\n").filter(Boolean);
     },
     async waitUntilClean() {
