@@ -88,8 +88,7 @@ async function loginAndPipes(t, lab) {
   await t.step("a login shows nothing of ours, and prompts are commands", () =>
     inShell(lab, async (terminal) => {
       // After the MOTD come only BusyBox's banner, and our one word about the key.
-      const shown = (await terminal.screen()).split("
-").slice(1, -1);
+      const shown = (await terminal.screen()).split("\n").slice(1, -1);
       assert.deepEqual(shown.filter((line) => !/^$|^Welcome|built-in|Ctrl-\]/.test(line)), []);
       assert.equal(await terminal.command("say hello"), "said hello\n");
       assert.equal(await terminal.command("echo piped | pass | cat"), "piped\n");
