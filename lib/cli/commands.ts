@@ -13,6 +13,7 @@ interface Subcommand {
 /** Each is loaded on use, so that a login pays for none of them. */
 export const COMMANDS: Readonly<Record<string, Subcommand>> = {
   run: { summary: "run a prompt here, or on other hosts with --ssh-dest", load: () => import("./run.ts") },
+  wrap: { summary: "run any program with the key, Ctrl-]", load: () => import("./wrap.ts") },
   agent: { summary: "let an agent work on a host, under your approval", load: () => import("./agent.ts") },
   mcp: { summary: "serve the agent's tools to an MCP client", load: () => import("./mcp.ts") },
   pi: { summary: "add /ssh to the coding agent pi, or remove it", load: () => import("./pi.ts") },

@@ -11,7 +11,7 @@ const ANSWERS = "start_up.json";
 const REJECTION =
   /invalid|unknown|unrecogni|not recogni|not found|not allowed|not supported|restricted|denied|syntax|error|too long|bad command|request failed/i;
 /** ssh's last words when it had logged in, and the server then refused the command or gave no exit status. */
-const AFTER_LOGIN = /exec request failed|onnection to \S+ closed( by remote host)?\.\s*$/;
+const AFTER_LOGIN = /(exec|PTY allocation) request failed|onnection to \S+ closed( by remote host)?\.\s*$/;
 /** These end ssh's own login too, and pass. */
 const NO_LOGIN_AT_ALL =
   /password (has )?expired|must change your password|required to change your password|account (has expired|is currently not available)|system is (booting|going down)|too many logins/i;

@@ -2,12 +2,13 @@
 // caused. What goes to the user's terminal passes through a terminal of ours, and the rest through pipes.
 import { pause, writeAll } from "../base/async.ts";
 import { debug, swallow } from "../base/debug.ts";
+import { quote } from "../base/sh.ts";
 import { createScope, type Scope } from "../policy/scope.ts";
 import { KeyedTerminal, type ScreenHost, type SessionScreen } from "../screen/keyed_terminal.ts";
 import { OutputFilter } from "../screen/relay/filter.ts";
 import { Guard } from "../ssh/guard.ts";
 import { spawnSsh } from "../ssh/spawn.ts";
-import { signalIfRunning, supervise } from "../ssh/supervise.ts";
+import { supervise } from "../ssh/supervise.ts";
 
 export interface LoginOptions {
   readonly host: ScreenHost;
@@ -51,38 +52,38 @@ export function startLogin(args: readonly string[], options: LoginOptions): Runn
   const scope = createScope({ ...host, trusted: false });
   const keyboard = terminal && Deno.stdin.isTerminal();
   const keyed = openTerminal(options, scope, keyboard);
-  const ours = (stream: typeof Deno.stdout) => stream.isTerminal() ? keyed?.relay.pty.stdio : undefined;
-
+  const { stdout, stderr } = keyed?.relay.streams ?? {};
   // The server's stderr carries the messages. A terminal there makes it part of stdout.
-  const merged = nonce !== undefined && !ours(Deno.stdout) && sameFile("/dev/fd/1", "/dev/fd/2");
-  const pipesStdout = !ours(Deno.stdout) && (merged || (terminal && (nonce !== undefined || keyed !== undefined)));
-  const pipesStderr = !ours(Deno.stderr) && !merged && nonce !== undefined;
+  const filtered = nonce !== undefined;
+  // Two pipes could not keep the order in which ssh wrote to one file.
+  const merged = !stderr && (filtered || stdout !== undefined) && sameFile("/dev/fd/1", "/dev/fd/2");
+  const pipesStdout = !stdout && filtered && (merged || terminal);
+  const pipesStderr = !stderr && filtered && !merged;
+  const leader = keyboard ? keyed?.relay.leader : undefined;
   const child = spawnSsh(args, {
-    stdin: keyboard ? keyed?.relay.pty.stdio : undefined,
-    stdout: pipesStdout ? "piped" : ours(Deno.stdout),
-    stderr: pipesStderr ? "piped" : ours(Deno.stderr),
-    // Two pipes could not keep the order in which ssh wrote to one file.
-    prelude: merged ? "exec 2>&1" : undefined,
+    stdout: pipesStdout ? "piped" : stdout,
+    stderr: pipesStderr ? "piped" : stderr,
+    detached: leader !== undefined,
+    prelude: [...merged ? ["exec 2>&1"] : [], ...leader ? [`exec ${quote(...leader)} ssh "$@"`] : []].join("\n"),
   });
-  keyed?.relay.start(() => signalIfRunning(child, "SIGWINCH"));
-  const filter = () => nonce === undefined ? undefined : new OutputFilter(nonce, onMessage);
+  keyed?.relay.start();
+  const filter = () => new OutputFilter(nonce!, onMessage);
   const pipes = [
-    ...pipesStdout ? [new Pipe(child.stdout, Deno.stdout, filter(), keyboard ? keyed : undefined)] : [],
+    ...pipesStdout ? [new Pipe(child.stdout, Deno.stdout, filter())] : [],
     ...pipesStderr ? [new Pipe(child.stderr, Deno.stderr, filter())] : [],
   ];
 
   let [tail, complaints, running] = ["", 0, true];
   async function end(): Promise<Deno.CommandStatus> {
     const status = await supervise(child, guard, keyed);
-    await keyed?.closeDialog();
     await Promise.all(pipes.map((pipe) => pipe.drain()));
     running = false;
-    tail = pipes.map((pipe) => pipe.filter?.tail ?? "").join("") + (await keyed?.finish() ?? "");
+    tail = pipes.map((pipe) => pipe.filter.tail).join("") + (await keyed?.finish() ?? "");
     return status;
   }
   function expect(id: number, pattern?: RegExp): void {
     if (running) keyed?.relay.order({ kind: "expect", id, pattern });
-    for (const pipe of pipes) pipe.filter?.expect(id, pattern);
+    for (const pipe of pipes) pipe.filter.expect(id, pattern);
   }
   return {
     ended: end(),
@@ -112,14 +113,14 @@ export function startLogin(args: readonly string[], options: LoginOptions): Runn
 
 /** Undefined if nothing of ssh's goes to a terminal, or if the system has none to give: then ssh gets the user's. */
 function openTerminal(
-  { host, nonce, onMessage }: LoginOptions,
+  { nonce, onMessage }: LoginOptions,
   scope: Scope,
   keyboard: boolean,
 ): KeyedTerminal | undefined {
   const terminal = Deno.stdout.isTerminal() ? 1 : Deno.stderr.isTerminal() ? 2 : keyboard ? 0 : undefined;
   if (terminal === undefined) return undefined;
   try {
-    return new KeyedTerminal({ host, scope, nonce, onMessage, terminal, keyboard: keyboard ? "session" : "never" });
+    return new KeyedTerminal({ scope, nonce, onMessage, terminal, keyboard: keyboard ? "ssh" : "never" });
   } catch (error) {
     debug("no pseudo-terminal: going on without the screen and the key");
     return swallow(error);
@@ -144,12 +145,10 @@ class Pipe {
   #writing = false;
   #chunks = 0;
 
-  /** `screen` is given where the stream may well reach the terminal in the end, through `tee` for example. */
   constructor(
     from: ReadableStream<Uint8Array>,
     private readonly to: typeof Deno.stdout,
-    readonly filter: OutputFilter | undefined,
-    private readonly screen?: KeyedTerminal,
+    readonly filter: OutputFilter,
   ) {
     // A reader that has gone closes the pipe, which is how ssh learns of it.
     this.#ended = this.#pass(from).catch(swallow);
@@ -165,16 +164,13 @@ class Pipe {
       silence.abort();
       if (ended) break;
     }
-    if (this.filter) await writeAll(this.to, this.filter.flush()).catch(swallow);
+    await writeAll(this.to, this.filter.flush()).catch(swallow);
   }
 
   async #pass(from: ReadableStream<Uint8Array>): Promise<void> {
     for await (const chunk of from) {
       this.#writing = true;
-      const bytes = this.filter?.push(chunk) ?? chunk;
-      await this.screen?.idle();
-      this.screen?.relay.order({ kind: "record", bytes });
-      await writeAll(this.to, bytes);
+      await writeAll(this.to, this.filter.push(chunk));
       this.#writing = false;
       this.#chunks++;
     }

@@ -8,16 +8,18 @@ import type { Recording, Stretch } from "./relay/recorder.ts";
 const FIRST_TRY_BYTES = 32_768;
 const MOST_SCROLLBACK = 10_000;
 
-/** The main screen's last lines, with its scrollback. */
-export async function replayLines({ stretches, cut }: Recording, count: number): Promise<string[]> {
+/** Enough of the main screen's recording to give its last `count` lines. */
+export async function replay(
+  { stretches, cut }: Recording,
+  count: number,
+): Promise<{ emulator: Emulator; lines: string[] }> {
   const total = stretches.reduce((sum, { bytes }) => sum + bytes.length, 0);
   for (let length = FIRST_TRY_BYTES;; length *= 6) {
     const emulator = new Emulator(Math.min(MOST_SCROLLBACK, 1000 + count * 4));
     await emulator.play(length >= total && !cut ? stretches : lastBytes(stretches, length));
     const lines = emulator.lines();
-    emulator.dispose();
     // What is on top may lack its beginning, so it must not be among the lines that are given.
-    if (length >= total || lines.length > count + (stretches.at(-1)?.size.rows ?? 0)) return lines.slice(-count);
+    if (length >= total || lines.length > count + (stretches.at(-1)?.size.rows ?? 0)) return { emulator, lines };
   }
 }
 
@@ -89,8 +91,9 @@ export class Emulator {
     return `${drawing}\x1b[0m`;
   }
 
-  dispose(): void {
-    this.#terminal.dispose();
+  cursorMove(): string {
+    const { cursorX, cursorY } = this.#terminal.buffer.active;
+    return `\x1b[${cursorY + 1};${cursorX + 1}H`;
   }
 
   #textOf(row: IBufferLine): string {

@@ -10,10 +10,14 @@ const PASSED_ON: readonly Deno.Signal[] = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQU
 export interface SupervisedTerminal {
   /** Rejects if it stops working. The program is of no use after that. */
   readonly failed: Promise<never>;
+  /** The program's process id, where the child is only the leader of its session. */
+  readonly foreground: number | undefined;
+  /** We have been stopped, and go on. */
+  reclaim(): void;
   /** The window may have a new size. */
   resize(): void;
-  /** Resolves once the user's terminal is as the program left ours. */
-  settle(): Promise<unknown>;
+  /** The program has stopped. Resolves once the user's terminal is fit for their shell. */
+  release(): Promise<unknown>;
 }
 
 /** The program would be orphaned, and the user's shell lost, over a fault in one call. */
@@ -37,30 +41,37 @@ export async function supervise(
   guard: Guard,
   terminal?: SupervisedTerminal,
 ): Promise<Deno.CommandStatus> {
-  const listeners = new Map(PASSED_ON.map((signal) => [signal, () => signalIfRunning(child, signal)]));
+  let interrupted = false;
+  function passOn(signal: Deno.Signal): void {
+    const job = terminal?.foreground;
+    interrupted ||= signal === "SIGINT";
+    // What the keyboard raises goes to the whole job, as it would have.
+    send(job === undefined ? child.pid : signal === "SIGINT" || signal === "SIGQUIT" ? -job : job, signal);
+  }
+  const listeners = new Map(PASSED_ON.map((signal) => [signal, () => passOn(signal)]));
   listeners.set("SIGCHLD", () => void followStop(child.pid, terminal).catch(swallow));
-  // A window that is resized while we are stopped sends no signal.
   if (terminal) {
-    for (const signal of ["SIGWINCH", "SIGCONT"] as const) {
-      listeners.set(signal, () => terminal.resize());
-    }
+    listeners.set("SIGWINCH", () => terminal.resize());
+    listeners.set("SIGCONT", () => (terminal.reclaim(), send(child.pid, "SIGCONT")));
   }
   for (const [signal, listener] of listeners) Deno.addSignalListener(signal, listener);
   guard.watch(child.pid, terminal !== undefined);
   terminal?.resize();
   try {
-    return await Promise.race([child.status, terminal?.failed ?? child.status]);
+    const status = await Promise.race([child.status, terminal?.failed ?? child.status]);
+    // A leader gives its job's death by a signal as a number. The user's shell must see this one, or a loop would go on.
+    return terminal && interrupted && status.code === 130 ? { ...status, signal: "SIGINT" } : status;
   } catch (error) {
-    signalIfRunning(child, "SIGTERM");
+    passOn("SIGTERM");
     throw error;
   } finally {
     for (const [signal, listener] of listeners) Deno.removeSignalListener(signal, listener);
   }
 }
 
-export function signalIfRunning(child: Deno.ChildProcess, signal: Deno.Signal): void {
+function send(pid: number, signal: Deno.Signal): void {
   try {
-    child.kill(signal);
+    Deno.kill(pid, signal);
   } catch (error) {
     swallow(error);
   }
@@ -80,8 +91,12 @@ export async function endLike({ code, signal }: Deno.CommandStatus): Promise<num
 async function followStop(pid: number, terminal: SupervisedTerminal | undefined): Promise<void> {
   if (!await isStopped(pid)) return;
   // Had the whole job been stopped, ssh would be running again after this moment.
-  await Promise.all([pause(100), terminal?.settle()]);
-  if (await isStopped(pid)) Deno.kill(0, "SIGTSTP");
+  await pause(100);
+  if (!await isStopped(pid)) return;
+  await terminal?.release();
+  Deno.kill(0, "SIGTSTP");
+  // Where no shell could wake us, the kernel discards that signal, as it would have discarded ssh's own.
+  if (terminal) await pause(100).then(() => send(Deno.pid, "SIGCONT"));
 }
 
 let asking = false;

@@ -27,6 +27,7 @@ const SYMBOLS = {
   tcgetattr: { parameters: ["i32", "buffer"], result: "i32" },
   tcsetattr: { parameters: ["i32", "i32", "buffer"], result: "i32" },
   tcflush: { parameters: ["i32", "i32"], result: "i32" },
+  tcgetpgrp: { parameters: ["i32"], result: "i32" },
   cfmakeraw: { parameters: ["buffer"], result: "void" },
 } as const;
 
@@ -94,14 +95,15 @@ function isTemporary(): boolean {
   return errno() === EAGAIN || errno() === EINTR;
 }
 
-/** Blocks this thread until all is written, or the other end has gone. */
-export function writeWhole(fd: number, bytes: Uint8Array): void {
+/** Blocks this thread until all is written. False if the other end has gone. */
+export function writeWhole(fd: number, bytes: Uint8Array): boolean {
   while (bytes.length) {
     const size = writeNow(fd, bytes);
-    if (size === undefined || size === bytes.length) return;
+    if (size === undefined) return false;
     if (size === 0) waitFor([], [fd]);
     bytes = bytes.subarray(size);
   }
+  return true;
 }
 
 /** The arguments of select(). Each is on a buffer of its own, since V8 moves a small array that has none. */

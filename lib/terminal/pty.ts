@@ -11,6 +11,7 @@ const FLAGS = {
   OPOST: [1, 0x1],
   ONLCR: [1, MACOS ? 0x2 : 0x4],
   ECHO: [3, 0x8],
+  ISIG: [3, MACOS ? 0x80 : 0x1],
   ICANON: [3, MACOS ? 0x100 : 0x2],
 } as const;
 const WORD_BYTES = MACOS ? 8 : 4;
@@ -18,26 +19,46 @@ const VEOF_OFFSET = MACOS ? 32 : 21;
 
 /** A terminal's line settings: what `stty -g` prints. */
 export class Termios {
-  readonly #bytes = new Uint8Array(new ArrayBuffer(128));
-  readonly #words = new Uint32Array(this.#bytes.buffer);
+  readonly bytes: Uint8Array<ArrayBuffer> = new Uint8Array(new ArrayBuffer(128));
+  readonly #words = new Uint32Array(this.bytes.buffer);
+
+  constructor(bytes?: Uint8Array) {
+    if (bytes) this.bytes.set(bytes);
+  }
 
   static of(fd: number): Termios {
     return new Termios().load(fd);
   }
 
+  /** Undefined for a terminal that has hung up. */
+  static ifOpen(fd: number): Termios | undefined {
+    const termios = new Termios();
+    return libc().tcgetattr(fd, termios.bytes) < 0 ? undefined : termios;
+  }
+
+  copy(): Termios {
+    return new Termios(this.bytes);
+  }
+
   load(fd: number): this {
-    checked("tcgetattr", libc().tcgetattr(fd, this.#bytes));
+    checked("tcgetattr", libc().tcgetattr(fd, this.bytes));
     return this;
   }
 
   /** A terminal that has hung up takes none, which is no error of ours. */
   apply(fd: number): void {
-    libc().tcsetattr(fd, TCSANOW, this.#bytes);
+    libc().tcsetattr(fd, TCSANOW, this.bytes);
   }
 
   has(flag: keyof typeof FLAGS): boolean {
     const [word, bit] = FLAGS[flag];
     return (this.#words[word * WORD_BYTES / 4]! & bit) !== 0;
+  }
+
+  with(flag: keyof typeof FLAGS): this {
+    const [word, bit] = FLAGS[flag];
+    this.#words[word * WORD_BYTES / 4]! |= bit;
+    return this;
   }
 
   without(flag: keyof typeof FLAGS): this {
@@ -47,13 +68,13 @@ export class Termios {
   }
 
   raw(): this {
-    libc().cfmakeraw(this.#bytes);
+    libc().cfmakeraw(this.bytes);
     return this;
   }
 
   /** The character that ends the input, usually Ctrl-D. */
   get endOfFile(): number {
-    return this.#bytes[VEOF_OFFSET]!;
+    return this.bytes[VEOF_OFFSET]!;
   }
 }
 
@@ -74,6 +95,11 @@ export function windowSize(fd: number): WindowSize {
 /** Forgets what was typed at the terminal and not yet read. */
 export function discardInput(fd: number): void {
   libc().tcflush(fd, TCIFLUSH);
+}
+
+/** A descriptor as a `Deno.Command`'s stream. Deno takes one there, for Node's sake, though its types do not. */
+export function asStdio(fd: number): "inherit" {
+  return fd as unknown as "inherit";
 }
 
 /** A pseudo-terminal. The constructor throws where the system has none to give. */
@@ -106,9 +132,15 @@ export class Pty {
     ioctl(this.slave, TIOCSWINSZ, size);
   }
 
-  /** The slave, as a `Deno.Command`'s stream. Deno takes a descriptor there, for Node's sake, though its types do not. */
+  /** The slave, as a `Deno.Command`'s stream. */
   get stdio(): "inherit" {
-    return this.slave as unknown as "inherit";
+    return asStdio(this.slave);
+  }
+
+  /** The process group that has the terminal, if it is a controlling one. */
+  get foreground(): number | undefined {
+    const group = libc().tcgetpgrp(this.master);
+    return group > 1 ? group : undefined;
   }
 
   /** What the program wrote. Undefined once nobody holds the slave, this object included. */

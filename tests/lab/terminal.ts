@@ -1,10 +1,12 @@
 // A real terminal: a tmux server of its own, with one pane.
-import { must, run, until, which } from "./process.ts";
+import { must, run, until, which, writeFiles } from "./process.ts";
 
 // Shared, since two terminals may show the same pane.
 let commands = 0;
 
 export async function openTerminal(socket, env) {
+  // The hint about the key, which a new user gets once, would stand on every screen.
+  writeFiles(env.HOME, { ".local/state/promptssh/hints.json": '{ "key": "told" }' });
   const tmux = [which("tmux"), "-u", "-f", "/dev/null", "-S", socket];
   const send = (...args) => must([...tmux, ...args], { env });
   const shell = ["env", "-u", "TMUX", "PS1=local$ ", "HISTFILE=/dev/null", "bash", "--norc", "--noprofile"];
@@ -46,6 +48,15 @@ export async function openTerminal(socket, env) {
     /** Waits for the end of a command that was typed with `; echo "[exit $?]"`, and gives its status. */
     exited: async () => Number((await terminal.waitFor(/\[exit \d+\]\nlocal\$$/)).match(/(\d+)\]\nlocal\$$/)[1]),
     resize: (columns, rows) => send("resize-window", "-x", `${columns}`, "-y", `${rows}`),
+    /** Raw bytes, as one write of the terminal's. */
+    send: (text) => send("send-keys", "-H", ...Array.from(new TextEncoder().encode(text), (byte) => byte.toString(16))),
+    /** As a paste, in brackets if the program has asked for them. */
+    async paste(text) {
+      await must([...tmux, "load-buffer", "-"], { env, stdin: text });
+      await send("paste-buffer", "-p", "-d");
+    },
+    /** One of tmux's formats, such as `#{cursor_x}`. */
+    display: async (format) => (await send("display-message", "-p", format)).trimEnd(),
     /** The id of the local bash. */
     pid: async () => Number(await send("display-message", "-p", "#{pane_pid}")),
     close: () => run([...tmux, "kill-server"], { env }),

@@ -7,9 +7,9 @@ import { OutputFilter } from "./filter.ts";
 const noise = fc.string({ unit: fc.constantFrom("\x1b", "_", "a", "b", "\x07", "\n", "\xff") });
 const push = (filter, text) => toText(filter.push(toBytes(text)));
 
-Deno.test("messages are taken out wherever the chunks are cut, and nothing else is", () => {
+Deno.test("messages are taken out wherever the chunks are cut, and nothing else is", async () => {
   const message = toText(new TextEncoder().encode("\x1b_abc/tmp/é\x07"));
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(noise, { minLength: 1 }), fc.array(fc.nat()), (parts, cuts) => {
       const heard = [];
       const filter = new OutputFilter("abc", (text) => heard.push(text));

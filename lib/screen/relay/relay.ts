@@ -1,23 +1,27 @@
 // Carries bytes between the user's terminal and the program's. It has a thread to itself and blocks on system calls, so
 // that nothing else that promptssh does can delay a keystroke.
-import { readNow, setBlocking, waitFor, writeNow, writeWhole } from "../../terminal/libc.ts";
-import type { WindowSize } from "../../terminal/pty.ts";
+import { libc, readNow, setBlocking, waitFor, writeNow, writeWhole } from "../../terminal/libc.ts";
+import { Termios, type WindowSize, windowSize } from "../../terminal/pty.ts";
 import { join, NO_BYTES, toBytes, toText } from "./bytes.ts";
 import { OutputFilter } from "./filter.ts";
-import { INPUT_CONTROL, isEnter, KeyFinder } from "./keys.ts";
-import { LineSettings, STDIN } from "./line_settings.ts";
-import type { TerminalModes } from "./modes.ts";
+import { KeyboardControl, STDIN } from "./keyboard.ts";
+import { INPUT_CONTROL, isEnter, KeyFinder, PASTE_END, PASTE_START } from "./keys.ts";
+import { BRACKETED_PASTE, type TerminalModes } from "./modes.ts";
 import { Recorder, type Recording } from "./recorder.ts";
 
 export interface RelaySetup {
   readonly master: number;
   readonly slave: number;
+  /** The line settings that the program started with. */
+  readonly termios: Uint8Array;
   /** The user's terminal, for writing. */
   readonly terminal: number;
+  /** A pipe that holds the program's stdout, where ours is not the terminal. */
+  readonly redirected?: number;
   /** Becomes readable, by one byte, for each order that has been posted. */
   readonly bell: number;
-  /** When the keyboard is relayed: while ssh is in its session, from the start, or never. */
-  readonly keyboard: "session" | "always" | "never";
+  /** When the keyboard is relayed: once ssh wants it, from the start, or never. */
+  readonly keyboard: "ssh" | "always" | "never";
   /** Marks the messages to take out of the output. */
   readonly nonce?: string;
   /** The character that opens the dialog. */
@@ -31,27 +35,35 @@ export interface RelaySetup {
 export type RelayOrder =
   /** Our own lines, among the program's. */
   | { kind: "say"; text: string }
-  /** Output that reaches the terminal by another way. */
-  | { kind: "record"; bytes: Uint8Array }
   | { kind: "expect"; id: number; pattern?: RegExp }
   | { kind: "resize"; size: WindowSize }
   /** The dialog's drawing. */
   | { kind: "draw"; text: string }
-  /** The dialog has closed. A `command` is guarded against an early Enter; `keys` are not. */
-  | { kind: "resume"; keys: Uint8Array; command: boolean }
-  /** Each of these is answered by an event of the same kind. */
-  | { kind: "read" | "settle" | "finish" }
-  /** Gives the terminal back while the program is stopped, and takes it again. */
-  | { kind: "release" | "reclaim" };
+  /** The dialog has closed, and may leave a command to be typed. */
+  | { kind: "resume"; command?: string }
+  /** Input that the dialog did not want. */
+  | { kind: "type"; keys: Uint8Array }
+  /** Each of these is answered by an event of the same kind. `release` is for a program that has stopped. */
+  | { kind: "read" | "settle" | "release" | "finish" }
+  /** Takes the terminal again, after we were stopped. */
+  | { kind: "reclaim" };
 
 export type RelayEvent =
   | { kind: "message"; text: string }
-  | { kind: "started" | "settle" | "hangup" }
+  | { kind: "started" | "settle" | "release" | "hangup" }
   | { kind: "key"; keys: Uint8Array; modes: TerminalModes }
   | { kind: "input"; keys: Uint8Array }
   | { kind: "spill" | "read"; recording: Recording }
   | { kind: "finish"; tail: string };
 
+/** One of the program's streams, and where it goes. */
+interface Outlet {
+  readonly from: number;
+  readonly to: number;
+  readonly filter: OutputFilter | undefined;
+}
+
+const STDOUT = 1;
 const CHUNK_BYTES = 65_536;
 /** Output waits in memory while the dialog is open. Past this it waits in ssh, and then on the server. */
 const MOST_HELD_BYTES = 4 << 20;
@@ -63,44 +75,55 @@ const [REACTION_MS, NO_ECHO_MS] = [300, 2000];
 export class Relay {
   readonly #buffer = new Uint8Array(CHUNK_BYTES);
   readonly #keys = new Uint8Array(4096);
-  readonly #lines: LineSettings;
+  readonly #keyboard: KeyboardControl;
   readonly #recorder: Recorder;
-  readonly #filter: OutputFilter | undefined;
   readonly #finder: KeyFinder | undefined;
+  /** None once the user's terminal has hung up. */
+  #outlets: Outlet[];
   #welcome: string | undefined;
   #unsent = NO_BYTES;
   #outputAt = 0;
-  #hungUp = false;
   /** Set while the dialog is open. */
   #held: { steps: (() => void)[]; bytes: number } | undefined;
   /** Until when an Enter is dropped. */
   #guard = { until: 0, awaitsEcho: false };
 
   constructor(private readonly setup: RelaySetup, private readonly post: (event: RelayEvent) => void) {
-    const { nonce, key, size, slave, keyboard, welcome } = setup;
-    this.#lines = new LineSettings(slave);
+    const { master, slave, termios, terminal, redirected, nonce, key, size, keyboard, welcome } = setup;
+    const filter = () => nonce ? new OutputFilter(nonce, (text) => post({ kind: "message", text })) : undefined;
+    // Stdout first: ssh says that the connection has closed after the last of it.
+    this.#outlets = [
+      ...redirected === undefined ? [] : [{ from: redirected, to: STDOUT, filter: filter() }],
+      { from: master, to: terminal, filter: filter() },
+    ];
+    this.#keyboard = new KeyboardControl(slave, termios);
     this.#recorder = new Recorder(size, (recording) => post({ kind: "spill", recording }));
-    this.#filter = nonce ? new OutputFilter(nonce, (text) => post({ kind: "message", text })) : undefined;
     this.#finder = key ? new KeyFinder(key) : undefined;
     this.#welcome = welcome;
-    if (keyboard === "always") this.#enterRaw();
+    if (keyboard === "always") this.#keyboard.take("session");
+    this.#greet();
   }
 
   /** Returns when an order has come. */
   run(): void {
-    const { master, bell, keyboard } = this.setup;
+    const { master, bell } = this.setup;
+    const keyboard = this.#keyboard;
     while (true) {
       const reading = [bell];
-      if (!this.#hungUp && (this.#held?.bytes ?? 0) < MOST_HELD_BYTES) reading.push(master);
-      if (this.#lines.isRaw && (this.#held || !this.#unsent.length)) reading.push(STDIN);
-      const look = keyboard === "session" && !this.#hungUp ? this.#lines.nextLook() : Infinity;
-      const patience = Math.min(look, this.#filter?.isHolding ? MESSAGE_GAP_MS : Infinity);
+      if ((this.#held?.bytes ?? 0) < MOST_HELD_BYTES) { for (const { from } of this.#outlets) reading.push(from); }
+      if (keyboard.isTaken && (this.#held || !(this.#unsent.length || keyboard.isLeaving))) reading.push(STDIN);
+      const isHolding = this.#outlets.some(({ filter }) => filter?.isHolding);
+      const patience = Math.min(
+        this.#followsSsh ? keyboard.nextLook() : Infinity,
+        isHolding ? MESSAGE_GAP_MS : Infinity,
+      );
       const ready = waitFor(reading, this.#unsent.length ? [master] : [], patience);
-      if (ready.length) this.#lines.noteActivity();
       if (ready.includes(bell) && readNow(bell, this.#keys.subarray(0, 1))) return;
-      this.#passOutput(ready.includes(master) ? this.#readOutput() : NO_BYTES);
-      if (ready.includes(STDIN) && this.#lines.isRaw) this.#readKeys();
-      if (this.#unsent.length) this.#send(NO_BYTES);
+      for (const outlet of this.#outlets) if (ready.includes(outlet.from)) this.#pass(outlet);
+      if (isHolding && performance.now() - this.#outputAt >= MESSAGE_GAP_MS) this.#flush();
+      if (ready.includes(STDIN) && keyboard.isTaken) this.#readKeys();
+      if (this.#follow(NO_BYTES) && !this.#unsent.length) this.#unsent = keyboard.unreadLine(this.#keys);
+      this.#send(NO_BYTES);
     }
   }
 
@@ -108,91 +131,99 @@ export class Relay {
     switch (order.kind) {
       case "say":
         return this.#inTurn(order.text.length, () => this.#say(order.text));
-      case "record":
-        return this.#recorder.push(order.bytes);
       case "expect":
-        return this.#filter?.expect(order.id, order.pattern);
+        return this.#outlets.at(-1)?.filter?.expect(order.id, order.pattern);
       case "resize":
         return this.#recorder.resize(order.size);
       case "draw":
-        return writeWhole(this.setup.terminal, new TextEncoder().encode(order.text));
+        return void writeWhole(this.setup.terminal, new TextEncoder().encode(order.text));
       case "resume":
-        return this.#resume(order.keys, order.command);
+        return this.#resume(order.command);
+      case "type":
+        return this.#send(this.#withoutEarlyEnter(order.keys));
       case "read":
-        this.#drain();
         return this.post({ kind: "read", recording: this.#recorder.read() });
       case "settle":
-        this.#drain();
-        this.#passOutput(NO_BYTES);
         return this.post({ kind: "settle" });
       case "release":
-        return this.#lines.leaveRaw();
+        this.#drain();
+        this.restore();
+        return this.post({ kind: "release" });
       case "reclaim":
-        return this.#lines.isRaw ? undefined : this.#enterRaw();
+        if (this.#keyboard.phase !== "left alone" && this.#outlets.length) this.#keyboard.take(this.#keyboard.phase);
+        return;
       case "finish":
         this.#drain();
-        this.#show(this.#filter?.flush() ?? NO_BYTES);
+        this.#flush();
         this.restore();
-        return this.post({ kind: "finish", tail: this.#filter?.tail ?? "" });
+        return this.post({ kind: "finish", tail: this.#outlets.map(({ filter }) => filter?.tail ?? "").join("") });
     }
   }
 
   /** Gives the user's terminal its line settings back. */
   restore(): void {
-    this.#lines.leaveRaw();
+    this.#keyboard.giveBack();
   }
 
-  /** Linux hands over 4 KB at a time, and a terminal draws a flood faster in larger pieces. */
-  #readOutput(): Uint8Array {
+  get #followsSsh(): boolean {
+    return this.setup.keyboard === "ssh" && this.#outlets.length > 0;
+  }
+
+  /** True while the session has not started. */
+  #follow(output: Uint8Array): boolean {
+    if (!this.#followsSsh || this.#keyboard.phase === "session") return false;
+    this.#keyboard.follow(output);
+    this.#greet();
+    return true;
+  }
+
+  #greet(): void {
+    if (this.#welcome === undefined || this.#keyboard.phase !== "session") return;
+    this.#say(this.#welcome);
+    this.#welcome = undefined;
+    this.post({ kind: "started" });
+  }
+
+  /** False if there was nothing. Linux hands over 4 KB at a time, and a terminal draws a flood faster in larger pieces. */
+  #pass(outlet: Outlet): boolean {
     let size = 0;
-    while (true) {
-      const more = readNow(this.setup.master, this.#buffer.subarray(size)) ?? 0;
+    while (size < CHUNK_BYTES) {
+      const more = readNow(outlet.from, this.#buffer.subarray(size)) ?? 0;
       size += more;
-      if (more < 512 || size === CHUNK_BYTES) return this.#buffer.subarray(0, size);
+      if (more < 512) break;
     }
-  }
-
-  /** Shows what was read, in the line settings that it was written for. */
-  #passOutput(bytes: Uint8Array): void {
-    const follows = this.setup.keyboard === "session" && !this.#hungUp;
-    const raw = follows && this.#lines.programIsRaw();
-    if (raw && !this.#lines.isRaw) this.#enterRaw();
-    if (bytes.length) this.#filterAndShow(bytes);
-    else if (this.#filter?.isHolding && performance.now() - this.#outputAt >= MESSAGE_GAP_MS) {
-      this.#show(this.#filter.flush());
-    }
-    if (!follows || raw || this.#held) return;
-    if (this.#lines.isRaw) {
-      this.#lines.noteLastWords(bytes);
-      this.#drain((more) => this.#lines.noteLastWords(more));
-      this.#lines.leaveRaw();
-    }
-    if (!this.#unsent.length) this.#send(this.#lines.unreadLine(this.#keys));
-  }
-
-  /** Shows what the program has written so far. One that floods cannot keep this going. */
-  #drain(inspect?: (bytes: Uint8Array) => void): void {
-    for (let turns = 0, bytes; turns < 256 && (bytes = this.#readOutput()).length; turns++) {
-      inspect?.(bytes);
-      this.#filterAndShow(bytes);
-    }
-  }
-
-  #filterAndShow(bytes: Uint8Array): void {
+    if (size === 0) return false;
     this.#outputAt = performance.now();
-    this.#show(this.#filter?.push(bytes) ?? bytes);
+    const bytes = outlet.filter?.push(this.#buffer.subarray(0, size)) ?? this.#buffer.subarray(0, size);
+    this.#follow(outlet.from === this.setup.master ? bytes : NO_BYTES);
+    this.#show(outlet, bytes);
+    return true;
   }
 
-  #show(bytes: Uint8Array): void {
-    if (!bytes.length) return;
+  /** Shows what the program has written so far. One that it left flooding cannot keep this going. */
+  #drain(): void {
+    for (const outlet of this.#outlets) for (let turns = 0; turns < 256 && this.#pass(outlet); turns++);
+  }
+
+  #flush(): void {
+    for (const outlet of this.#outlets) this.#show(outlet, outlet.filter?.flush() ?? NO_BYTES);
+  }
+
+  #show(outlet: Outlet, bytes: Uint8Array): void {
+    if (!bytes.length || !this.#outlets.includes(outlet)) return;
     if (this.#held) {
       const copy = bytes.slice();
-      return this.#inTurn(copy.length, () => this.#show(copy));
+      return this.#inTurn(copy.length, () => this.#show(outlet, copy));
     }
-    const { terminal, keyboard } = this.setup;
-    const cooked = keyboard === "session" && !this.#lines.isRaw && !this.#hungUp;
-    writeWhole(terminal, cooked ? this.#lines.forCookedTerminal(bytes, terminal) : bytes);
-    if (keyboard !== "never") this.#recorder.push(bytes);
+    const { master, keyboard } = this.setup;
+    if (keyboard === "never") return void writeWhole(outlet.to, abovePasswordPrompt(bytes, outlet.to));
+    if (outlet.from === master) writeWhole(outlet.to, this.#keyboard.forTerminal(bytes));
+    else if (!writeWhole(outlet.to, bytes)) {
+      // This is how ssh learns that its reader has gone.
+      libc().close(outlet.from);
+      this.#outlets = this.#outlets.filter((other) => other !== outlet);
+    }
+    this.#recorder.push(bytes);
     if (this.#guard.awaitsEcho) this.#guard = { until: performance.now() + REACTION_MS, awaitsEcho: false };
   }
 
@@ -202,30 +233,24 @@ export class Relay {
     // A step costs memory of its own, however few its bytes.
     this.#held.bytes += bytes + 200;
     // An ssh that is blocked in a write answers no keepalive. Told "not now", it makes the server wait.
-    if (this.setup.keyboard === "session" && this.#held.bytes > MOST_HELD_BYTES / 4) {
-      setBlocking(this.setup.slave, false);
-    }
+    if (this.#followsSsh && this.#held.bytes > MOST_HELD_BYTES / 4) setBlocking(this.setup.slave, false);
   }
 
   #say(text: string): void {
-    writeWhole(this.setup.terminal, new TextEncoder().encode(this.#lines.isRaw ? text.replaceAll("\n", "\r\n") : text));
-  }
-
-  #enterRaw(): void {
-    this.#lines.enterRaw(this.setup.keyboard === "always");
-    if (this.#welcome === undefined) return;
-    this.#say(this.#welcome);
-    this.#welcome = undefined;
-    this.post({ kind: "started" });
+    const lines = this.#keyboard.isTaken ? text.replaceAll("\n", "\r\n") : text;
+    writeWhole(this.setup.terminal, new TextEncoder().encode(lines));
   }
 
   #readKeys(): void {
+    const inSession = this.#keyboard.phase === "session";
+    if (inSession && this.#followsSsh && !this.#held) this.#keyboard.checkLeaving();
+    if (this.#keyboard.isLeaving && !this.#held) return;
     const size = readNow(STDIN, this.#keys);
     if (size === undefined) return;
     if (size === 0) return this.#hangUp();
     const keys = this.#keys.slice(0, size);
     if (this.#held) return this.post({ kind: "input", keys });
-    const found = this.#finder?.find(keys);
+    const found = inSession ? this.#finder?.find(keys) : undefined;
     this.#send(this.#withoutEarlyEnter(keys.subarray(0, found?.start)));
     if (!found) return;
     this.#held = { steps: [], bytes: 0 };
@@ -241,24 +266,41 @@ export class Relay {
   }
 
   #send(keys: Uint8Array): void {
-    const bytes = join([this.#unsent, keys]);
-    if (bytes.length) this.#unsent = bytes.subarray(writeNow(this.setup.master, bytes) ?? bytes.length);
+    const bytes = this.#outlets.length ? join([this.#unsent, keys]) : NO_BYTES;
+    this.#unsent = bytes.length ? bytes.subarray(writeNow(this.setup.master, bytes) ?? bytes.length) : NO_BYTES;
   }
 
-  #resume(keys: Uint8Array, command: boolean): void {
+  #resume(command: string | undefined): void {
     const steps = this.#held?.steps ?? [];
     this.#held = undefined;
-    if (this.setup.keyboard === "session") setBlocking(this.setup.slave, true);
+    if (this.#followsSsh) setBlocking(this.setup.slave, true);
     writeWhole(this.setup.terminal, this.#recorder.unfinished);
     for (const step of steps) step();
-    if (command) this.#guard = { until: performance.now() + NO_ECHO_MS, awaitsEcho: true };
-    this.#send(keys);
+    if (command === undefined) return;
+    this.#guard = { until: performance.now() + NO_ECHO_MS, awaitsEcho: true };
+    const pastes = this.#recorder.modes.dec[BRACKETED_PASTE];
+    // At the start of a line, ssh would take a tilde for its escape character.
+    this.#send(new TextEncoder().encode(pastes ? PASTE_START + command + PASTE_END : command.replace(/^~/, " ~")));
   }
 
   #hangUp(): void {
-    this.#hungUp = true;
-    this.#unsent = NO_BYTES;
-    this.#lines.leaveRaw();
+    this.#outlets = [];
+    this.#keyboard.giveBack();
     this.post({ kind: "hangup" });
   }
+}
+
+/**
+ * An ssh that runs a command asks for a password on the user's terminal itself, and so overtakes a banner that it wrote
+ * just before. Whole lines that come while that terminal waits for a password are therefore put in above the cursor's.
+ */
+function abovePasswordPrompt(bytes: Uint8Array, terminal: number): Uint8Array {
+  const termios = Deno.env.get("TERM") !== "dumb" && bytes.at(-1) === 0x0a && Termios.ifOpen(terminal);
+  if (!termios || termios.has("ECHO") || !termios.has("ICANON")) return bytes;
+  const { columns } = windowSize(terminal);
+  const lines = new TextDecoder().decode(bytes).split("\n").slice(0, -1).map((line) => {
+    const rows = Math.max(1, Math.ceil(line.trimEnd().length / (columns || 80)));
+    return `${"\x1bD".repeat(rows)}\x1b7\x1b[${rows}A\x1b[${rows}L\r${line}\x1b8`;
+  });
+  return new TextEncoder().encode(lines.join(""));
 }

@@ -1,0 +1,111 @@
+// The commands in an answer, and how each may be typed. What is typed is one line of visible characters, since a newline
+// would run it, and tmux can turn even a bracketed paste back into keystrokes.
+import { parse } from "unbash";
+import { showHidden } from "../../terminal/controls.ts";
+
+export interface Suggestion {
+  /** As the answer has it. */
+  readonly code: string;
+  /** What Tab types. Undefined if no single line means the same, and the code is left to copy. */
+  readonly line: string | undefined;
+}
+
+const MOST_SUGGESTIONS = 9;
+/** A terminal that edits lines by itself drops what is past 1,024 bytes on macOS and the BSDs. */
+const LONGEST_LINE_BYTES = 1000;
+const MOST_LINES = 60;
+
+const FENCED = /^([ \t>]*)(`{3,}|~{3,})[ \t]*([\w+-]*)[^`\n]*\n([^]*?)^[ \t>]*\2[`~]*[ \t]*$/gm;
+const SHELL = /^(sh|bash|zsh|ksh|ash|dash|shell|console|shell-?session|terminal)$/;
+const SQL = /^(sql|psql|pgsql|plpgsql|postgres|postgresql|mysql|mariadb|sqlite)$/;
+/** The content of a file, or quoted output. */
+const DATA =
+  /^(json|ya?ml|toml|ini|cfg|conf|config|nginx|apache|apacheconf|xml|html|diff|patch|log|output|csv|dockerfile|systemd|properties|env|hcl|cron|crontab)$/;
+const SQL_START =
+  /^\s*(select|insert|update|delete|with|explain|alter|create|drop|grant|revoke|begin|vacuum)\s[^]*;\s*$/i;
+
+/** `atShell` says that a block with no label is meant for a shell. */
+export function suggestionsIn(answer: string, atShell: boolean): Suggestion[] {
+  const found = new Map<string, Suggestion>();
+  for (const [, indent, , label, body] of answer.replaceAll("\r\n", "\n").matchAll(FENCED)) {
+    const language = label!.toLowerCase();
+    const lines = body!.split("\n").map((line) => line.startsWith(indent!) ? line.slice(indent!.length) : line);
+    const code = withoutPromptSigns(trim(lines.join("\n")));
+    if (DATA.test(language) || /^(\s*#.*(\n|$))*$/.test(code)) continue;
+    found.set(code, { code, line: toLine(code, language, atShell) });
+    if (found.size === MOST_SUGGESTIONS) break;
+  }
+  return [...found.values()];
+}
+
+/** A space after a backslash is part of a word. */
+function trim(code: string): string {
+  return code.trim() + (/\\ \s*$/.test(code) ? " " : "");
+}
+
+/** Of a transcript, only the lines that were typed. */
+function withoutPromptSigns(code: string): string {
+  return code.startsWith("$ ") ? code.match(/(?<=^\$ )(?:.*\\\n)*.*/gm)!.join("\n") : code;
+}
+
+function toLine(code: string, language: string, atShell: boolean): string | undefined {
+  if (code.split("\n").length > MOST_LINES || code.length > LONGEST_LINE_BYTES * 10) return undefined;
+  const isSql = SQL.test(language) || (!language && SQL_START.test(code));
+  const line = isSql ? joinSql(code) : SHELL.test(language) || (!language && atShell) ? joinShell(code) : code;
+  if (!line || /[\n\t]/.test(line) || showHidden(line) !== line) return undefined;
+  return new TextEncoder().encode(line).length <= LONGEST_LINE_BYTES ? line : undefined;
+}
+
+/** The lines after such a command were meant for the program that it starts. After a `;` they would run once it ends. */
+const STARTS_PROGRAM =
+  /(?:^|[;&|]\s*)(?:sudo(?: +-\S+(?: +[\w.-]+)??)* +-[a-z]*[is]\s*$|(?:(?:sudo|doas) (?:\S+ )*?)?(?:su|ssh|chroot|nsenter|newgrp|exec|psql|mysql|mariadb|sqlite3|redis-cli|mongosh|vtysh|fdisk|parted|s?ftp|telnet|(?:ba|z|da)?sh\s*$|python3?\s*$)(?:\s|$))|\b(?:exec|run) (?:\S+ )*?-(?:it|ti)\b/m;
+
+/** Tries the ways to replace each break, and keeps one only if the parser sees the same program. */
+function joinShell(code: string): string | undefined {
+  const meaning = shapeOf(code);
+  // One line may be for a shell whose syntax the parser does not know.
+  if (meaning === undefined) return code;
+  const firstEqual = (candidates: string[]) => candidates.find((candidate) => shapeOf(candidate) === meaning);
+  // An interactive zsh takes a comment for arguments.
+  for (const { 0: comment, index } of [...code.matchAll(/(?<=^|\s)#(?=(.*))/gm)].toReversed()) {
+    const rest = code.slice(index + comment.length).replace(/^.*/, "");
+    code = firstEqual([code.slice(0, index) + rest]) ?? code;
+  }
+  code = trim(code);
+  if (STARTS_PROGRAM.test(code.replaceAll("\\\n", " ").replace(/\n?.*$/, ""))) return undefined;
+  for (let gap; (gap = /[ \t]*(?:\\\n|\n)\s*|[ ]*\t[ \t]*/.exec(code));) {
+    const [before, after] = [code.slice(0, gap.index), code.slice(gap.index + gap[0].length)];
+    // The parser forgives a `;` after these, and shells do not.
+    const continues = !/(?<!\\)\n/.test(gap[0]) ||
+      /(?:[|&;({]|(?:^|[;&|]\s*|\s)(?:do|then|else|in)|^\S+\(\)|\))$/.test(before);
+    const separators = continues ? [" ", "; "] : ["; ", " "];
+    const joined = firstEqual(separators.map((separator) => before + separator + after));
+    if (joined === undefined) return undefined;
+    code = joined;
+  }
+  return code;
+}
+
+/** The syntax tree without its places and spacing. Undefined if the code has an error. */
+function shapeOf(code: string): string | undefined {
+  const shape = JSON.stringify(parse(code), function (this: Record<string, unknown>, key: string, value: unknown) {
+    const holdsParts = this.parts !== undefined || this.script !== undefined || this.type === "Assignment";
+    const isSummary = holdsParts && (key === "text" || key === "value") && typeof value === "string";
+    return isSummary || /(?:^pos|^end|Pos|End)$/.test(key) ? undefined : value;
+  });
+  return shape.includes('"errors":[{') ? undefined : shape;
+}
+
+const SQL_TOKEN = /'[^']*'|"[^"]*"|`[^`]*`|(\$\w*\$)[^]*?\1|\/\*[^]*?\*\/|(?:\s|--(?=\s).*)+|[^]/g;
+/** Where a line's end has a meaning: the client's own commands, MySQL's comments, data, and strings that continue. */
+const SQL_BY_LINE = /\\|#(?![>-])|--|^\s*(?:delimiter\b|go\s*$|\/\s*$|\.\w)|\bfrom\s+stdin\b|'\s*\n\s*'/im;
+
+function joinSql(code: string): string | undefined {
+  if (!/[\n\t]/.test(code)) return code;
+  const tokens = code.match(SQL_TOKEN)!;
+  const isSpace = (token: string) => /^(?:\s|--)/.test(token);
+  const bare = tokens.map((token) => isSpace(token) ? token.replace(/--.*/g, "") : token.length > 1 ? "''" : token);
+  const unclosed = tokens.some((token) => /^['"`]$/.test(token) || /^['"].*\\['"]$/s.test(token));
+  if (unclosed || SQL_BY_LINE.test(bare.join(""))) return undefined;
+  return tokens.map((token) => isSpace(token) ? " " : token).join("").trim();
+}

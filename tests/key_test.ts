@@ -1,0 +1,383 @@
+// The key and its dialog, in a real terminal against a real sshd.
+import assert from "node:assert/strict";
+import { exists, until } from "./lab/process.ts";
+import { startLab } from "./lab/session.ts";
+
+const fence = (code, label = "sh") => `\`\`\`${label}\n${code}\n\`\`\``;
+const MODES = [
+  "cursor_x",
+  "cursor_y",
+  "cursor_flag",
+  "alternate_on",
+  "insert_flag",
+  "wrap_flag",
+  "origin_flag",
+  "keypad_cursor_flag",
+  "mouse_any_flag",
+  "mouse_button_flag",
+  "mouse_sgr_flag",
+  "scroll_region_upper",
+  "scroll_region_lower",
+].map((name) => `${name}=#{${name}}`).join(" ");
+
+async function open(terminal) {
+  await terminal.press("C-]");
+  return await terminal.waitFor(/promptssh · \S+ will get/);
+}
+
+async function ask(terminal, line, expected) {
+  await terminal.type(line);
+  await terminal.waitFor(expected);
+  return await until(async () => !(await terminal.screen()).includes("Answering") && terminal.screen());
+}
+
+async function leave(terminal, key = "Escape") {
+  await terminal.press(key);
+  await until(async () => !(await terminal.screen()).includes("── promptssh"), () => terminal.screen());
+}
+
+async function stateOf(terminal) {
+  // deno-lint-ignore no-control-regex
+  const screen = (await terminal.screen({ styles: true })).replace(/(\x1b\[[\d;]*m)+$/, "");
+  return `${screen}\n${await terminal.display(MODES)}`;
+}
+
+async function becomes(terminal, expected) {
+  await until(async () => await stateOf(terminal) === expected, undefined, 10).catch(() => {});
+  assert.equal(await stateOf(terminal), expected);
+}
+
+/** Enter is dropped for a moment after a command was typed. */
+const enterUntil = (terminal, done) => until(async () => await done() || void await terminal.press("Enter"));
+
+Deno.test("the key asks about the screen, and Tab types the command without running it", async () => {
+  const script = [`It is **missing**.\n\n${fence("touch made \\\n  && echo do''ne")}`, "Because."];
+  await using lab = await startLab({ script });
+  const terminal = await lab.client.terminal();
+  await terminal.type("echo before-login; promptssh web1");
+  await terminal.waitFor(/web1\$$/);
+  await terminal.command("ls /nowhere; echo password=hunter2-secret");
+  assert.match(await open(terminal), /will get the \d+ lines above/);
+
+  await terminal.press("C-o");
+  await terminal.waitFor("</screen>");
+  assert.equal(lab.provider.requests.length, 0);
+
+  const question = `what's "$HOME" -c --dry *?`;
+  assert.match(await ask(terminal, question, "Tab types: touch made && echo do''ne"), /It is missing\./);
+  const { text } = lab.provider.requests[0];
+  assert.ok(text.includes("ls: cannot access '/nowhere'") && text.includes(question), text);
+  assert.doesNotMatch(text, /before-login|hunter2|── promptssh/);
+
+  await terminal.send("\t\r");
+  await terminal.waitFor(/web1\$ touch made && echo do''ne$/);
+  await terminal.write(" && echo mine");
+  await terminal.waitFor(/web1\$ touch made && echo do''ne && echo mine$/);
+  assert.ok(!exists(`${lab.server.home}/made`));
+  await enterUntil(terminal, () => exists(`${lab.server.home}/made`));
+  assert.doesNotMatch(await terminal.command("why --dry"), /It is missing|── promptssh/);
+  assert.match((await lab.client.run(["log"])).stdout, /why[^]*screen/);
+});
+
+Deno.test("an empty line asks what happened, later lines follow up, and /NAME runs a prompt", async () => {
+  await using lab = await startLab({ script: ["First.", "Second.", "Third.", "Fourth."] });
+  const terminal = await lab.login();
+  await terminal.command("echo the''-evidence");
+  await open(terminal);
+  await ask(terminal, "", "First.");
+  await ask(terminal, "/var is full?", "Second.");
+  const [first, second] = lab.provider.requests;
+  assert.match(first.text, /the-evidence[^]*What just happened/);
+  assert.match(second.text, /the-evidence[^]*First\.[^]*\/var is full\?/);
+  assert.equal(second.text.match(/the-evidence/g).length, 1);
+
+  await ask(terminal, "/pass", "Third.");
+  assert.match(lab.provider.requests[2].text, /the-evidence/);
+  await ask(terminal, `/say it isn't "two  words"`, "Fourth.");
+  assert.match(lab.provider.requests[3].text, /said it isn't two {2}words/);
+  await ask(terminal, "/nosuch", /promptssh: .*nosuch/);
+  await ask(terminal, "/", "say-it");
+  await leave(terminal);
+  // The dialog's conversation is not the shell's.
+  assert.match(await terminal.command("say -c more"), /no earlier answer/);
+});
+
+Deno.test("Esc stops an answer, and an Enter or a Tab typed meanwhile does nothing", async () => {
+  await using lab = await startLab({ script: [{ fault: "stall" }] });
+  const terminal = await lab.login();
+  await open(terminal);
+  await terminal.type("well");
+  const request = await until(() => lab.provider.requests[0]);
+  await terminal.press("Tab", "Enter");
+  await terminal.press("Escape");
+  await terminal.waitFor("Stopped.");
+  await until(() => request.cancelled);
+  await leave(terminal, "C-c");
+  assert.equal(lab.provider.requests.length, 1);
+  assert.equal((await terminal.screen()).match(/web1\$/g).length, 1);
+});
+
+Deno.test("Tab types what howto printed, lets the user pick, and leaves the rest to copy", async () => {
+  const script = [
+    fence("du -sh /var"),
+    `${fence("echo one")}\nor\n${fence("echo two")}`,
+    fence("cat <<EOF\nhello\nEOF"),
+    fence("echo a\x1b[201~\rtouch ran"),
+  ];
+  await using lab = await startLab({ script });
+  const terminal = await lab.login();
+  await terminal.command("howto size of var");
+  await terminal.send("\x1d\t");
+  await terminal.waitFor(/web1\$ du -sh \/var$/);
+
+  await terminal.press("C-u");
+  await open(terminal);
+  await ask(terminal, "which", "2  echo two");
+  await terminal.press("Tab", "2");
+  await terminal.waitFor(/web1\$ echo two$/);
+
+  await terminal.press("C-u");
+  for (const question of ["a here-document", "control characters"]) {
+    await open(terminal);
+    await ask(terminal, question, "Tab cannot type this");
+    await terminal.press("Tab");
+    await leave(terminal);
+    await terminal.waitFor(/web1\$$/);
+  }
+  assert.ok(!exists(`${lab.server.home}/ran`));
+});
+
+Deno.test("a secret is typed only after the user has seen it in the command", async () => {
+  const script = ({ text }) => fence(`login ${text.match(/password=(\S+)/)[1]}`);
+  await using lab = await startLab({ script, server: { files: { conf: "password=hunter2-secret\n" } } });
+  const terminal = await lab.login();
+  await terminal.type("pass <conf; clear; echo clear''ed");
+  await terminal.waitFor("cleared");
+  assert.doesNotMatch(lab.provider.requests[0].text, /hunter2/);
+  await terminal.send("\x1d\t");
+  await terminal.waitFor(/will get[^]*Tab types: login hunter2-secret/);
+  await terminal.press("Tab");
+  await terminal.waitFor(/web1\$ login hunter2-secret$/);
+});
+
+const PROGRAMS = {
+  "a shell with half a line": { start: "printf '\\033[31mred\\033[0m 日本\\n'", keys: "echo hal", shows: "echo hal" },
+  "less": { start: "seq -f 'line %g' 500 >long; less long", keys: "20j", shows: "line 69" },
+  "vim": { start: "vim -u NONE -N -c 'set mouse=a nu ls=2' .profile", keys: "A # 日本", shows: /# 日本[^]*INSERT/ },
+  "tmux": {
+    start:
+      "tmux -f /dev/null new -s main \\; set status-right '' \\; set mouse on \\; set automatic-rename off \\; split -h",
+    keys: "echo hal",
+    shows: /│web1\$ echo hal/,
+  },
+  "a program with a scrolling region and no cursor": {
+    start: "printf '\\033[2;20r\\033[5;7H\\033[?25l\\033[4h\\033[?7l\\033[?1002hset'; read x",
+    keys: "",
+    shows: / {6}set/,
+  },
+};
+
+for (const [name, { start, keys, shows }] of Object.entries(PROGRAMS)) {
+  Deno.test(`the screen, the cursor and the modes are as they were in ${name}`, async () => {
+    await using lab = await startLab({ script: ["Fine.\n".repeat(80)], client: { sshConfig: "SendEnv LANG" } });
+    const terminal = await lab.login();
+    await terminal.type(start);
+    if (name === "tmux") await terminal.waitFor(/│web1\$/);
+    if (name === "less") await terminal.waitFor("line 40");
+    if (name === "vim") await terminal.waitFor("1 PS1");
+    if (keys) await terminal.write(keys);
+    await terminal.waitFor(shows);
+    const before = await until(async () => {
+      const state = await stateOf(terminal);
+      return state === await stateOf(terminal) && state;
+    });
+    await open(terminal);
+    assert.match(await terminal.display(MODES), /cursor_flag=1 .*insert_flag=0 wrap_flag=1 .*mouse_any_flag=0/);
+    await ask(terminal, "so", "Enter follows up");
+    assert.match(lab.provider.requests[0].text, shows instanceof RegExp ? shows : new RegExp(shows));
+    await leave(terminal);
+    await becomes(terminal, before);
+  });
+}
+
+Deno.test("a resize while the dialog is open reaches the dialog at once, and the program afterwards", async () => {
+  await using lab = await startLab();
+  const terminal = await lab.login();
+  await terminal.type("seq -f 'line %g' 500 >long; less long");
+  await terminal.waitFor("line 49");
+  await open(terminal);
+  await terminal.resize(70, 20);
+  await terminal.waitFor(/^(?=── promptssh).{70}$/m);
+  await leave(terminal);
+  await until(async () => /^line 1\n[^]*line 19\n\S+$/.test(await terminal.screen({ history: false })));
+  await terminal.press("q");
+  assert.equal(await terminal.command("stty size"), "20 70\n");
+});
+
+Deno.test("output that arrives while the dialog is open is kept, and the link stays alive", async () => {
+  const sshd = ["ClientAliveInterval 1", "ClientAliveCountMax 3"];
+  await using lab = await startLab({ server: { sshd } });
+  const terminal = await lab.login();
+  await terminal.type("echo wait''ing; until [ -e go ]; do sleep 0.1; done; seq 1500000; echo finish''ed");
+  await terminal.waitFor("waiting");
+  await open(terminal);
+  await lab.server.exec(`touch ${lab.server.home}/go; sleep 8`);
+  assert.doesNotMatch(await terminal.screen(), /^\d+$/m);
+  await leave(terminal);
+  const numbers = (await terminal.waitFor("1500000\nfinished", 90)).match(/^\d+$/gm).map(Number);
+  assert.deepEqual(numbers, numbers.map((_, index) => numbers[0] + index));
+  assert.equal(await terminal.command("echo alive"), "alive\n");
+});
+
+Deno.test("the key is known in each encoding, never in a paste or from the server, and twice sends it", async () => {
+  await using lab = await startLab();
+  const terminal = await lab.login();
+  await terminal.type("stty -icanon -echo; printf '\\035\\033[93;5u\\033[?2004hread%s\\n' y; cat -v");
+  await terminal.waitFor("ready");
+  await terminal.paste("a\x1db");
+  await terminal.waitFor("^[[200~a^]b^[[201~");
+  for (const key of ["\x1b[93;5u", "\x1b[27;5;93~", "\x1b[1098::93;69:1u"]) {
+    await terminal.send(key);
+    await terminal.waitFor("will get");
+    await terminal.send(key);
+    await terminal.waitFor(key.replace("\x1b", "^["));
+  }
+  await terminal.press("C-]", "C-]");
+  await terminal.waitFor(/u\^\]$/m);
+});
+
+Deno.test("a pager does not get the command's letters at the first Tab", async () => {
+  await using lab = await startLab({ script: [fence("quota -s")] });
+  const terminal = await lab.login();
+  await terminal.type("seq 500 | less");
+  await terminal.waitFor(/49\n:$/);
+  await open(terminal);
+  await ask(terminal, "so", "Tab types: quota");
+  await terminal.press("Tab");
+  await terminal.waitFor("will take these letters as keys");
+});
+
+Deno.test("the host's settings govern the key", async (t) => {
+  const withSettings = (title, ssh, test, args) =>
+    t.step(title, async () => {
+      await using lab = await startLab({ ssh, script: ["One.", "Two."] });
+      await test(await lab.login(args), lab);
+    });
+  const passesKey = async (terminal) => {
+    await terminal.type("echo read''y; cat -v");
+    await terminal.waitFor("ready");
+    await terminal.press("C-]", "Enter");
+    await terminal.waitFor("^]\n^]");
+  };
+  await withSettings("key = false", "key = false", passesKey);
+  await withSettings("enabled = false", "enabled = false", passesKey);
+  await withSettings("--plain", "", passesKey, ["--plain", "web1"]);
+  await withSettings("another key", 'key = "ctrl-g"', async (terminal) => {
+    await passesKey(terminal);
+    await terminal.press("C-g");
+    await terminal.waitFor("will get");
+  });
+  await withSettings("screen = false", "screen = false", async (terminal, lab) => {
+    assert.match(await terminal.command("echo evidence; why"), /is not kept/);
+    assert.match(await open(terminal), /your question, and no screen/);
+    await ask(terminal, "a question", "One.");
+    assert.doesNotMatch(lab.provider.requests[0].text, /evidence/);
+  });
+  await withSettings("the list of prompts", 'prompts = ["say"]', async (terminal, lab) => {
+    await terminal.press("C-]");
+    await terminal.waitFor("why is not among the prompts");
+    await ask(terminal, "a question", /promptssh: .*why/);
+    await ask(terminal, "/pass", /promptssh: .*pass/);
+    assert.equal(lab.provider.requests.length, 0);
+  });
+  await withSettings("the limits, shared with the shell", "max_calls_per_minute = 1", async (terminal, lab) => {
+    await terminal.command("say it");
+    await open(terminal);
+    await ask(terminal, "a question", "max_calls_per_minute");
+    assert.equal(lab.provider.requests.length, 1);
+  });
+  await withSettings("commands = false", "commands = false", async (terminal, lab) => {
+    assert.doesNotMatch(await terminal.command("env; ls /tmp"), /_PS_|promptssh\./);
+    await open(terminal);
+    await ask(terminal, "", "One.");
+    assert.equal(lab.server.logins(), 1);
+  });
+});
+
+Deno.test("a command with a terminal has the key, and SQL is typed as one line", async () => {
+  const sql = "SELECT pid -- who\n  FROM pg_locks\n WHERE NOT granted;";
+  const files = { client: "#!/bin/sh\nprintf 'postgres=# '; read -r line; echo \"ran [$line]\"; exit 4\n" };
+  await using lab = await startLab({ script: [fence(sql, "sql")], server: { files } });
+  const terminal = await lab.client.terminal(["-t", "web1", "env -i $PWD/client"]);
+  await terminal.waitFor(/postgres=#$/);
+  await open(terminal);
+  await ask(terminal, "which queries are blocked?", "Tab types");
+  await terminal.send("\t\r");
+  await terminal.waitFor(/postgres=# SELECT pid FROM pg_locks WHERE NOT granted;$/);
+  await enterUntil(terminal, async () => (await terminal.screen()).includes("ran [SELECT pid FROM"));
+  await terminal.waitFor("[exit 4]");
+});
+
+Deno.test("a session that ends under the dialog gives the terminal back", async () => {
+  await using lab = await startLab({ relay: {} });
+  const terminal = await lab.login();
+  await open(terminal);
+  lab.relay.cut();
+  assert.equal(await terminal.exited(), 255);
+  assert.equal(await terminal.display("#{alternate_on}"), "0");
+});
+
+Deno.test("a new user is told about the key once", async () => {
+  await using lab = await startLab();
+  const terminal = await lab.client.terminal();
+  await terminal.command("rm .local/state/promptssh/hints.json");
+  assert.match(await terminal.command("promptssh -p 1 web1; promptssh -t web1 true"), /refused\n.*press Ctrl-\]/);
+  assert.doesNotMatch(await terminal.command("promptssh -t web1 true"), /Ctrl/);
+});
+
+Deno.test("wrap gives the key to any program", async () => {
+  await using lab = await startLab({ script: [fence("echo typed")], ssh: '\n[[ssh]]\nhost = "vault"\nscreen = false' });
+  const terminal = await lab.client.terminal();
+  const modes = await terminal.command("stty -g");
+  await terminal.type("promptssh wrap env PS1='pod$ ' dash");
+  await terminal.waitFor(/pod\$$/);
+  await terminal.resize(100, 30);
+  await until(async () => await terminal.command("stty size </dev/tty") === "30 100\n");
+  await open(terminal);
+  await ask(terminal, "", "Tab types");
+  assert.match(lab.provider.requests[0].text, /30 100/);
+  await leave(terminal, "Tab");
+  await terminal.waitFor(/pod\$ echo typed$/);
+  await terminal.press("C-u", "C-d");
+  await terminal.waitFor(/local\$$/);
+
+  await terminal.type(`promptssh wrap sh -c 'echo go''ing; read x; echo "got $x"; exit 7' vault`);
+  await terminal.waitFor("going");
+  assert.match(await open(terminal), /and no screen/);
+  await leave(terminal);
+  await terminal.press("C-z");
+  await terminal.waitFor(/Stopped[^]*local\$$/);
+  await terminal.type(`fg; echo "[exit $?]"`);
+  await terminal.waitFor(/\]"\npromptssh wrap.*$/);
+  await terminal.type("this");
+  assert.equal(await terminal.exited(), 7);
+  assert.match(await terminal.screen(), /got this/);
+  assert.equal(await terminal.command("stty -g"), modes);
+
+  await terminal.type(`promptssh wrap sh -c 'echo sleep''ing; sleep 60'; echo "[exit $?]"`);
+  await terminal.waitFor("sleeping");
+  await terminal.press("C-c");
+  assert.equal(await terminal.exited(), 130);
+});
+
+Deno.test("without a terminal, wrap only runs the program", async () => {
+  await using lab = await startLab();
+  const run = (...args) => lab.client.run(["wrap", ...args], { stdin: "in" });
+  assert.partialDeepStrictEqual(await run("sh", "-c", "cat; echo $0 >&2; exit 3", "--help"), {
+    status: 3,
+    stdout: "in",
+    stderr: "--help\n",
+  });
+  assert.partialDeepStrictEqual(await run("nosuch"), { status: 127, stderr: "promptssh: nosuch: command not found\n" });
+  assert.equal((await run()).status, 2);
+});
