@@ -11,7 +11,7 @@ const FOLDERS = `
   lib/prompt lib/tools
   lib/model lib/digest channels lib/ssh
   lib/policy lib/host
-  lib/store lib/privacy lib/config lib/terminal lib/args
+  lib/store lib/privacy lib/config lib/args lib/terminal
   lib/base`.trim().split(/\s+/);
 
 const sources = globSync(["main.ts", "lib/**/*.ts", "channels/**/*.ts"], { cwd: ROOT })

@@ -1,11 +1,23 @@
+import { definitions } from "../terminal/table.ts";
+import { wrap } from "../terminal/wrap.ts";
 import { type Field, labelOf } from "./field.ts";
 
 export function describeFlags(fields: readonly Field[]): string {
   const labels = fields.map((each) =>
     each.positional ? labelOf(each) : (each.short ? `-${each.short}, ` : "") + spelling(each)
   );
-  const width = Math.max(0, ...labels.map(({ length }) => length));
-  return fields.map((field, index) => `  ${labels[index]!.padEnd(width)}  ${remarks(field)}`.trimEnd()).join("\n");
+  return definitions(fields.map((field, index) => [`  ${labels[index]}`, remarks(field)])).trimEnd();
+}
+
+/** What a command does, and how it is called. */
+export function describeUsage(about: string, line: string): string {
+  // An option stays on one row with its value.
+  const usage = wrap(
+    `Usage: ${line.replace(/\[[^\]]*\]/g, (option) => option.replaceAll(" ", "\u00a0"))}`,
+    undefined,
+    9,
+  );
+  return [wrap(about), usage.replaceAll("\u00a0", " ")].filter(Boolean).join("\n\n");
 }
 
 export function spelling(field: Field): string {

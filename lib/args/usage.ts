@@ -1,7 +1,7 @@
 import type { Caller } from "../base/caller.ts";
 import { usageFailure } from "../base/failure.ts";
 import type { Field } from "./field.ts";
-import { describeFlags } from "./help.ts";
+import { describeFlags, describeUsage } from "./help.ts";
 import { readWords } from "./words.ts";
 
 export interface Usage {
@@ -23,7 +23,7 @@ export async function readUsage(
   const fields = [...flags, HELP_FLAG];
   const read = readWords(caller.args, fields);
   if (read.flags.has(HELP_FLAG)) {
-    await caller.print(`${about}\n\nUsage: promptssh ${line}\n\n${describeFlags(fields)}\n`);
+    await caller.print(`${describeUsage(about, `promptssh ${line}`)}\n\n${describeFlags(fields)}\n`);
     return undefined;
   }
   if (read.words.length < least) throw usageFailure("an argument is missing", `usage: promptssh ${line}`);

@@ -9,8 +9,9 @@ import { editFile } from "./editor.ts";
 import { unknownModels } from "./lint_config.ts";
 
 export const USAGE: Usage = {
-  line: "config [show | edit | path]",
-  about: "Prints the settings with keys and headers hidden, opens config.toml in your editor, or prints where it is.",
+  line: "config [show | edit | model | path]",
+  about: "Prints the settings with keys and headers hidden, opens config.toml in your editor, " +
+    "lets you choose the default model, or prints where it is.",
   words: [0, 1],
 };
 
@@ -21,7 +22,11 @@ export async function main(caller: Caller): Promise<number | void> {
   const file = configFile();
   if (action === "path" || action === "ls") return await caller.print(`${file}\n`);
   if (action === "show") return await show(caller, file);
-  if (action !== "edit") throw usageFailure(`config has no action "${action}"`, "use show, edit or path");
+  if (action === "model") {
+    if (!caller.terminal.stderr) throw usageFailure("config model needs a terminal", "set default under [providers]");
+    return await (await import("./choose_model.ts")).chooseModel(caller) ? 0 : 1;
+  }
+  if (action !== "edit") throw usageFailure(`config has no action "${action}"`, "use show, edit, model or path");
   makePrivateDirectory(configDirectory());
   await Deno.writeTextFile(file, starter, { createNew: true, mode: 0o600 }).catch((error) => {
     if (!(error instanceof Deno.errors.AlreadyExists)) throw error;

@@ -1,7 +1,8 @@
 import type { Caller } from "../base/caller.ts";
 import { swallow } from "../base/debug.ts";
-import { statusOf } from "../base/failure.ts";
+import { Failure, statusOf } from "../base/failure.ts";
 import { loadConfig } from "../config/config.ts";
+import { ModelNeeded } from "../model/types.ts";
 import { listHosts } from "../ssh/host_list.ts";
 import { localCaller } from "../terminal/local_caller.ts";
 import { notice, report } from "../terminal/report.ts";
@@ -14,7 +15,12 @@ export async function runCommand(name: string, args: readonly string[]): Promise
     // A broken config is for the subcommand to report, or to mend.
     await mentionHiddenHost(caller, name).catch(swallow);
     const { main } = await COMMANDS[name]!.load();
-    return await main(caller) ?? 0;
+    return await main(caller).catch(async (error) => {
+      if (!(error instanceof ModelNeeded) || !caller.terminal.stderr) throw error;
+      await caller.printError(notice(error.message));
+      if (await (await import("./choose_model.ts")).chooseModel(caller)) return await main(caller);
+      throw new Failure("no model was chosen", { hint: error.hint });
+    }) ?? 0;
   } catch (thrown) {
     const error = caller.signal.aborted ? caller.signal.reason : thrown;
     // Like any Unix program, say nothing of a signal or a closed pipe.

@@ -19,7 +19,7 @@ const HELP = `Usage: promptssh list | run NAME [ARGS…] | agent [TASK…] | sta
   list     the prompts that this host may use
   run      a prompt by name, also one that a command of the server's hides
   agent    an agent that works in this directory, under your approval
-  status   the channel, the model, and how to bring the prompts into another shell
+  status   the channel, the model, and how to get the prompts in another shell
 
 Everything else that promptssh does is done on your own machine.
 `;
@@ -45,7 +45,7 @@ async function runSubcommand(caller: Caller, host: Host, facts: SessionFacts): P
   const [word, ...rest] = caller.args;
   switch (word) {
     case "list":
-      return await caller.print(listPrompts(scope));
+      return await caller.print(listPrompts(scope, caller.terminal));
     case "status":
       return await caller.print(await describeSession(facts, host));
     case "agent":

@@ -8,10 +8,10 @@ import { ask } from "./api/ask.ts";
 import { ProviderError } from "./api/errors.ts";
 import { LAST_RESORT, noModel, type Route } from "./choose/choose.ts";
 import { withModel } from "./choose/discover.ts";
-import { keyOf, MissingKey } from "./choose/key.ts";
+import { keyOf } from "./choose/key.ts";
 import { type ModelTarget, nameOf } from "./choose/target.ts";
 import { sizeOf } from "./size.ts";
-import { type TokenUsage, TooLarge } from "./types.ts";
+import { MissingSetting, type TokenUsage, TooLarge } from "./types.ts";
 
 /** The member with its key and its model. */
 export async function endpointOf(route: Route, target: ModelTarget, signal: AbortSignal): Promise<Endpoint> {
@@ -25,7 +25,7 @@ export async function endpointOf(route: Route, target: ModelTarget, signal: Abor
 
 /** Where a prompt file names a provider that the user lacks, the error also says how to do without it. */
 export function withAlternative({ alternative }: Route, error: unknown): unknown {
-  const isLacking = error instanceof MissingKey || (error instanceof ProviderError && error.unavailable);
+  const isLacking = error instanceof MissingSetting || (error instanceof ProviderError && error.unavailable);
   return alternative && isLacking ? new Failure(error.message, { hint: `${alternative}; or ${error.hint}` }) : error;
 }
 
@@ -56,7 +56,8 @@ export async function attempt(run: Run, exchange: Exchange, record: CallRecord, 
   } catch (error) {
     record.failed = true;
     // A call that was cancelled or cut off has been paid for all the same.
-    const isFree = error instanceof TooLarge || (error instanceof ProviderError && error.unspent);
+    const isFree = error instanceof TooLarge || error instanceof MissingSetting ||
+      (error instanceof ProviderError && error.unspent);
     if (isFree && record.receivedBytes === 0) record.inputTokens = 0;
     throw error;
   } finally {

@@ -60,9 +60,14 @@ async function checkMember(route: Route, member: ModelTarget, signal: AbortSigna
   throw new Failure(`Ollama has no model ${model}`, { hint: `run: ollama pull ${model}` });
 }
 
-/** Has the model answer, for a few tokens. Nothing of the user's is sent. */
-export function greet(endpoint: Endpoint): Promise<Reply> {
-  return askAside(endpoint, [{ role: "user", parts: [{ type: "text", text: "Answer with the one word OK." }] }]);
+/** Has the model begin an answer, for a few tokens. Nothing of the user's is sent. */
+export async function greet(endpoint: Endpoint): Promise<void> {
+  const heard = new AbortController();
+  const signal = AbortSignal.any([endpoint.signal, heard.signal]);
+  const question: WireMessage = { role: "user", parts: [{ type: "text", text: "Answer with the one word OK." }] };
+  await askAside({ ...endpoint, signal }, [question], () => heard.abort()).catch((error) => {
+    if (!heard.signal.aborted) throw error;
+  });
 }
 
 /** Does what would otherwise slow the first call. Sends nothing, and never throws. */
@@ -88,7 +93,7 @@ export function rehearse(config: Config, api: "chat" | "ollama" = "chat"): Promi
   return askAside({ target, key: undefined, signal: new AbortController().signal }, messages);
 }
 
-function askAside(endpoint: Endpoint, messages: readonly WireMessage[]): Promise<Reply> {
-  const ignore = () => Promise.resolve();
-  return ask({ ...endpoint, messages, tools: [], json: undefined, onText: ignore, onNotice: ignore }, 0);
+function askAside(endpoint: Endpoint, messages: readonly WireMessage[], onText?: () => void): Promise<Reply> {
+  const listeners = { onText: () => Promise.resolve(onText?.()), onNotice: () => Promise.resolve() };
+  return ask({ ...endpoint, messages, tools: [], json: undefined, ...listeners }, 0);
 }

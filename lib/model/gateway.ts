@@ -11,14 +11,14 @@ import { storeTrouble } from "../store/writer.ts";
 import type { Reply } from "./api/api.ts";
 import { attempt, endpointOf, newRecord, withAlternative } from "./attempt.ts";
 import { type CacheEntry, cacheEntry } from "./cache.ts";
-import { chooseRoute } from "./choose/choose.ts";
+import { chooseRoute, NoModel } from "./choose/choose.ts";
 import { charge, inTurn, noteFailure } from "./choose/group.ts";
 import { type ModelTarget, nameOf } from "./choose/target.ts";
 import { earlierConversation, keepConversation } from "./conversation.ts";
 import { restoreReply } from "./masking.ts";
 import { type Outgoing, prepare } from "./outgoing.ts";
 import { sizeOf } from "./size.ts";
-import { type Answer, type ModelChoice, type ModelRequest, TooLarge } from "./types.ts";
+import { type Answer, type ModelChoice, ModelNeeded, type ModelRequest, TooLarge } from "./types.ts";
 
 export { previewCall } from "./preview.ts";
 
@@ -91,9 +91,13 @@ export async function callModel(run: Run, request: ModelRequest): Promise<Answer
 
 /** Throws what `callModel` would if no model is set up or the choice is not allowed. Gives the model's name. */
 export async function checkChoice(scope: Scope, choice?: ModelChoice): Promise<string> {
-  const route = await chooseRoute(scope, choice);
-  if (route.members.length > 1) return route.reference;
-  return nameOf((await endpointOf(route, route.members[0]!.target, new AbortController().signal)).target);
+  try {
+    const route = await chooseRoute(scope, choice);
+    if (route.members.length > 1) return route.reference;
+    return nameOf((await endpointOf(route, route.members[0]!.target, new AbortController().signal)).target);
+  } catch (error) {
+    throw error instanceof NoModel ? new ModelNeeded(error.message, { hint: error.hint }) : error;
+  }
 }
 
 const warned = new WeakSet<Scope>();

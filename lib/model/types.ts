@@ -120,3 +120,18 @@ export interface Answer {
 
 /** The input does not fit the model's context. The agent may shorten its conversation and try again. */
 export class TooLarge extends Failure {}
+
+/** The user has yet to choose a model, and the call has read and run nothing, so it can start again once they have. */
+export class ModelNeeded extends Failure {}
+
+/** A provider cannot be used without this setting. */
+export class MissingSetting extends Failure {
+  constructor(
+    readonly provider: string,
+    readonly key: "api_key" | "endpoint" | "region" | "project" | "model",
+    message: string,
+    hint: string,
+  ) {
+    super(message, { hint });
+  }
+}

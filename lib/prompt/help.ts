@@ -1,5 +1,5 @@
 import { labelOf } from "../args/field.ts";
-import { describeFlags, spelling } from "../args/help.ts";
+import { describeFlags, describeUsage, spelling } from "../args/help.ts";
 import type { Prompt } from "./file/prompt_file.ts";
 import { visibleFlags } from "./flags.ts";
 
@@ -18,8 +18,7 @@ export function helpOf(prompt: Prompt, local: boolean): string {
   ];
   const own = flags.filter((flag) => prompt.fields.includes(flag));
   const sections = [
-    prompt.description,
-    `Usage: ${usage.join(" ")}`,
+    describeUsage(prompt.description, usage.join(" ")),
     describeFlags([...positional, ...own]),
     describeFlags(flags.filter((flag) => !own.includes(flag))),
   ];

@@ -1,13 +1,16 @@
+import type { Terminals } from "../base/caller.ts";
 import { allowsPrompt, type Scope } from "../policy/scope.ts";
 import { stripControls } from "../terminal/controls.ts";
+import { definitions, table } from "../terminal/table.ts";
 import { tryPrompt } from "./file/library.ts";
 import { promptNames } from "./file/names.ts";
 
-/** One line for each prompt that the scope may use: its name and what it does. */
-export function listPrompts(scope: Scope): string {
-  const names = promptNames().filter((name) => allowsPrompt(scope, name));
-  const width = names.reduce((width, name) => Math.max(width, name.length), 0);
-  return names.map((name) => `${`${name.padEnd(width)}  ${summaryOf(name)}`.trimEnd()}\n`).join("");
+/** Each prompt that the scope may use, and what it does: wrapped on a terminal, and in one line for a script. */
+export function listPrompts(scope: Scope, { stdout, columns }: Terminals): string {
+  const rows = promptNames().filter((name) => allowsPrompt(scope, name)).map((name) =>
+    [name, summaryOf(name)] as const
+  );
+  return stdout ? definitions(rows, columns) : table(rows);
 }
 
 function summaryOf(name: string): string {

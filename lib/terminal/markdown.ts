@@ -209,7 +209,7 @@ export class AnswerPrinter {
   #timer?: ReturnType<typeof setTimeout>;
   #hurried?: Promise<void>;
 
-  constructor(private readonly caller: Pick<Caller, "terminal" | "print">) {
+  constructor(private readonly caller: Pick<Caller, "terminal" | "print"> & { signal?: AbortSignal }) {
     const { stdout, color, columns } = caller.terminal;
     if (stdout) this.#renderer = new MarkdownRenderer(columns && columns >= 20 ? columns : Infinity, color);
   }
@@ -223,7 +223,9 @@ export class AnswerPrinter {
     text = this.#held + text;
     this.#held = UNFINISHED_SEQUENCE.exec(text)?.[0] ?? "";
     await this.#write(renderer.push(stripControls(text.slice(0, text.length - this.#held.length))));
-    this.#timer = setTimeout(() => this.#hurried = this.#write(renderer.hurry()).catch(swallow), PATIENCE);
+    this.#timer = setTimeout(() => {
+      if (!this.caller.signal?.aborted) this.#hurried = this.#write(renderer.hurry()).catch(swallow);
+    }, PATIENCE);
   }
 
   /** Prints what was held back, and ends the last line. */

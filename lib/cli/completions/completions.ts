@@ -61,7 +61,11 @@ async function candidatesFor(caller: Caller, words: readonly string[]): Promise<
   if (command === "pi") return ["install", "uninstall"];
   if (command === "hosts") return groups();
   if (command === "resolve") return configuredNames(loadConfig());
-  return command === "config" ? ["show", "edit", "path"] : command === "completions" ? [...SCRIPTS.keys()] : [];
+  return command === "config"
+    ? ["show", "edit", "model", "path"]
+    : command === "completions"
+    ? [...SCRIPTS.keys()]
+    : [];
 }
 
 function hosts(typed: string): string[] {

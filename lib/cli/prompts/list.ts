@@ -9,5 +9,5 @@ const USAGE: Usage = { line: "list", about: "Lists the built-in prompts and your
 export async function main(caller: Caller): Promise<void> {
   if (!await readUsage(caller, USAGE)) return;
   // No setting limits this machine's prompts, so a fault in config.toml need not hide them.
-  await caller.print(listPrompts(localScope(parseConfig(""))));
+  await caller.print(listPrompts(localScope(parseConfig("")), caller.terminal));
 }

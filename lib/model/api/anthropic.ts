@@ -2,9 +2,10 @@
 // Each is loaded only when it is used.
 import type { BaseAnthropic, ClientOptions } from "@anthropic-ai/sdk/client";
 import { swallow } from "../../base/debug.ts";
-import { isBug, messageOf } from "../../base/failure.ts";
+import { type Failure, isBug, messageOf } from "../../base/failure.ts";
 import { keyHint } from "../choose/key.ts";
 import { nameOf } from "../choose/target.ts";
+import { MissingSetting } from "../types.ts";
 import type { Endpoint } from "./api.ts";
 import { ProviderError } from "./errors.ts";
 import { CLIENT_OPTIONS, type Fetch, headersFor } from "./http.ts";
@@ -106,13 +107,11 @@ async function createClient(endpoint: Endpoint): Promise<BaseAnthropic> {
 }
 
 // The libraries' own words can quote a credential helper's output, and errors are shown on the server.
-function credentialsError({ target }: Endpoint, error: Error): ProviderError {
+function credentialsError({ target }: Endpoint, error: Error): Failure {
   swallow(error.cause ?? error);
   if (/projectId/.test(error.message)) {
-    return new ProviderError(`${nameOf(target)} has no Google Cloud project`, {
-      hint: `set project under [providers.${target.provider}] in config.toml`,
-      unspent: true,
-    });
+    const hint = `set project under [providers.${target.provider}] in config.toml`;
+    return new MissingSetting(target.provider, "project", `${nameOf(target)} has no Google Cloud project`, hint);
   }
   const state = /expired|invalid_grant|reauth/i.test(messageOf(error.cause)) ? "have expired" : "could not be had";
   const cloud = target.provider === "bedrock" ? "AWS" : "Google";

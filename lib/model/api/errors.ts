@@ -83,7 +83,7 @@ export function connectionError(target: ModelTarget, error: Error, wasReached: b
   // The whole message holds the address, with any key in its query.
   const chain = messageOf(error?.cause ?? error).replace(/\(?\bhttps?:\/\/\S+/g, "");
   const cause = chain.split(": ").slice(-2).join(": ").replace(/ \(os error \d+\)/, "");
-  const [isDown, isUntrusted] = [/\(Connect\)/.test(chain), /certificate/i.test(chain)];
+  const [isDown, isUntrusted] = [/\(Connect\)|port \d+ are blocked/.test(chain), /certificate/i.test(chain)];
   return new ProviderError(`cannot reach ${nameOf(target)} at ${new URL(target.settings.endpoint).origin}: ${cause}`, {
     hint: isUntrusted
       ? certificateHint()

@@ -4,6 +4,7 @@ import { Failure } from "../../base/failure.ts";
 import { variable } from "../../config/environment.ts";
 import { homeDirectory } from "../../config/paths.ts";
 import { CLAUDE, type ProviderSettings } from "../../config/providers.ts";
+import { MissingSetting } from "../types.ts";
 
 /** The settings that a cloud's variables and files give, each with its source. */
 export function cloudConventions(provider: string): [source: string, settings: ProviderSettings][] {
@@ -25,10 +26,8 @@ export function cloudDefaults(provider: string, { region, endpoint }: ProviderSe
     const resource = variable("ANTHROPIC_FOUNDRY_RESOURCE");
     if (endpoint) return { model: CLAUDE };
     if (resource) return { model: CLAUDE, endpoint: `https://${asLabel(resource)}.services.ai.azure.com/anthropic` };
-    throw new Failure("foundry has no endpoint", {
-      hint:
-        'set endpoint = "https://RESOURCE.services.ai.azure.com/anthropic" under [providers.foundry] in config.toml',
-    });
+    const hint = 'set endpoint = "https://RESOURCE.services.ai.azure.com/anthropic" under [providers.foundry]';
+    throw new MissingSetting(provider, "endpoint", "foundry has no endpoint", hint);
   }
   if (provider === "vertex") {
     region = asLabel(region ?? "global");
@@ -42,9 +41,8 @@ export function cloudDefaults(provider: string, { region, endpoint }: ProviderSe
   // The SDK would fall back on a region in the USA, where the user's data may not be allowed.
   region ??= endpoint && (/\.([a-z-]+-\d)\./.exec(endpoint)?.[1] ?? "us-east-1");
   if (!region) {
-    throw new Failure("bedrock has no region", {
-      hint: "set region under [providers.bedrock] in config.toml, or export AWS_REGION on your own machine",
-    });
+    const hint = "set region under [providers.bedrock] in config.toml, or export AWS_REGION on your own machine";
+    throw new MissingSetting(provider, "region", "bedrock has no region", hint);
   }
   // These inference profiles keep a request within that part of the world.
   const geography = /^(us-gov|us|eu)-/.exec(region)?.[1] ?? "global";

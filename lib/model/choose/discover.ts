@@ -3,6 +3,7 @@ import { KNOWN_PROVIDERS } from "../../config/providers.ts";
 import type { Endpoint } from "../api/api.ts";
 import { ProviderError } from "../api/errors.ts";
 import { type Fetch, requestOne } from "../api/http.ts";
+import { MissingSetting } from "../types.ts";
 import { apiOf, BUILT_IN, isAt, type ModelTarget } from "./target.ts";
 
 /** The models that the endpoint offers, Ollama's newest first. Undefined if it has no such list. */
@@ -40,7 +41,7 @@ export async function withModel(link: Endpoint): Promise<ModelTarget> {
     const offer = models.length
       ? `; it has ${models.slice(0, 5).join(", ")}${models.length > 5 ? " and more" : ""}`
       : "";
-    throw new Failure(`no model is named for ${target.provider}${offer}`, { hint });
+    throw new MissingSetting(target.provider, "model", `no model is named for ${target.provider}${offer}`, hint);
   }
   return withNamed(target, models[0]!, isOllama ? "the newest that Ollama has" : "the only one that the endpoint has");
 }

@@ -3,6 +3,7 @@ import { Failure } from "../../base/failure.ts";
 import { localSh } from "../../base/sh.ts";
 import { variableName } from "../../config/environment.ts";
 import { KNOWN_PROVIDERS } from "../../config/providers.ts";
+import { MissingSetting } from "../types.ts";
 import { isAt, isClaudeCloud, type ModelTarget } from "./target.ts";
 
 const COMMAND_SECONDS = 60;
@@ -12,8 +13,6 @@ const CLOUD_LOGINS: Record<string, string> = {
   bedrock: "check that `aws sts get-caller-identity` works on your own machine, and that the account may use the model",
   vertex: "run `gcloud auth application-default login` on your own machine, with an account that may use the model",
 };
-
-export class MissingKey extends Failure {}
 
 /** By command. A password manager is asked once, however many calls start together. */
 const fetched = new Map<string, Promise<string>>();
@@ -36,7 +35,7 @@ export async function keyOf(target: ModelTarget, signal: AbortSignal): Promise<s
     ? isClaudeCloud(target.provider, target.settings.endpoint)
     : target.provider !== "ollama" && isAt(target, target.provider);
   if (!key && needsKey && !target.settings.headers) {
-    throw new MissingKey(`${target.provider} has no API key`, { hint: keyHint(target) });
+    throw new MissingSetting(target.provider, "api_key", `${target.provider} has no API key`, keyHint(target));
   }
   return key || undefined;
 }
