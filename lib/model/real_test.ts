@@ -1,40 +1,18 @@
 // Against real servers, with a tiny model that always gives the same answer and takes about one token a byte.
 import assert from "node:assert/strict";
 import { ask, fails, scopeOf, temporaryStore } from "../../tests/lab/gateway.ts";
-import { freePort, must, until } from "../../tests/lab/process.ts";
+import { MODEL_SERVERS, startModelServer } from "../../tests/lab/model_server.ts";
+import { must } from "../../tests/lab/process.ts";
 import { writeTinyModel } from "../../tests/lab/tiny_model.ts";
 import { TOOLS } from "../tools/definitions.ts";
 import { checkProvider } from "./describe.ts";
 import { TooLarge } from "./types.ts";
 
-const SERVERS = Deno.env.get("MODEL_SERVERS");
-const ignore = !SERVERS;
+const ignore = !MODEL_SERVERS;
 const ANSWER = /^ ?The server looks healthy ✓$/;
 
-async function startServer(program, context, { args, ready }) {
-  const home = Deno.makeTempDirSync();
-  const port = freePort();
-  writeTinyModel(`${home}/tiny.gguf`, context);
-  const env = { HOME: home, TMPDIR: home, OLLAMA_HOST: `127.0.0.1:${port}`, OLLAMA_NO_CLOUD: "1" };
-  const options = { args: args(port), cwd: home, env, clearEnv: true, stdin: "null", stdout: "null", stderr: "null" };
-  const child = new Deno.Command(`${SERVERS}/${program}`, options).spawn();
-  const url = `http://127.0.0.1:${port}`;
-  const isUp = () => fetch(url + ready).then(async (response) => (await response.text(), response.ok), () => false);
-  const server = {
-    url,
-    home,
-    env,
-    async [Symbol.asyncDispose]() {
-      child.kill();
-      await child.status;
-      Deno.removeSync(home, { recursive: true });
-    },
-  };
-  await until(isUp, () => program, 90).catch(async (error) => {
-    await server[Symbol.asyncDispose]();
-    throw error;
-  });
-  return server;
+function startServer(program, context, options) {
+  return startModelServer(program, { ...options, prepare: (home) => writeTinyModel(`${home}/tiny.gguf`, context) });
 }
 
 Deno.test("llama-server", { ignore }, async (test) => {
@@ -74,7 +52,7 @@ Deno.test("Ollama", { ignore }, async (test) => {
   const template = "{{ .Tools }}{{ range .Messages }}{{ .Content }}{{ .ToolCalls }}{{ end }}:";
   const modelfile = `FROM ./tiny.gguf\nPARAMETER num_thread 1\nTEMPLATE "${template}"\n`;
   Deno.writeTextFileSync(`${server.home}/Modelfile`, modelfile);
-  await must([`${SERVERS}/ollama`, "create", "tiny"], { cwd: server.home, env: server.env });
+  await must([`${MODEL_SERVERS}/ollama`, "create", "tiny"], { cwd: server.home, env: server.env });
 
   await test.step("streams an answer from the model that it has", async () => {
     const { text, pieces, model } = await ask(scope(), "How is it?");

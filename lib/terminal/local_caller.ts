@@ -42,6 +42,12 @@ export function localCaller(args: readonly string[]): Caller {
       stdout: Deno.stdout.isTerminal(),
       stderr: Deno.stderr.isTerminal(),
       color: !Deno.env.get("NO_COLOR") && Deno.env.get("TERM") !== "dumb",
+      get columns() {
+        // A serial line has no size.
+        return Deno.stdout.isTerminal() || Deno.stderr.isTerminal()
+          ? Deno.consoleSize().columns || undefined
+          : undefined;
+      },
       ...redirections(),
     },
     readStdin: (options) =>
