@@ -110,3 +110,45 @@ for (const place of ["on a server", "locally"]) {
     });
   });
 }
+
+Deno.test("which prompts send the screen", async (t) => {
+  await using lab = await startLab({ script: "noted", client: { prompts: { few: "{{screen lines=3}}" } } });
+  const terminal = await lab.login();
+  await terminal.command("echo marker-$((6 * 7)) password=hunter2$((1 + 1))hunter");
+  async function sent(line) {
+    await terminal.command(line);
+    return lab.provider.requests.at(-1).body.messages.at(-1).content;
+  }
+
+  await t.step("why, a bare explain, and any with -s do, masked", async () => {
+    for (const line of ["why", "why is that", "explain", "ask -s what", "explain --screen what", "howto -s mend it"]) {
+      assert.match(await sent(line), /<screen>[^]*marker-42 password=PSSH_SECRET_/, line);
+    }
+  });
+
+  await t.step("nothing else does", async () => {
+    for (
+      const line of ["ask what", "explain ls -s", "echo x | explain", "echo x | why", "explain -c", "howto x", "few"]
+    ) {
+      assert.doesNotMatch(await sent(line), /marker-42|<screen>/, line);
+    }
+  });
+
+  await t.step("--dry shows it, and the log names it", async () => {
+    assert.match(await terminal.command("why --dry"), /<screen>[^]*marker-42 password=PSSH_SECRET_/);
+    await until(async () => (await lab.client.run(["log", "--json", "-n", "1"])).stdout.includes('"kind":"screen"'));
+  });
+
+  await t.step("where none is kept, why says so", async () => {
+    assert.match((await lab.client.run(["run", "why"])).stderr, /no screen to read here[^]*2>&1 \| explain/);
+  });
+});
+
+Deno.test("with screen = false, why names the setting and explain reads the terminal", async () => {
+  await using lab = await startLab({ ssh: "screen = false" });
+  const terminal = await lab.login();
+  for (const line of ["why", "ask -s what"]) assert.match(await terminal.command(line), /screen = false/);
+  await terminal.type("explain");
+  await terminal.waitFor("Ctrl-D");
+  assert.equal(lab.provider.requests.length, 0);
+});

@@ -27,6 +27,8 @@ export function matchFlag(word: string, fields: readonly Field[]): { field: Fiel
 export interface WordRules {
   /** How many words come before free text, for a command that takes any. */
   readonly textFrom?: number;
+  /** Long flags that are text too, once it has begun. */
+  readonly notInText?: readonly Field[];
   /** The field that takes the files which are named before any other word. */
   readonly leading?: Field;
   /** The files that a word stands for, or undefined if it is an ordinary word. */
@@ -46,8 +48,9 @@ export interface WordPlace {
  * a command with flags of its own. `-h` and `--help` end the reading, so that no fault hides the help.
  */
 export function readWords(args: readonly string[], fields: readonly Field[], rules: WordRules = {}): Words {
-  const { textFrom = Infinity, leading, filesOf = () => undefined } = rules;
+  const { textFrom = Infinity, notInText = [], leading, filesOf = () => undefined } = rules;
   const read: Words = { flags: new Map(), words: [] };
+  const flagsInText = fields.filter((field) => !notInText.includes(field));
   const faults: unknown[] = [];
   let inText = false;
   /** The field that has just taken a file. A shell's pattern puts the other files right after it. */
@@ -77,7 +80,7 @@ export function readWords(args: readonly string[], fields: readonly Field[], rul
       for (const rest of args.slice(isText ? index : index + 1)) read.words.push(rest);
       break;
     }
-    if (!isFlag(word) || inText && !isOurs(word, fields)) {
+    if (!isFlag(word) || inText && !isOurs(word, flagsInText)) {
       if (fileField && !isFlag(word) && take(fileField, word, false, args[index + 1])) continue;
       inText ||= read.words.length >= textFrom && !/\s/.test(word);
       read.words.push(word);

@@ -1,22 +1,15 @@
 // What of a command line can be settled only where it was typed: which words are files, and a missing question.
+import findScript from "../../shell/prompt/find.sh" with { type: "text" };
 import { isFlag, type WordPlace } from "../args/words.ts";
 import { type Caller, Overflow } from "../base/caller.ts";
 import { Failure, usageFailure } from "../base/failure.ts";
+import { invoke, pack } from "../base/pack.ts";
 import { capture, causeOf, type Host, takeFields } from "../host/host.ts";
 import { shellPath } from "../host/paths.ts";
 import type { PromptContext } from "./context.ts";
-import { type Invocation, isPattern, parseInvocation } from "./invocation.ts";
+import { type FleetFlags, type Invocation, isPattern, LONGEST_PATH, parseInvocation } from "./invocation.ts";
 
-const LONGEST_PATH = 4096;
 const MOST_NAME_BYTES = 1024 * 1024;
-
-// Prints the word's own name if it exists, or else what it matches as a pattern, and then an empty name.
-const FIND = `_ps_find() {
-  if [ -e "$1" ]; then printf '%s\\000' "$1"; else
-    IFS=; for _ps_match in $1; do [ ! -e "$_ps_match" ] || printf '%s\\000' "$_ps_match"; done
-  fi
-  printf '\\000'
-}`;
 
 /** Reads the command line again, knowing which words are files. Undefined for `--help`. */
 export async function settleFiles(
@@ -34,7 +27,7 @@ export async function settleFiles(
   function filesOf(word: string, { isValue, earlier, next }: WordPlace): readonly string[] | undefined {
     const files = found.get(word);
     if (isValue) return files;
-    const looksLikePath = /^[^\s:]*(\/|\w\.\w)[^\s:]*$/.test(word);
+    const looksLikePath = word.length < LONGEST_PATH && /^[^\s:]*(\/|\w\.\w)[^\s:]*$/.test(word);
     // In /etc, `fix-config hosts should be sorted <file` is not about /etc/hosts.
     const startsSentence = !looksLikePath && next !== undefined && !isFlag(next) && !found.has(next);
     if (files) return piped && !earlier.length && startsSentence ? undefined : files;
@@ -47,7 +40,7 @@ export async function settleFiles(
 
   const settled = parseInvocation(invocation.prompt, args, local, filesOf);
   if (doubtful) await tell(`there is no file ${doubtful.slice(0, 200)}, so that is part of the question`);
-  return settled;
+  return settled && { ...settled, fleet: invocation.fleet };
 }
 
 /** As against an address such as `/api/login` or `example.com`. */
@@ -61,8 +54,11 @@ function isUsualPath(word: string, earlier: readonly string[]): boolean {
 /** The files that each word stands for. Patterns arrive unexpanded from zsh, with --ssh-dest, and where only root may look. */
 async function findFiles(host: Host, args: readonly string[], signal: AbortSignal): Promise<Map<string, string[]>> {
   const values = args.map((word) => isFlag(word) ? word.replace(/^[^=]*=?/, "") : word);
-  const words = [...new Set(values)].filter((word) => /^[^\0\n]*[^\0\n/]\/*$/.test(word) && word.length < LONGEST_PATH);
-  const script = [FIND, ...words.map((word) => `_ps_find ${shellPath(word)}`)].join("\n");
+  // `/ is full` is a question.
+  const words = [...new Set(values)].filter((word) =>
+    word.length < LONGEST_PATH && /[^/]/.test(word) && !/[\0\n]/.test(word)
+  );
+  const script = `${pack(findScript)}\n${invoke("_ps_find_files", words.map(shellPath).join(" "))}`;
   const result = await capture(host, script, { limit: MOST_NAME_BYTES, signal }).catch((error) => {
     throw error instanceof Overflow ? usageFailure("the command line names too many files") : error;
   });
@@ -80,12 +76,18 @@ async function findFiles(host: Host, args: readonly string[], signal: AbortSigna
   return found;
 }
 
+/** The hosts of one command share one question. */
+const fleetQuestions = new WeakMap<FleetFlags, Promise<string | undefined>>();
+
 /** The input, with the question that a bare command reads from the terminal or a pipe, out of the shell's reach. */
 export async function withQuestion(job: PromptContext): Promise<Record<string, unknown>> {
-  const { prompt: { asks, source: { name } }, input } = job.invocation;
+  const { prompt: { asks, source: { name } }, input, fleet } = job.invocation;
   if (asks === undefined || input[asks]) return input;
-  const question = job.caller.terminal.stdin ? await job.ask(`${name}> `) : await job.stdin.takeAsQuestion();
+  const isTyped = job.caller.terminal.stdin;
+  const reading = isTyped ? (fleet && fleetQuestions.get(fleet)) ?? job.ask(`${name}> `) : job.stdin.takeAsQuestion();
+  if (fleet) fleetQuestions.set(fleet, reading);
+  const question = await reading;
   if (!question?.trim()) throw usageFailure(`${asks.toUpperCase()} is required`, `see ${name} --help`);
-  if (job.caller.terminal.stdin) job.intake.spendText(question);
+  if (isTyped) job.intake.spendText(question);
   return { ...input, [asks]: question };
 }

@@ -27,14 +27,18 @@ const APPLY_FLAGS: readonly Field[] = [
   toggle("undo", "Take back the last change that --apply made"),
 ];
 
-/** Only for what is typed on the user's own machine. */
-export const LOCAL_FLAGS: readonly Field[] = [
-  option("ssh-dest", "HOST", "Take files and commands from HOST or @GROUP; may be repeated", { list: true }),
+export const FLEET_FLAGS: readonly Field[] = [
   option("jobs", "N", "With --ssh-dest: how many hosts at once (default: 8)", { type: "integer" }),
   toggle("json", "With --ssh-dest: print one line of JSON for each host"),
   toggle("together", "With --ssh-dest: ask once, about all the hosts"),
   option("timeout", "SECONDS", "With --ssh-dest: how long to wait for a host (default: 60)", { type: "integer" }),
   toggle("reuse-password", "With --ssh-dest: give every host the same sudo password"),
+];
+
+/** Only for what is typed on the user's own machine. */
+export const LOCAL_FLAGS: readonly Field[] = [
+  option("ssh-dest", "HOST", "Take files and commands from HOST or @GROUP; may be repeated", { list: true }),
+  ...FLEET_FLAGS,
   option("config-model", "MODEL", "The same as --model"),
   option("config-temperature", "NUMBER", "Set the temperature", { type: "number" }),
   option("config-max-tokens", "N", "Limit the answer's length", { type: "integer" }),

@@ -4,7 +4,7 @@ import { messageOf, usageFailure } from "../base/failure.ts";
 import { CALL_RULES, type CallSettings } from "../config/providers.ts";
 import { Refusal } from "../policy/scope.ts";
 import type { Prompt } from "./file/prompt_file.ts";
-import { LOCAL_FLAGS, standardFlags } from "./flags.ts";
+import { FLEET_FLAGS, LOCAL_FLAGS, standardFlags } from "./flags.ts";
 import { pathsOf } from "./helpers/helpers.ts";
 
 /** A prompt with its command line, understood. */
@@ -47,6 +47,8 @@ export function parseInvocation(
   let pending: Invocation["pending"];
   const { flags, words } = readWords(args, [...prompt.fields.filter((each) => !each.positional), ...standard], {
     textFrom: textFrom(prompt),
+    // Without hosts they mean nothing to us, and in `explain curl --json` they mean something to curl.
+    notInText: local && args.some((word) => /^--ssh[-_]dest(=|$)/.test(word)) ? [] : FLEET_FLAGS,
     leading: prompt.fields.find(({ name }) => name === prompt.files),
     filesOf: filesOf ??
       ((word, { isValue }) => void (pending ??= isValue && !isPattern(word) ? undefined : { args, local })),
@@ -92,8 +94,10 @@ export function parseInvocation(
   return { ...common, input, followUp };
 }
 
+export const LONGEST_PATH = 4096;
+
 export function isPattern(word: string): boolean {
-  return /[*?]|\[.+\]/.test(word);
+  return word.length < LONGEST_PATH && /[*?]|\[.+\]/.test(word);
 }
 
 /** The last positional input takes the rest of the words, which are free text if it is a plain string. */
@@ -166,6 +170,6 @@ function fleetOf(given: Record<string, unknown>): FleetFlags | undefined {
     const [json, together, reusePassword] = [!!given.json, !!given.together, !!given["reuse-password"]];
     return { destinations, jobs, json, together, timeout, reusePassword };
   }
-  const stray = ["json", "jobs", "together", "timeout", "reuse-password"].find((name) => given[name]);
-  if (stray) throw usageFailure(`--${stray} needs --ssh-dest`, "if it is part of your text, put -- before the text");
+  const stray = FLEET_FLAGS.find(({ name }) => given[name]);
+  if (stray) throw usageFailure(`--${stray.name} needs --ssh-dest`);
 }

@@ -92,6 +92,7 @@ Deno.test("once unquoted free text has begun, only our long flags are flags", ()
       "rsync --dry-run --delete a b",
       "mkdir --mode 755 x",
       "git checkout -- file",
+      "curl --json @a --timeout 5",
     ]
   ) {
     const { input, continues, mode, settings } = explain(...text.split(" "));

@@ -84,7 +84,7 @@ function fileOf(answer: string, original: string): string {
 /** A few sentences that have no line in common with a file which is no such text itself. */
 function isTalkAbout(file: string, answer: string): boolean {
   const linesOf = (text: string) => text.split("\n").map((line) => line.trim()).filter(Boolean);
-  const isSentence = (line: string) => /^\p{L}[^=]* [^=]*[.!?。]$/u.test(line);
+  const isSentence = (line: string) => line.length < 2000 && /^\p{L}[^=]* [^=]*[.!?。]$/u.test(line);
   const [own, said] = [new Set(linesOf(file)), linesOf(answer)];
   const isProse = own.size <= said.length * 2 && [...own].some(isSentence);
   return own.size > 0 && !isProse && said.length < 5 && said.every((line) => isSentence(line) && !own.has(line));

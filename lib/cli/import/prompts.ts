@@ -18,6 +18,8 @@ const VERBS: Readonly<Record<string, string>> = {
   head: "reads",
   tail: "reads",
   digest: "reads",
+  files: "reads",
+  config: "reads, with all that it includes",
   media: "reads",
   env: "reads the variable",
   prompt: "calls the prompt",
@@ -50,6 +52,7 @@ export async function importPrompts(importer: Importer, loaders: (() => Source)[
 function effectsOf(uses: readonly HelperUse[]): string[] {
   const lines = uses.flatMap(({ helper, words, target }) => {
     if (helper === ">" && target === undefined) return "includes a partial that is chosen when it runs";
+    if (helper === "screen") return "reads the screen";
     if (!Object.hasOwn(VERBS, helper) || !words.length) return [];
     // Nothing in a stranger's command may be hidden from view, or pass for a line of ours.
     const shown = commandLine(words).replace(/[^\P{C}\n\t]/gu, (each) => `\\u{${each.codePointAt(0)!.toString(16)}}`);

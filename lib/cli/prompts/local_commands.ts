@@ -1,4 +1,5 @@
 // An enabled prompt is a three-line script in the user's own bin directory.
+import { swallow } from "../../base/debug.ts";
 import { Failure, usageFailure } from "../../base/failure.ts";
 import { quote } from "../../base/sh.ts";
 import { variable } from "../../config/environment.ts";
@@ -20,8 +21,8 @@ function scriptPath(name: string): string {
 function infoOf(path: string, stat = Deno.lstatSync): Deno.FileInfo | undefined {
   try {
     return stat(path);
-  } catch {
-    return undefined;
+  } catch (error) {
+    return error instanceof Deno.errors.NotFound ? undefined : swallow(error);
   }
 }
 

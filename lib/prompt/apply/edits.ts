@@ -192,7 +192,7 @@ function wholeFile(answer: string, files: readonly ShownFile[], linesOf: LinesOf
   if (!blocks.length && !isCopy) throw notAFile(answer);
   if (!present.size) throw new Failure("the model's answer is empty");
   if (!file) throw new BadEdit("the answer's code block does not say which file it is");
-  const elision = lines.find((line) => ELISION.test(line.trim()) && !own.includes(line.trim()));
+  const elision = lines.find((line) => line.length < 200 && ELISION.test(line.trim()) && !own.includes(line.trim()));
   if (elision) throw new BadEdit(`the answer leaves out a part of the file${startOf([elision])}`);
   // Two lines may both be wrong. Beyond that, what has lost much or kept little is an excerpt, a command or a diff.
   const isExcerpt = own.length > 2 && (content(lines).length < own.length * 0.6 || likeness(file) === 0);

@@ -1,7 +1,9 @@
 import { convertValue, expected, type Field } from "../../args/field.ts";
 import type { KeyPath } from "../../config/line_of.ts";
 import { isTable, Mistake } from "../../config/rules.ts";
+import { pathVariables } from "./inspect.ts";
 import { fromPicoschema, isJsonSchema, type Named, parseKey, type Schema } from "./picoschema.ts";
+import type { Template } from "./template.ts";
 
 const SCHEMA = ["input", "schema"];
 
@@ -41,4 +43,53 @@ function kindOf(schema: Schema): Pick<Field, "type" | "choices" | "list"> {
   if (type === "array") return { ...kindOf(schema.items ?? {}), list: true };
   if (type === "object") return { type: "json" };
   return { type: type === "boolean" || type === "integer" || type === "number" ? type : "string" };
+}
+
+/** What `input.short`, `input.files` and `input.ask` say, and which inputs the template reads as files. */
+export function commandLineOf(
+  { short, files, ask }: { short: Record<string, unknown>; files?: unknown; ask?: unknown },
+  declared: readonly Field[],
+  template: Template,
+): { fields: Field[]; files?: string; asks?: string } {
+  function named(name: unknown, key: string, kind: string, fits: (field: Field) => unknown): string | undefined {
+    if (name === undefined || declared.some((field) => field.name === name && fits(field))) return name as string;
+    throw new Mistake(["input", key], `input.${key} must name ${kind}`);
+  }
+  const letters = new Map<unknown, string>();
+  for (const [name, letter] of Object.entries(short)) {
+    named(name, "short", "inputs that are flags", (field) => !field.positional);
+    if (!/^(?![chmr])[A-Za-z]$/.test(String(letter)) || [...letters.values()].includes(String(letter))) {
+      throw new Mistake(["input", "short", name], `${name} needs a letter of its own, other than c, h, m and r`);
+    }
+    letters.set(name, String(letter));
+  }
+  const paths = pathVariables(template);
+  return {
+    files: named(
+      files,
+      "files",
+      "a flag that is an array of strings",
+      (field) => isText(field) && field.list && !field.positional,
+    ),
+    asks: named(
+      ask,
+      "ask",
+      "a string input that takes the words",
+      (field) => isText(field) && !field.list && field.positional,
+    ),
+    fields: declared.map((field) => {
+      const path = isText(field) && (field.name === files || paths.has(field.name));
+      // A file that follows `--old a` is no mistake where the words are a file too.
+      const isAmbiguous = !field.positional && declared.some(({ name, positional }) => positional && paths.has(name));
+      return {
+        ...field,
+        ...letters.has(field.name) && { short: letters.get(field.name) },
+        ...path && !isAmbiguous && { path },
+      };
+    }),
+  };
+}
+
+function isText({ type, choices }: Field): boolean {
+  return type === "string" && !choices;
 }

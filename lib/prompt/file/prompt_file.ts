@@ -3,9 +3,9 @@ import { editDistance, nearest } from "../../base/nearest.ts";
 import type { KeyPath } from "../../config/line_of.ts";
 import { CALL_RULES, type CallSettings } from "../../config/providers.ts";
 import { isTable, Mistake, nameOf, oneOf, rule, word } from "../../config/rules.ts";
-import { fieldsOf } from "./fields.ts";
+import { commandLineOf, fieldsOf } from "./fields.ts";
 import { splitPromptFile } from "./front_matter.ts";
-import { checkHelpers, pathVariables } from "./inspect.ts";
+import { checkHelpers } from "./inspect.ts";
 import { type Named, type Schema, toJsonSchema } from "./picoschema.ts";
 import { FileError } from "./place.ts";
 import type { Source } from "./source.ts";
@@ -89,7 +89,11 @@ export function parsePrompt(source: Source, named: Named = {}): Prompt {
     const declared = fieldsOf(input.schema ?? {}, defaults, named);
     const template = parseTemplate(text, { file, line: templateLine });
     checkHelpers(template, [...declared.map(({ name }) => name), ...Object.keys(defaults)]);
-    const { fields, files, asks } = commandLineOf(input, declared, template);
+    const { fields, files, asks } = commandLineOf(
+      { ...input, short: mapping(input.short ?? {}, ["input", "short"]) },
+      declared,
+      template,
+    );
     const description = String(top.description ?? "").trim();
     const settings = settingsOf(top.model, config);
     const answer = outputOf(output, fields, named);
@@ -113,55 +117,6 @@ function settingsOf(model: unknown, config: Record<string, unknown>): Prompt["se
   const settings = set.map(([key, value]) => [key, CALL_RULES[key as keyof CallSettings](value, ["config", key])]);
   if (model !== undefined) settings.push(["model", word(model, ["model"])]);
   return Object.fromEntries(settings);
-}
-
-/** What `input.short`, `input.files` and `input.ask` say, and which inputs the template reads as files. */
-function commandLineOf(
-  { short, files, ask }: Record<string, unknown>,
-  declared: readonly Field[],
-  template: Template,
-): Pick<Prompt, "fields" | "files" | "asks"> {
-  function named(name: unknown, key: string, kind: string, fits: (field: Field) => unknown): string | undefined {
-    if (name === undefined || declared.some((field) => field.name === name && fits(field))) return name as string;
-    throw new Mistake(["input", key], `input.${key} must name ${kind}`);
-  }
-  const letters = new Map<unknown, string>();
-  for (const [name, letter] of Object.entries(mapping(short ?? {}, ["input", "short"]))) {
-    named(name, "short", "inputs that are flags", (field) => !field.positional);
-    if (!/^(?![chmr])[A-Za-z]$/.test(String(letter)) || [...letters.values()].includes(String(letter))) {
-      throw new Mistake(["input", "short", name], `${name} needs a letter of its own, other than c, h, m and r`);
-    }
-    letters.set(name, String(letter));
-  }
-  const paths = pathVariables(template);
-  return {
-    files: named(
-      files,
-      "files",
-      "a flag that is an array of strings",
-      (field) => isText(field) && field.list && !field.positional,
-    ),
-    asks: named(
-      ask,
-      "ask",
-      "a string input that takes the words",
-      (field) => isText(field) && !field.list && field.positional,
-    ),
-    fields: declared.map((field) => {
-      const path = isText(field) && (field.name === files || paths.has(field.name));
-      // A file that follows `--old a` is no mistake where the words are a file too.
-      const isAmbiguous = !field.positional && declared.some(({ name, positional }) => positional && paths.has(name));
-      return {
-        ...field,
-        ...letters.has(field.name) && { short: letters.get(field.name) },
-        ...path && !isAmbiguous && { path },
-      };
-    }),
-  };
-}
-
-function isText({ type, choices }: Field): boolean {
-  return type === "string" && !choices;
 }
 
 function outputOf(

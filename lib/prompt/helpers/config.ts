@@ -1,6 +1,6 @@
 // The `config` and `check` helpers: configuration files with all that they include, and what their validator says.
 import { Buffer, isUtf8 } from "node:buffer";
-import configScript from "../../../shell/config.sh" with { type: "text" };
+import configScript from "../../../shell/prompt/config.sh" with { type: "text" };
 import locateScript from "../../../shell/tools/locate.sh" with { type: "text" };
 import { Failure } from "../../base/failure.ts";
 import { matchesGlob } from "../../base/glob.ts";
@@ -23,7 +23,7 @@ const DEEPEST = 8;
 const LISTED = 10;
 const HEADER_BYTES = 16_384;
 
-/** One record of shell/config.sh. */
+/** One record of shell/prompt/config.sh. */
 interface Sent {
   readonly name: string;
   readonly status: number;

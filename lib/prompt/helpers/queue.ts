@@ -72,6 +72,7 @@ export class Queue {
   }
 
   #setLast<T>(work: Promise<T>): Promise<T> {
+    // The helper that waits for this work reports its failure.
     work.catch(() => {});
     return this.#last = work;
   }

@@ -56,6 +56,7 @@ class Walk {
   readonly #failed = Promise.withResolvers<never>();
 
   constructor(private readonly world: World) {
+    // `result` reports it, but may not be waiting yet.
     this.#failed.promise.catch(() => {});
   }
 

@@ -144,8 +144,8 @@ async function readToEndOrEnter({ caller, signal }: StdinContext, options: ReadO
 
   function offer(): void {
     const until = { signal: AbortSignal.any([signal, over.signal]) };
-    asking = caller.ask("promptssh: still reading stdin; Enter sends what has come so far\n", until)
-      .then((line) => line !== undefined && entered.resolve(), swallow);
+    asking = caller.ask("promptssh: still reading stdin; Enter sends what has come so far ", until).catch(swallow)
+      .then((line) => line === undefined ? caller.printError("\n").catch(swallow) : entered.resolve());
   }
   function receive(chunk: Uint8Array): void | Promise<void> {
     over.signal.throwIfAborted();
@@ -215,7 +215,7 @@ async function noteEmptyPipe(job: PromptContext): Promise<void> {
 /** The rest of a `while read` loop's list is gone by now, and the loop must not seem to have finished. */
 function refuseFileList(text: string): void {
   const lines = text.split(/[\n\0]/).filter(Boolean);
-  if (!lines.length || !lines.every((line) => /^[^\s:]*[/.][^\s:]+$/.test(line))) return;
+  if (!lines.length || !lines.every((line) => line.length < 1000 && /^[^\s:]*[/.][^\s:]+$/.test(line))) return;
   throw new Failure("stdin holds a list of files, where an error message was expected", {
     hint: "in a while read loop, add </dev/null to this command",
   });

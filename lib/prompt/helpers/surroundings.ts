@@ -1,6 +1,8 @@
 // The helpers that tell the model where the user is: the screen, the operating system and the host's notes.
+import systemScript from "../../../shell/prompt/system.sh" with { type: "text" };
 import { swallow } from "../../base/debug.ts";
 import { Failure } from "../../base/failure.ts";
+import { pack } from "../../base/pack.ts";
 import { capture } from "../../host/host.ts";
 import type { Scope } from "../../policy/scope.ts";
 import { stripControls } from "../../terminal/controls.ts";
@@ -38,12 +40,6 @@ export async function screen(job: PromptContext, lines: number = SCREEN_LINES, c
   throw new Failure("the screen is empty");
 }
 
-// The smallest servers have no uname.
-const SYSTEM = `
-sed -n 's/^PRETTY_NAME=//p' /etc/os-release 2>/dev/null || { sw_vers -productName && sw_vers -productVersion; } 2>/dev/null
-uname -srm 2>/dev/null || cat /proc/sys/kernel/ostype /proc/sys/kernel/osrelease
-echo "shell $SHELL"`;
-
 /** Asked once in a session. */
 const systems = new WeakMap<Scope, string>();
 
@@ -57,9 +53,9 @@ export async function machine(job: PromptContext): Promise<string> {
 }
 
 async function askSystem({ plainHost, signal }: PromptContext): Promise<string> {
-  const { output } = await capture(plainHost, SYSTEM, { limit: 1000, signal });
+  const { output } = await capture(plainHost, pack(systemScript), { limit: 1000, signal });
   const facts = stripControls(output.toString()).replace(/["'<>]/g, "").split("\n").map((line) => line.trim());
-  return facts.filter((fact) => fact && fact !== "shell").join(", ").slice(0, 300);
+  return facts.filter(Boolean).join(", ").slice(0, 300);
 }
 
 export function notes({ run }: PromptContext): string {
