@@ -3,7 +3,7 @@ import { isCredentialFile } from "./credentials.ts";
 import { asLines } from "./find.ts";
 import { isDescriptive } from "./rules/names.ts";
 import { isAddress, isHarmless, looksGenerated, looksMadeUp, quotedAt } from "./rules/values.ts";
-import { type Finder, matchAt, oneOf, type Span, spansOf } from "./span.ts";
+import { matchAt, oneOf, type SecretFinder, type Span, spansOf } from "./span.ts";
 
 /** A setting's name, up to its value. */
 const ASSIGNMENT =
@@ -49,7 +49,7 @@ export class CredentialValues {
     return this.#guesses.has(value);
   }
 
-  readonly find: Finder = (text, found) => {
+  readonly find: SecretFinder = (text, found) => {
     if (!this.#lines.size) return;
     const report = (line: string, at: number): void =>
       this.#lines.get(line)?.forEach(([start, end]) => found(at + start, at + end));

@@ -6,11 +6,18 @@ import { findSettings } from "./rules/settings.ts";
 import { findByShape } from "./rules/shapes.ts";
 import { findInTables } from "./rules/tables.ts";
 import { findTokens } from "./rules/tokens.ts";
-import { type Finder, type Span, spansOf } from "./span.ts";
+import { type SecretFinder, type Span, spansOf } from "./span.ts";
 import { findUtf16 } from "./utf16.ts";
 import { findAroundStrings, findBehindPrefixes } from "./wrappers.ts";
 
-const RULES: readonly Finder[] = [findKeyBlocks, findTokens, findByContext, findInCommands, findSettings, findInTables];
+const RULES: readonly SecretFinder[] = [
+  findKeyBlocks,
+  findTokens,
+  findByContext,
+  findInCommands,
+  findSettings,
+  findInTables,
+];
 /** As in a request's body, inside an application's log line, inside Docker's. */
 const DEEPEST_STRING = 3;
 
@@ -18,18 +25,18 @@ export interface FindOptions {
   /** The user's own, with the flags `d` and `g`. */
   patterns?: readonly RegExp[];
   /** One more rule, which sees the text as the others do. */
-  rule?: Finder;
+  rule?: SecretFinder;
 }
 
 /** Where the secrets in a text are, in order. */
 export function findSecrets(whole: string, { patterns = [], rule }: FindOptions = {}): Span[] {
-  const findInPlain: Finder = (text, found) => {
+  const findInPlain: SecretFinder = (text, found) => {
     const named = spansOf((report) => [...RULES, rule].forEach((find) => find?.(text, report)));
     for (const span of named) found(...span);
     // Only in what is left: a rule that knows the syntax knows better where a secret starts.
     findByShape(text, [...named, ...publicBlocks(text)], found);
   };
-  const findInWrapped = (depth: number): Finder => (wrapped, report) =>
+  const findInWrapped = (depth: number): SecretFinder => (wrapped, report) =>
     findBehindPrefixes(asLines(wrapped), report, (text, found) => {
       findInCollections(text, found);
       if (depth === DEEPEST_STRING) findInPlain(text, found);

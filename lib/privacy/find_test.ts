@@ -81,6 +81,13 @@ Deno.test("nearly every random token is found by its shape alone", () => {
   }
 });
 
+Deno.test("a token alone on its line takes only more base64 with it", () => {
+  for (const next of ["17", "Restarting", "web1", "ExecStart", "OK"]) {
+    assert.deepEqual(findSecrets(`Zk8vQ2pX7wLm4Tn9\n${next}\n`), [[0, 16]], next);
+  }
+  assert.deepEqual(findSecrets("Zk8vQ2pX7wLm4Tn9\nabc=\n"), [[0, 21]]);
+});
+
 Deno.test("a setting is found in a coloured log and in a process's environment", () => {
   for (const text of ["login \x1b[36mpassword\x1b[0m=foobared ok", "A=1\0DB_PASSWORD=foobared\0B=2"]) {
     assert.deepEqual(findSecrets(text).map((span) => text.slice(...span)), ["foobared"]);

@@ -3,7 +3,7 @@ import { Failure } from "../base/failure.ts";
 /** Told of each stretch of text that holds a secret. */
 export type Found = (start: number, end: number) => void;
 
-export type Finder = (text: string, found: Found) => void;
+export type SecretFinder = (text: string, found: Found) => void;
 
 export type Span = [start: number, end: number];
 

@@ -1,7 +1,7 @@
 // Text often comes wrapped: behind the prefixes of grep or syslog, or as a JSON string. The rules see it unwrapped, and
 // what they find is traced back.
 import { secrecyOf } from "./rules/names.ts";
-import { anyOf, type Finder, type Found, matchAt, type Span, spansOf } from "./span.ts";
+import { anyOf, type Found, matchAt, type SecretFinder, type Span, spansOf } from "./span.ts";
 
 const FILE =
   /(?:[\w.@+~-]{0,80}\/[\w.@+~/-]{0,200}?[\w~]|[\w.-]{0,80}\.(?:conf|cfg|cnf|cf|ini|env|ya?ml|json|toml|xml|php|py|sh|log|txt|csv|sql|properties|service|secrets)|\.\w{1,40})/;
@@ -26,7 +26,7 @@ const PREFIX = new RegExp(`^(?:${SHORT_PREFIX.source}|(?=.{8})[+-]?(?:${LONG_PRE
 const DIFF_MARK = /^(?:\+(?![\w+/]{39})|-(?! \S|-\S)(?<!\\\r?\n-))(?=.{4})/gm;
 
 /** Has `find` search the lines without their prefixes. */
-export function findBehindPrefixes(text: string, found: Found, find: Finder): void {
+export function findBehindPrefixes(text: string, found: Found, find: SecretFinder): void {
   const spans = spansOf((report) => find(text.replace(PREFIX, "").replace(DIFF_MARK, " "), report));
   let at = 0;
   restoreCuts(text, spans, found, () => {
@@ -57,7 +57,11 @@ const ESCAPE = /\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4})/y;
 const LONGEST_VALUE = 200;
 
 /** Has `inside` search what the text's JSON strings say, one after another, and `outside` the text around them. */
-export function findAroundStrings(text: string, found: Found, finders: { outside: Finder; inside: Finder }): void {
+export function findAroundStrings(
+  text: string,
+  found: Found,
+  finders: { outside: SecretFinder; inside: SecretFinder },
+): void {
   const strings: Span[] = [];
   // Those that are surely no mere value, and that the rules for the text around them have no use for.
   const documents: Span[] = [];
@@ -98,7 +102,7 @@ function readString(text: string, start: number): { end: number; holds?: "escape
   }
 }
 
-function findInStrings(text: string, strings: readonly Span[], found: Found, find: Finder): void {
+function findInStrings(text: string, strings: readonly Span[], found: Found, find: SecretFinder): void {
   const lines = strings.map(([start, end]) => {
     const written = text.slice(start, end);
     const said: string = written.includes("\\") ? JSON.parse(`"${written}"`) : written;

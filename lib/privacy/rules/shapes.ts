@@ -60,7 +60,7 @@ const HARMLESS = new RegExp(
 const LEADING_WORDS = /^(?:\/?(?:[a-z][a-z_-]{1,30}|v?\d{1,5})(?=\/))+\/(?=.{12})/;
 const TRAILING_WORDS = /(?:\/[a-z]{3,30})+\/?$/;
 /** The next line of a block of base64, be it only the last few characters. */
-const NEXT_LINE = /[ \t]?\r?\n[ \t]{0,40}(?![a-z]+$|[A-Z][a-z]*$|[A-Z]{1,8}$)[A-Za-z0-9+/]{1,200}={0,2}$/my;
+const NEXT_LINE = /[ \t]?\r?\n[ \t]{0,40}(?=\S{0,200}(?:=$|[a-z\d][A-Z](?![a-z]{3})))[A-Za-z0-9+/]{1,200}={0,2}$/my;
 
 /** Finds them outside the stretches that are `settled`. */
 export function findByShape(text: string, settled: Span[], found: Found): void {
