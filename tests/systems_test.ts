@@ -1,7 +1,10 @@
 // One suite on every system that the lab can make.
 import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
 import { randomBytes } from "node:crypto";
 import { gzipSync } from "node:zlib";
+import { withSudo } from "../lib/host/sudo.ts";
+import { connectTo, sh, typist } from "./hosts/fixture.ts";
 import { open } from "./lab/mcp.ts";
 import { exists, until } from "./lab/process.ts";
 import { echo } from "./lab/provider.ts";
@@ -58,6 +61,21 @@ for (const [name, describe] of Object.entries(SYSTEMS)) {
     await t.step("nothing is left", () => lab.server.waitUntilClean());
   });
 }
+
+Deno.test("one mistyped password counts as one under sudo-rs", options, async () => {
+  const { setup } = uutilsServer();
+  // pam_exec is given each password that is tried, the empty ones too.
+  const counting =
+    `printf '#!/bin/sh\\necho "[$(/run/host/tr -d "\\\\0")]" >>/tmp/tries\\n' >/run/count; chmod 755 /run/count
+    sed -i '1i auth optional pam_exec.so expose_authtok quiet /run/count' /etc/pam.d/sudo`;
+  await using lab = await start({ server: { setup: `${setup}\n${counting}` } });
+  await using host = await connectTo(lab.client);
+  assert.equal(
+    (await sh(withSudo(host, typist("mistyped", PASSWORD)), "cat", { stdin: Buffer.from("in") })).text,
+    "in",
+  );
+  assert.equal(Deno.readTextFileSync(`${lab.server.tmp}/tries`), `[mistyped]\n[${PASSWORD}]\n[${PASSWORD}]\n`);
+});
 
 // Each age's server meets the other's client.
 for (const [age, client] of [["oldest", "newest"], ["newest", "oldest"]]) {

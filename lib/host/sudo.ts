@@ -19,6 +19,11 @@ export interface SudoOptions {
 /** Where sudo gets a password: from the terminal, from the first line of stdin, or not at all. */
 type PasswordSource = "terminal" | "stdin" | "none";
 
+/** What to write to sudo before its command's own input. Empty where it wants no password. */
+type Preamble = string;
+
+/** sudo-rs reads this much along with its password, and the command never sees it. */
+const SUDO_RS_BUFFER = 8192;
 const TRIES = 3;
 /** As long as sudo itself remembers by default. */
 const REMEMBER_MS = 5 * 60_000;
@@ -38,26 +43,26 @@ const WRONG_PASSWORD = /try again|incorrect|authentication failed/i;
  */
 export function withSudo(host: Host, asker: Asker, { user = "" }: SudoOptions = {}): Host {
   if (/^-|[\s\p{C}]/u.test(user)) throw usageFailure(`${JSON.stringify(user)} is no user's name`);
-  let known: { password: Promise<string>; used: number } | undefined;
+  let known: { preamble: Promise<Preamble>; used: number } | undefined;
 
-  function password(signal?: AbortSignal): Promise<string> {
+  function preamble(signal?: AbortSignal): Promise<Preamble> {
     if (!known || Date.now() - known.used > REMEMBER_MS) {
-      known = { password: learnPassword(host, asker, user, signal), used: 0 };
-      known.password.catch(() => known = undefined);
+      known = { preamble: learnPassword(host, asker, user, signal), used: 0 };
+      known.preamble.catch(() => known = undefined);
     }
     known.used = Date.now();
-    return known.password;
+    return known.preamble;
   }
 
   async function run(script: string, options: RunOptions): Promise<Exit> {
-    const secret = host.ownsTerminal ? "" : await password(options.signal);
+    const secret = host.ownsTerminal ? "" : await preamble(options.signal);
     const source = host.ownsTerminal ? "terminal" : secret ? "stdin" : "none";
     const body = [
       pack(stopScript, asRootScript),
       `printf ${quote(STARTED)} >&2`,
       `(eval ${quote(script)})${options.stdin ? "" : " </dev/null"}; exit $?`,
     ].join("\n");
-    const lines = `${secret && `${secret}\n`}\n${escape(body)}\n`;
+    const lines = `${secret}\n${escape(body)}\n`;
     const stdin = Buffer.concat([Buffer.from(lines), options.stdin ?? new Uint8Array()]);
     const { status, errors } = await host.run(elevate(source, user, RECEIVE), { ...options, stdin });
     const started = errors.indexOf(STARTED);
@@ -82,8 +87,8 @@ function elevate(source: PasswordSource, user: string, program: string): string 
   return `${pack(elevateScript)}\n${invoke("_ps_elevate", source, quote(user), quote(program))}`;
 }
 
-/** Empty if none is needed. Each is tried on its own, or sudo would take a script's lines for further tries. */
-async function learnPassword(host: Host, asker: Asker, user: string, signal?: AbortSignal): Promise<string> {
+/** Each password is tried on its own, or sudo would take a script's lines for further tries. */
+async function learnPassword(host: Host, asker: Asker, user: string, signal?: AbortSignal): Promise<Preamble> {
   const attempt = (source: PasswordSource, stdin?: Uint8Array) =>
     capture(host, `export LC_ALL=C\nid -un\n${elevate(source, user, ":")}`, { limit: 4096, stdin, signal });
   const unasked = await attempt("none");
@@ -95,8 +100,11 @@ async function learnPassword(host: Host, asker: Asker, user: string, signal?: Ab
     });
   }
 
+  const isSudoRs = /interactive authentication/.test(unasked.errors);
+
   async function accepts(password: string): Promise<boolean> {
-    const result = await attempt("stdin", Buffer.from(`${password}\n`));
+    const stdin = Buffer.from(`${password}\n`);
+    const result = await (isSudoRs ? tryOnce(host, user, stdin, signal) : attempt("stdin", stdin));
     if (result.status !== 0 && !WRONG_PASSWORD.test(result.errors)) throw refusal(host, result);
     return result.status === 0;
   }
@@ -115,7 +123,27 @@ async function learnPassword(host: Host, asker: Asker, user: string, signal?: Ab
     }
     throw new Failure(`sudo on ${host.name} refused the password ${TRIES} times`);
   }
-  return asker.shareSudoPassword ? asker.shareSudoPassword(learn) : learn();
+  const password = await (asker.shareSudoPassword ? asker.shareSudoPassword(learn) : learn());
+  return `${password}\n${isSudoRs ? `${"-".repeat(SUDO_RS_BUFFER)}\n` : ""}`;
+}
+
+/** At the end of its stdin sudo-rs uses up its tries on empty passwords, and pam_faillock would lock the account. */
+async function tryOnce(host: Host, user: string, stdin: Uint8Array, signal?: AbortSignal): Promise<Exit> {
+  const script = `export LC_ALL=C\n{ cat; exec sleep 60; } | { (${
+    elevate("stdin", user, ":")
+  }) 2>&1; echo "status $?"; }`;
+  const decided = new AbortController();
+  let said = "";
+  function onData(chunk: Uint8Array): void {
+    said += Buffer.from(chunk).toString();
+    if (WRONG_PASSWORD.test(said) || /status \d+\n/.test(said)) decided.abort();
+  }
+  const either = AbortSignal.any([decided.signal, signal ?? decided.signal]);
+  await host.run(script, { stdin, limit: 4096, flow: "live", onData, signal: either }).catch((error) => {
+    if (!decided.signal.aborted) throw error;
+  });
+  const [, errors = said, status = 1] = said.match(/^([^]*)status (\d+)\n/) ?? [];
+  return { status: Number(status), errors };
 }
 
 function refusal(host: Host, { status, errors }: Exit): Failure {
