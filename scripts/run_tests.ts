@@ -23,7 +23,9 @@ try {
     env: { ...env, LAB_NO_TERMINAL: trouble },
   }).spawn().status;
 
-  const cases = Deno.readTextFileSync(report).split("<testcase ").slice(1);
+  const cases = Deno.readTextFileSync(report).split("<testcase ").slice(1)
+    // The report calls skipped what a filter leaves out.
+    .filter((text) => !(Deno.args.some((arg) => arg.startsWith("--filter")) && /<skipped\b/.test(text)));
   const failed = cases.filter((text) => /<(failure|error)\b/.test(text)).length;
   const lines = [
     ...cases.filter((text) => /<skipped\b/.test(text)).map((text) => `${titleOf(text)}: ${IGNORED}`),
