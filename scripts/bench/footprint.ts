@@ -23,6 +23,7 @@ export async function measureFootprint(): Promise<Figure[]> {
   await using lab = await startLab({ script: ANSWER, ssh, client: { prompts: manyPrompts(100) } });
   await using pty = await logIn("promptssh web1", lab.client.env);
   const { pid } = pty;
+  const fresh = await pause(2000).then(() => residentMegabytes(pid));
   await pty.command("echo in | pass", ANSWER);
   // V8 collects once, about half a minute after the last work.
   await pause(45_000);
@@ -39,6 +40,7 @@ export async function measureFootprint(): Promise<Figure[]> {
   }
   const [early, late] = [await afterCalls(2000), await afterCalls(8000)];
   return [
+    { name: "An idle session", value: fresh, unit: "MB", target: 100 },
     { name: "An idle session, after a call", value: idle, unit: "MB", target: 100 },
     { name: "Its processor time in 10 s", value: cpu * 10, unit: "ms", target: 0 },
     { name: "Memory from call 2,000 to call 10,000", value: late.memory - early.memory, unit: "MB more", target: 0 },

@@ -17,36 +17,39 @@ export async function timeLogin(command: string, env: Record<string, string>): P
   return performance.now() - start;
 }
 
+async function loginRatio(prompts: Record<string, string>): Promise<number> {
+  await using lab = await startLab({ relay: { roundTrip: 40 }, client: { prompts } });
+  const { env } = lab.client;
+  await timeLogin("promptssh web1", env);
+  return await alternate(15, () => timeLogin("promptssh web1", env), () => timeLogin("ssh web1", env));
+}
+
+export async function measureLogin(): Promise<Figure[]> {
+  return [
+    { name: "Login with the built-in prompts", value: await loginRatio({}), unit: "× ssh", target: 1.1 },
+    { name: "Login with 100 prompts", value: await loginRatio(manyPrompts(100)), unit: "× ssh", target: 1.15 },
+  ];
+}
+
 export async function measureLatency(): Promise<Figure[]> {
   await using lab = await startLab({ relay: { roundTrip: 40 }, client: { prompts: manyPrompts(100) }, script: ANSWER });
   const { env } = lab.client;
-  await timeLogin("promptssh web1", env);
-  const login = await alternate(15, () => timeLogin("promptssh web1", env), () => timeLogin("ssh web1", env));
-
+  // An empty command takes the one round trip that typing any command does.
+  const inRoundTrips = (call: number, empty: number) => (call - empty) / empty;
   const firstCalls: number[] = [];
   for (let round = 0; round < 5; round++) {
     await using pty = await logIn("promptssh web1", env);
     await pause(1000);
-    const times: number[] = [];
-    while (times.length < 6) times.push(await pty.command("say it", ANSWER));
-    firstCalls.push(times[0]! - median(times.slice(1)));
+    firstCalls.push(await alternate(1, () => pty.command("say it", ANSWER), () => pty.command(":"), inRoundTrips));
   }
 
   await using pty = await logIn("promptssh web1", env);
-  await pause(1000);
-  // An empty command takes the one round trip that typing any command does.
-  const roundTrips = (line: string) =>
-    alternate(31, () => pty.command(line, ANSWER), () => pty.command(":"), (call, empty) => (call - empty) / empty);
+  await pty.command("say it", ANSWER);
+  const later = (line: string) => alternate(31, () => pty.command(line, ANSWER), () => pty.command(":"), inRoundTrips);
   return [
-    { name: "Login with 100 prompts", value: login, unit: "× ssh", target: 1.15 },
-    { name: "A prompt call", value: await roundTrips("say it"), unit: "round trips", target: 1.4 },
-    {
-      name: "A call that reads piped stdin",
-      value: await roundTrips("echo in | pass"),
-      unit: "round trips",
-      target: 1.6,
-    },
-    { name: "The first call, a second after login", value: median(firstCalls), unit: "ms over later ones", target: 30 },
+    { name: "The first call, a second after login", value: median(firstCalls), unit: "round trips", target: 5 },
+    { name: "A later call", value: await later("say it"), unit: "round trips", target: 1.3 },
+    { name: "A call that reads piped stdin", value: await later("echo in | pass"), unit: "round trips", target: 1.6 },
   ];
 }
 
@@ -54,17 +57,23 @@ export async function measureKeystrokes(): Promise<Figure[]> {
   await using lab = await startLab({ script: ANSWER, ssh: "max_tokens_per_hour = 1000000000" });
   await using plain = await logIn("ssh web1", lab.client.env);
   await using ours = await logIn("promptssh web1", lab.client.env);
-  await ours.command("seq 1100000 >large; say it", ANSWER);
+  await ours.command("seq 1100000 >large; seq -f 'Mar  1 00:03:20 web1 app[7]: job %g done' 400000 >app.log");
+  await ours.command("say it", ANSWER);
   const echo = (pty: typeof ours) => () => pause(5).then(() => pty.time("x", "x"));
   const lag = () => alternate(60, echo(ours), echo(plain), (ours, plain) => ours - plain);
 
-  const idle = await lag();
-  await ours.command("\x15(while [ -e large ]; do pass <large >answer; done &)");
-  while (lab.provider.requests.length < 2) await pause(10);
-  const busy = await lag();
-  await ours.command("\x15rm large");
+  async function lagDuring(command: string): Promise<number> {
+    const before = lab.provider.requests.length;
+    await ours.command(`\x15touch busy; (while [ -e busy ]; do ${command} >answer 2>&1; done &)`);
+    while (lab.provider.requests.length === before) await pause(10);
+    const value = await lag();
+    await ours.command("\x15rm busy");
+    return value;
+  }
+  const row = (name: string, value: number) => ({ name, value, unit: "ms over ssh", target: 0.5 });
   return [
-    { name: "Keystroke echo, on loopback", value: idle, unit: "ms over ssh", target: 1 },
-    { name: "The same during 8 MB calls", value: busy, unit: "ms over ssh", target: 1 },
+    row("Keystroke echo, on loopback", await lag()),
+    row("The same during 8 MB calls", await lagDuring("pass <large")),
+    row("The same during digests", await lagDuring("analyze-logs --path app.log </dev/null")),
   ];
 }

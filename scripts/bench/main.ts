@@ -4,8 +4,10 @@ import { build, DIST } from "../build.ts";
 import type { Figure } from "./figures.ts";
 
 const GROUPS: Record<string, () => Promise<Figure[]>> = {
+  login: async () => (await import("./latency.ts")).measureLogin(),
   latency: async () => (await import("./latency.ts")).measureLatency(),
   keystrokes: async () => (await import("./latency.ts")).measureKeystrokes(),
+  screen: async () => (await import("./screen.ts")).measureScreen(),
   worker: async () => (await import("./worker.ts")).measureWorker(),
   apply: async () => (await import("./apply.ts")).measureApply(),
   digest: async () => (await import("./digest.ts")).measureDigest(),

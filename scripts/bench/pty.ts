@@ -11,7 +11,7 @@ export class Pty {
 
   constructor(command: string, env: Record<string, string>) {
     this.#child = new Deno.Command("socat", {
-      args: ["-", `EXEC:${command},pty,setsid,ctty,stderr`],
+      args: ["-b65536", "-", `EXEC:${command},pty,setsid,ctty,stderr`],
       env: { ...env, TERM: "xterm" },
       clearEnv: true,
       stdin: "piped",
@@ -27,12 +27,12 @@ export class Pty {
     return parseInt(Deno.readTextFileSync(`/proc/${pid}/task/${pid}/children`));
   }
 
-  /** Gives all that came up to the end of `text`. */
+  /** Gives what came up to the end of `text`: of a flood, only the last. */
   async expect(text: string): Promise<string> {
     while (!this.#unread.includes(text)) {
       const { value } = await this.#output.read();
       if (value === undefined) throw new Error(`no ${text} in: ${this.#unread}`);
-      this.#unread += value;
+      this.#unread = this.#unread.slice(-65_536) + value;
     }
     const end = this.#unread.indexOf(text) + text.length;
     const seen = this.#unread.slice(0, end);
