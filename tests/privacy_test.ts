@@ -34,7 +34,7 @@ Deno.test("secrets from a server stay home", async (t) => {
   await t.step("a digest is masked too", async () => {
     provider.script = "Fine.";
     await client.run(["web1", "{ cat app.env; seq 100000; } | analyze-logs"]);
-    assert.match(provider.requests.at(-1).text, /== Patterns ==[^]*DB_PASSWORD="PSSH_/);
+    assert.match(provider.requests.at(-1).text, /== Patterns[^]*DB_PASSWORD="PSSH_/);
     assertClean(provider.requests.at(-1).text);
   });
   await t.step("an invented placeholder fails the call and prints nothing", async () => {

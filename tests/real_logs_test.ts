@@ -5,11 +5,11 @@ import { exists, freePort, LINUX, must, run, until, which, writeFiles } from "./
 import { startServer } from "./lab/server.ts";
 
 const onDebian = exists("/var/log/dpkg.log");
-const prompts = { show: "---\ninput:\n  schema:\n    path!: string\n---\n{{digest path budget=32768}}" };
+const prompts = { show: "---\ninput:\n  schema:\n    path!: string\n    budget?: integer\n---\n{{digest path budget=budget}}" };
 
 /** The patterns alone, without the final lines. */
-async function patternsOf(client, path) {
-  const { stdout, stderr } = await client.run(["run", "show", path, "--render"]);
+async function patternsOf(client, path, budget = 8192) {
+  const { stdout, stderr } = await client.run(["run", "show", path, `--budget=${budget}`, "--render"]);
   assert.match(stderr, /digest of /);
   return /^== Patterns.*\n([^]*?)^== /m.exec(stdout)[1];
 }
@@ -72,7 +72,7 @@ Deno.test("sshd: one unknown user among its debugging", async () => {
 Deno.test("dpkg: every line is counted, in few patterns", { ignore: !onDebian }, async () => {
   await using client = makeClient({ prompts });
   await run(["sh", "-c", "head -n 3000 /var/log/dpkg.log >dpkg.log"], { cwd: client.home });
-  const counts = [...(await patternsOf(client, "dpkg.log")).matchAll(/^\[([\d,]+)×/gm)].map(([, count]) =>
+  const counts = [...(await patternsOf(client, "dpkg.log", 65_536)).matchAll(/^\[([\d,]+)×/gm)].map(([, count]) =>
     Number(count.replace(",", ""))
   );
   assert.ok(counts.length < 100);

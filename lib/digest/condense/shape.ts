@@ -138,11 +138,9 @@ export class Shape {
           facts = this.#factsOf(hash, text, start, end);
         }
         if (!(kinds & DIGIT) && facts < IS_CALENDAR) token = hash | 2;
-        let severity = facts & 3;
-        if (role === OPENS_PHRASE) {
-          severity ||= severityOfPhrase(text.slice(previousStart, previousEnd), text.slice(start, end));
-        }
-        if (severity && !matchesAt(NOTHING, text, end)) this.#anchor(hash, severity);
+        if (facts & 3 && !matchesAt(NOTHING, text, end)) this.#anchor(hash, facts & 3);
+        const phrase = role === OPENS_PHRASE && severityOfPhrase(text.slice(previousStart, previousEnd), text.slice(start, end));
+        if (phrase) this.#anchor(hash, phrase);
       } else if (
         (kinds === (DIGIT | DOT)
           ? isIpv4(bytes, base + start, base + end)

@@ -13,6 +13,8 @@ const SAMPLES = 24;
 const SAMPLE_BYTES = 4096;
 const CLOSE_ENOUGH = 128 * 1024;
 const MOST_ROUNDS = 6;
+/** The time of a sample that is all NULs. After copytruncate, a log starts with as many as it had bytes. */
+const HOLE = -Infinity;
 
 export interface ByteRange {
   readonly start: number;
@@ -44,15 +46,18 @@ export async function seekWindow(
   for (let round = 0; round < MOST_ROUNDS && offsets.length; round++) {
     const call = invoke("_ps_sample_log", shellPath(path), SAMPLE_BYTES, ...offsets.map((offset) => offset + 1));
     const { parts } = await captureParts(host, {}, call, { limit: offsets.length * (SAMPLE_BYTES + 100), signal });
-    const found = offsets.flatMap((offset, index) => landmarkIn(parts[index + 1]?.toString("latin1"), offset, stamps));
+    const found = offsets.flatMap((offset, index) => landmarkIn(parts[index + 1]?.toString("latin1") ?? "", offset, stamps));
     landmarks = [...landmarks, ...found].sort((a, b) => a.offset - b.offset);
-    if (!landmarks.length || !isInOrder(landmarks)) return undefined;
+    const firstDated = landmarks.find(({ time }) => time !== HOLE);
+    if (!firstDated) return undefined;
+    landmarks = landmarks.filter(({ time, offset }) => time !== HOLE || offset < firstDated.offset);
+    if (!isInOrder(landmarks)) return undefined;
 
-    const before = landmarks.findLastIndex(({ time }) => time < window.since - DISORDER);
+    const before = landmarks.findLastIndex(({ time }) => time === HOLE || time < window.since - DISORDER);
     const after = landmarks.findIndex(({ time }, index) => index > before && time >= window.until + DISORDER);
     const offsetOf = (index: number) => index < 0 ? 0 : landmarks[index]?.offset ?? size;
     const end = after < 0 ? undefined : offsetOf(after);
-    range = { start: offsetOf(before), end, earliest: landmarks[0]!.time, latest: landmarks.at(-1)!.time };
+    range = { start: offsetOf(before), end, earliest: firstDated.time, latest: landmarks.at(-1)!.time };
     for (const offset of offsets) sampled.add(offset);
     const edges = new Set([before + 1, after < 0 ? landmarks.length : after]);
     offsets = [...edges].flatMap((edge) => between(offsetOf(edge - 1), offsetOf(edge)))
@@ -66,11 +71,15 @@ function between(start: number, end: number): number[] {
   return Array.from({ length: count }, (_, index) => start + Math.floor((end - start) * (index + 1) / (count + 1)));
 }
 
-function landmarkIn(sample: string | undefined, offset: number, stamps: TimestampReader): Landmark[] {
-  for (const { 0: line, index } of sample?.matchAll(/.*\r?\n/g) ?? []) {
+function landmarkIn(sample: string, offset: number, stamps: TimestampReader): Landmark[] {
+  if (/^\0+$/.test(sample)) return [{ offset, time: HOLE }];
+  let next = offset;
+  for (const line of sample.split("\n").slice(0, -1)) {
+    const start = next;
+    next += line.length + 1;
     // The first may be the end of a line, and an indented one is a part of the entry before.
-    if (index === 0 && offset > 0 || /^\s/.test(line)) continue;
-    if (stamps.read(line.trimEnd())) return [{ offset: offset + index, time: stamps.time }];
+    if (start === offset && offset > 0 || /^\s/.test(line)) continue;
+    if (stamps.read(line.trimEnd())) return [{ offset: start, time: stamps.time }];
   }
   return [];
 }
