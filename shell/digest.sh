@@ -81,13 +81,28 @@ _ps_list_logs() {
   done
 }
 
-# Arguments: the path, how many bytes to show, and the byte at which each sample starts, counted from 1.
+# Whether tail jumps to a byte. BusyBox's and Toybox's read their way there.
+_ps_tail_seeks() {
+  case $(tail --help </dev/null 2>&1) in *BusyBox* | *[Tt]oybox*) return 1 ;; esac
+}
+
+# Passes on a file from its stdin without the first $1 bytes. $2 is the number of the byte after them, which mksh could not add up.
+_ps_skip_bytes() {
+  if [ -n "$_ps_with_tail" ]; then tail -c "+$2"; else dd bs=1 skip="$1" count=0 && cat; fi 2>/dev/null
+}
+
+_ps_choose_skipping() {
+  _ps_with_tail=yes
+  _ps_tail_seeks || { _ps_with_tail='' && _ps_has dd; }
+}
+
+# Arguments: the path, how many bytes to show, and for each sample the two arguments of _ps_skip_bytes.
 _ps_sample_log() {
+  _ps_choose_skipping || return 0
   _ps_log=$1 _ps_sample_size=$2
-  shift 2
-  for _ps_start; do
+  while shift 2 && [ $# != 0 ]; do
     printf %s "$_ps_boundary"
-    tail -c "+$_ps_start" <"$_ps_log" 2>/dev/null | _ps_first_bytes "$_ps_sample_size"
+    _ps_skip_bytes "$1" "$2" <"$_ps_log" | _ps_first_bytes "$_ps_sample_size"
   done
 }
 
@@ -103,7 +118,8 @@ _ps_restore_start() {
 
 # It is cut off once the range is complete, so its status means nothing. The receiver counts the bytes.
 _ps_skip_start() {
-  tail -c "+$_ps_range_start" 2>/dev/null
+  _ps_choose_skipping
+  _ps_skip_bytes "$_ps_range_start" "$_ps_range_first_byte"
 }
 
 _ps_drop_end() {

@@ -9,11 +9,13 @@ import { startLab } from "./lab/session.ts";
 
 const at = (seconds) => new Date(Date.UTC(2025, 2, 1) + seconds * 1000).toISOString().slice(0, 19).replace("T", " ");
 const lines = (count, make) => Array.from({ length: count }, (_, index) => `${make(index)}\n`).join("");
-const logOf = ({ stdout, stderr }) => /<log>\n([^]*)<\/log>/.exec(stdout.slice(stdout.lastIndexOf("<log>\n")))?.[1] ?? stderr;
+const logOf = ({ stdout, stderr }) =>
+  /<log>\n([^]*)<\/log>/.exec(stdout.slice(stdout.lastIndexOf("<log>\n")))?.[1] ?? stderr;
 const TRACE = "java.lang.IllegalStateException: closed\n\tat a.Pool.take(Pool.java:3)\nCaused by: a.Gone: disk";
 const DAY_LONG = lines(
   172_800,
-  (n) => `${at(n / 2)} ${n === 14_460 ? `ERROR order failed\n${TRACE}` : `INFO served ${(n * 2654435761).toString(36)}`}`,
+  (n) =>
+    `${at(n / 2)} ${n === 14_460 ? `ERROR order failed\n${TRACE}` : `INFO served ${(n * 2654435761).toString(36)}`}`,
 );
 const analyze = (client, line) => client.sh(line.replace("analyze-logs", "promptssh run analyze-logs --render"));
 
@@ -41,21 +43,38 @@ Deno.test("files and directories are read together, merged by time", async (t) =
       "[access.log] e",
     ]);
     assert.ok(result.stdout.includes(` b\n${TRACE}\n`) && result.stdout.trim().endsWith("why the 502s"));
-    assert.match(result.stderr, /4 files \(web\/access.log.2.gz, web\/access.log.1, web\/access.log, app\/deep\/it's.log\)/);
+    assert.match(
+      result.stderr,
+      /4 files \(web\/access.log.2.gz, web\/access.log.1, web\/access.log, app\/deep\/it's.log\)/,
+    );
     for (const text of [result.stdout, result.stderr]) {
-      for (const unread of [/app\/.env \(it is hidden/, /app\/wtmp \(it holds binary/, /app\/core \(it is not text/, /old.log.gz \(cannot unpack/]) {
+      for (
+        const unread of [
+          /app\/.env \(it is hidden/,
+          /app\/wtmp \(it holds binary/,
+          /app\/core \(it is not text/,
+          /old.log.gz \(cannot unpack/,
+        ]
+      ) {
         assert.match(text, unread);
       }
     }
   });
   await t.step("--path with a glob reads every file, and a file named twice counts once", async () => {
     for (const flags of ["--path web/access.log*", "--path 'web/access.log*'", "--path web --path web/access.log"]) {
-      assert.match(logOf(await analyze(client, `analyze-logs ${flags}`)), /\n\S+ \S+ a\n\S+ \S+ c\n\S+ \S+ e\n+$/, flags);
+      assert.match(
+        logOf(await analyze(client, `analyze-logs ${flags}`)),
+        /\n\S+ \S+ a\n\S+ \S+ c\n\S+ \S+ e\n+$/,
+        flags,
+      );
     }
   });
   await t.step("a missing file or an empty directory fails", async () => {
     Deno.mkdirSync(`${client.home}/none`);
-    assert.match((await analyze(client, "analyze-logs --path web --path gone")).stderr, /cannot read gone: no such file/);
+    assert.match(
+      (await analyze(client, "analyze-logs --path web --path gone")).stderr,
+      /cannot read gone: no such file/,
+    );
     assert.match((await analyze(client, "analyze-logs --path none")).stderr, /there are no files in none/);
   });
   await t.step("large ones get a timeline each, and their patterns are in order of time", async () => {
@@ -86,7 +105,9 @@ Deno.test("xz, zstd and bzip2 are unpacked by whichever machine can", { ignore: 
 });
 
 Deno.test("since, until and grep keep whole records", async (t) => {
-  await using client = makeClient({ files: { "day.log": DAY_LONG, "day.log.gz": gzipSync(DAY_LONG), "dmesg": "[1.0] a\n" } });
+  await using client = makeClient({
+    files: { "day.log": DAY_LONG, "day.log.gz": gzipSync(DAY_LONG), "dmesg": "[1.0] a\n" },
+  });
   const record = `${at(7230)} ERROR order failed\n${TRACE}\n`;
   await t.step("a window gives the same lines from a file, a packed one and a pipe", async () => {
     const wanted = DAY_LONG.slice(DAY_LONG.indexOf(at(7200)), DAY_LONG.indexOf(at(7320)));
@@ -98,18 +119,28 @@ Deno.test("since, until and grep keep whole records", async (t) => {
   });
   await t.step("grep finds a record by its first line or by its last", async () => {
     for (const pattern of ["ERROR", "Caused.by"]) {
-      assert.equal(logOf(await analyze(client, `analyze-logs day.log --grep ${pattern}`)).split("\n").slice(2).join("\n").trim(), record.trim());
+      assert.equal(
+        logOf(await analyze(client, `analyze-logs day.log --grep ${pattern}`)).split("\n").slice(2).join("\n").trim(),
+        record.trim(),
+      );
     }
   });
   await t.step("a file that is out of order is read whole", async () => {
     const half = DAY_LONG.indexOf(at(43_200));
     writeFiles(client.home, { "swapped.log": DAY_LONG.slice(half) + DAY_LONG.slice(0, half) });
-    assert.ok(logOf(await analyze(client, "analyze-logs swapped.log --since '2025-03-01 02:00' --until 02:01")).includes(record));
+    assert.ok(
+      logOf(await analyze(client, "analyze-logs swapped.log --since '2025-03-01 02:00' --until 02:01")).includes(
+        record,
+      ),
+    );
   });
   await t.step("2h is counted back from now, whatever zone the log is in", async () => {
     const ago = (hours) => new Date(Date.now() - hours * 3_600_000).toISOString();
     const stdin = `${ago(3)} old\n${ago(1)} new\n`;
-    const result = await client.run(["run", "analyze-logs", "--render", "--since", "2h"], { stdin, env: { TZ: "JST-9" } });
+    const result = await client.run(["run", "analyze-logs", "--render", "--since", "2h"], {
+      stdin,
+      env: { TZ: "JST-9" },
+    });
     assert.match(logOf(result), /UTC\+09:00\.\n\S+ new\n+$/);
   });
   await t.step("a window that leaves nothing says why", async () => {
@@ -120,12 +151,13 @@ Deno.test("since, until and grep keep whole records", async (t) => {
   });
 });
 
-for (const dropbear of [false, true]) {
-  Deno.test(`a window of a 5 GB file is found without reading the rest, on ${dropbear ? "the smallest server" : "sshd"}`, {
-    ignore: dropbear && !ISOLATED,
-  }, async () => {
+for (const tools of ["the system's", "BusyBox's"]) {
+  Deno.test(`a window of a 5 GB file is found without reading the rest, with ${tools} tools`, async () => {
+    const names = tools === "BusyBox's" ? ["tail", "head", "dd"] : [];
     await using provider = startProvider(echo);
-    await using server = await startServer({ dropbear });
+    await using server = await startServer({
+      commands: Object.fromEntries(names.map((name) => [name, which("busybox")])),
+    });
     await using client = makeClient({ server, config: provider.config });
     // As copytruncate leaves it.
     using file = Deno.openSync(`${server.home}/huge.log`, { create: true, write: true, mode: 0o644 });
@@ -141,20 +173,29 @@ for (const dropbear of [false, true]) {
 }
 
 Deno.test("every sh that a server may have reads logs", { ignore: !ISOLATED }, async (t) => {
-  const files = { "logs/a.log": `${at(1)} one\n${at(2)} two\n`, "logs/b.log.gz": gzipSync(`${at(3)} three\n`), "day.log": DAY_LONG };
-  for (const shell of ["mksh", "ksh", "bash", "yash", "busybox"]) {
+  const files = {
+    "logs/a.log": `${at(1)} one\n${at(2)} two\n`,
+    "logs/b.log.gz": gzipSync(`${at(3)} three\n`),
+    "day.log": DAY_LONG,
+  };
+  for (const shell of ["mksh", "ksh", "bash", "yash", "the smallest server"]) {
     await t.step(shell, async () => {
-      await using lab = await startLab({ server: { files, commands: { sh: which(shell) } } });
+      await using lab = await startLab({
+        server: shell.includes(" ") ? { files, dropbear: true } : { files, commands: { sh: which(shell) } },
+      });
       assert.match(logOf(await lab.run("analyze-logs logs/a.log")), /^.* one\n.* two\n+$/);
+      assert.ok(logOf(await lab.run("analyze-logs day.log --since '2025-03-01 02:00' --until 02:01")).includes(TRACE));
+      assert.ok(logOf(await lab.run("analyze-logs day.log --grep Caused")).includes(TRACE));
+      if (shell.includes(" ")) return;
       assert.match(logOf(await lab.run("analyze-logs logs --tail 1 --grep 't[wh]'")), /\] .* two\n.* three\n+$/);
       assert.match(logOf(await lab.run("cat logs/b.log.gz | analyze-logs --tail 1")), / three\n+$/);
-      assert.ok(logOf(await lab.run("analyze-logs day.log --since '2025-03-01 02:00' --until 02:01")).includes(TRACE));
     });
   }
 });
 
 Deno.test("a file that may not be read is named, and the others are read", { ignore: !ISOLATED }, async () => {
-  const setup = "mkdir /var/log/app; echo open >/var/log/app/a.log; install -m 600 /var/log/app/a.log /var/log/app/b.log; " +
+  const setup =
+    "mkdir /var/log/app; echo open >/var/log/app/a.log; install -m 600 /var/log/app/a.log /var/log/app/b.log; " +
     "mkdir -m 700 /var/log/shut";
   await using lab = await startLab({ server: { setup } });
   const { stdout, stderr } = await lab.run("analyze-logs /var/log/app");

@@ -5,7 +5,9 @@ import { exists, freePort, LINUX, must, run, until, which, writeFiles } from "./
 import { startServer } from "./lab/server.ts";
 
 const onDebian = exists("/var/log/dpkg.log");
-const prompts = { show: "---\ninput:\n  schema:\n    path!: string\n    budget?: integer\n---\n{{digest path budget=budget}}" };
+const prompts = {
+  show: "---\ninput:\n  schema:\n    path!: string\n    budget?: integer\n---\n{{digest path budget=budget}}",
+};
 
 /** The patterns alone, without the final lines. */
 async function patternsOf(client, path, budget = 8192) {

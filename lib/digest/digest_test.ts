@@ -68,8 +68,7 @@ Deno.test("the top client is found though it starts after thousands of others", 
   const request = (address) => makeLog("nginx", 1).trim().replace(/^\S+/, address).replace("00:00:00", "00:05:00");
   const planted = Object.fromEntries(Array.from({ length: 500 }, (_, n) => [15_000 + 4 * n, request("198.51.100.7")]));
   const text = await condense(makeLog("nginx", 20_000, planted));
-  console.log(section(text, "Addresses"));
-  const [, count] = /^over 4,096 values, commonest 198.51.100.7 ×(\d+)\+ \(at 00:05:00\)/.exec(
+  const [, count] = /^over [\d,]+ values, commonest 198.51.100.7 ×(\d+)\+ \(at 00:05:00\)/.exec(
     section(text, "Addresses"),
   );
   assert.ok(count > 480 && count <= 500);

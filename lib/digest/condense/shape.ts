@@ -139,7 +139,8 @@ export class Shape {
         }
         if (!(kinds & DIGIT) && facts < IS_CALENDAR) token = hash | 2;
         if (facts & 3 && !matchesAt(NOTHING, text, end)) this.#anchor(hash, facts & 3);
-        const phrase = role === OPENS_PHRASE && severityOfPhrase(text.slice(previousStart, previousEnd), text.slice(start, end));
+        const phrase = role === OPENS_PHRASE &&
+          severityOfPhrase(text.slice(previousStart, previousEnd), text.slice(start, end));
         if (phrase) this.#anchor(hash, phrase);
       } else if (
         (kinds === (DIGIT | DOT)

@@ -44,9 +44,16 @@ export async function seekWindow(
   let offsets = [0, ...between(0, size), size - SAMPLE_BYTES];
   let range: ByteRange | undefined;
   for (let round = 0; round < MOST_ROUNDS && offsets.length; round++) {
-    const call = invoke("_ps_sample_log", shellPath(path), SAMPLE_BYTES, ...offsets.map((offset) => offset + 1));
+    const call = invoke(
+      "_ps_sample_log",
+      shellPath(path),
+      SAMPLE_BYTES,
+      ...offsets.flatMap((offset) => [offset, offset + 1]),
+    );
     const { parts } = await captureParts(host, {}, call, { limit: offsets.length * (SAMPLE_BYTES + 100), signal });
-    const found = offsets.flatMap((offset, index) => landmarkIn(parts[index + 1]?.toString("latin1") ?? "", offset, stamps));
+    const found = offsets.flatMap((offset, index) =>
+      landmarkIn(parts[index + 1]?.toString("latin1") ?? "", offset, stamps)
+    );
     landmarks = [...landmarks, ...found].sort((a, b) => a.offset - b.offset);
     const firstDated = landmarks.find(({ time }) => time !== HOLE);
     if (!firstDated) return undefined;

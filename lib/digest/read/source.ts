@@ -64,7 +64,8 @@ function flowOf({ onData }: SendOptions): ReadOptions {
 
 function sendScript(sender: string, pack: boolean, { tail, grep }: SendOptions, unpacker = "", range?: ByteRange) {
   return digestCall({
-    _ps_range_start: range?.start ? range.start + 1 : "",
+    _ps_range_start: range?.start || "",
+    _ps_range_first_byte: (range?.start ?? 0) + 1,
     _ps_range_size: range?.end === undefined ? "" : range.end - range.start,
     _ps_unpacker: unpacker,
     _ps_tail: tail ?? "",
