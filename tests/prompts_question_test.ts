@@ -24,7 +24,8 @@ for (const place of ["locally", "on a server"]) {
           ["a.log* why the 502s", '["a.log","a.log.1"] why the 502s'],
           ["--path a.log*", '["a.log","a.log.1"]'],
           ["why --path a.log* --path syslog", '["a.log","a.log.1","syslog"] why'],
-          ["'a.log*' 'my file' logs why?", '["a.log","a.log.1","my file","logs"] why?'],
+          ["'a.log*' 'my file' logs/ why?", '["a.log","a.log.1","my file","logs/"] why?'],
+          ["a.log logs are missing", '["a.log"] logs are missing'],
           ["syslog -r is a.log fine", '["syslog"] is a.log fine'],
           ["a.log logs/typo.txt /var/log/typo why", '["a.log"] logs/typo.txt /var/log/typo why'],
           ["logs/x.log logs/typo.txt /var/log/typo why", '["logs/x.log","logs/typo.txt","/var/log/typo"] why'],
@@ -56,6 +57,7 @@ for (const place of ["locally", "on a server"]) {
         /Path: a.log\n\nA\n[^]*Path: a.log.1\n\nB\n[^]*Path: syslog\n\nS\n<\/file>\n\nwhich differs\n$/,
       );
       assert.match((await sh("@explain -f syslog")).stdout, /Path: syslog\n\nS\n<\/file>\n\nExplain this/);
+      assert.match((await sh("@analyze-logs logs why -r --render")).stdout, /x\.log[^]*\nwhy -r\n$/);
       assert.match((await sh("@explain -f nope")).stderr, /cannot read nope: no such file/);
     });
 

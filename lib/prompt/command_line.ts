@@ -7,6 +7,7 @@ import { invoke, pack } from "../base/pack.ts";
 import { capture, causeOf, type Host, takeFields } from "../host/host.ts";
 import { shellPath } from "../host/paths.ts";
 import type { PromptContext } from "./context.ts";
+import { usesOf } from "./file/inspect.ts";
 import { type FleetFlags, type Invocation, isPattern, LONGEST_PATH, parseInvocation } from "./invocation.ts";
 
 const MOST_NAME_BYTES = 1024 * 1024;
@@ -20,8 +21,9 @@ export async function settleFiles(
 ): Promise<Invocation | undefined> {
   if (!invocation.pending) return invocation;
   const { args, local } = invocation.pending;
-  const found = await findFiles(host, args, caller.signal);
+  const { found, directories } = await findFiles(host, args, caller.signal);
   const { stdin: typed, piped } = caller.terminal;
+  const takesDirectories = usesOf(invocation.prompt.template).some(({ helper }) => helper === "digest");
   let doubtful: string | undefined;
 
   function filesOf(word: string, { isValue, earlier, next }: WordPlace): readonly string[] | undefined {
@@ -30,7 +32,8 @@ export async function settleFiles(
     const looksLikePath = word.length < LONGEST_PATH && /^[^\s:]*(\/|\w\.\w)[^\s:]*$/.test(word);
     // In /etc, `fix-config hosts should be sorted <file` is not about /etc/hosts.
     const startsSentence = !looksLikePath && next !== undefined && !isFlag(next) && !found.has(next);
-    if (files) return piped && !earlier.length && startsSentence ? undefined : files;
+    if (startsSentence && (piped && !earlier.length || directories.has(word) && !takesDirectories)) return undefined;
+    if (files) return files;
     if (!looksLikePath) return undefined;
     // A mistyped name must fail, and not become the question. Reading it will say why.
     const isOnlyInput = typed && !earlier.length && !invocation.continues;
@@ -52,7 +55,11 @@ function isUsualPath(word: string, earlier: readonly string[]): boolean {
 }
 
 /** The files that each word stands for. Patterns arrive unexpanded from zsh, with --ssh-dest, and where only root may look. */
-async function findFiles(host: Host, args: readonly string[], signal: AbortSignal): Promise<Map<string, string[]>> {
+async function findFiles(
+  host: Host,
+  args: readonly string[],
+  signal: AbortSignal,
+): Promise<{ found: Map<string, string[]>; directories: Set<string> }> {
   const values = args.map((word) => isFlag(word) ? word.replace(/^[^=]*=?/, "") : word);
   // `/ is full` is a question.
   const words = [...new Set(values)].filter((word) =>
@@ -67,13 +74,15 @@ async function findFiles(host: Host, args: readonly string[], signal: AbortSigna
     throw new Failure(`cannot look for the files on ${host.name}: ${causeOf(result)}`);
   }
   const found = new Map<string, string[]>([["-", ["-"]]]);
+  const directories = new Set<string>();
   let start = 0;
   for (const word of words) {
     const matches = names.slice(start, start = names.indexOf("", start) + 1).slice(0, -1);
     const asTyped = (name: string) => word.startsWith("./") ? name : name.replace(/^\.\/(?![-~])/, "");
-    if (matches.length) found.set(word, isPattern(word) ? matches.map(asTyped) : [word]);
+    if (matches[0] === "/") directories.add(word);
+    if (matches.length) found.set(word, isPattern(word) && !directories.has(word) ? matches.map(asTyped) : [word]);
   }
-  return found;
+  return { found, directories };
 }
 
 /** The hosts of one command share one question. */

@@ -25,7 +25,12 @@ export function fieldsOf(written: unknown, defaults: Record<string, unknown>, na
       throw new Mistake(path, `an input cannot be named "${name}"`, "use letters, digits, - and _, and not help");
     }
     if (!isTable(property)) throw new Mistake(path, `${name} must be a JSON Schema, such as { type: string }`);
-    const field = { name, positional, description: String(property.description ?? ""), ...kindOf(property) };
+    const field = {
+      name,
+      positional,
+      description: String(property.description ?? property.items?.description ?? ""),
+      ...kindOf(property),
+    };
     const fallback = (Object.hasOwn(defaults, name) ? defaults[name] : property.default) ?? undefined;
     const listed = Array.isArray(schema.required) && schema.required.includes(name);
     try {
