@@ -57,7 +57,7 @@ for (const place of ["locally", "on a server"]) {
         /Path: a.log\n\nA\n[^]*Path: a.log.1\n\nB\n[^]*Path: syslog\n\nS\n<\/file>\n\nwhich differs\n$/,
       );
       assert.match((await sh("@explain -f syslog")).stdout, /Path: syslog\n\nS\n<\/file>\n\nExplain this/);
-      assert.match((await sh("@analyze-logs logs why -r --render")).stdout, /x\.log[^]*\nwhy -r\n$/);
+      assert.match((await sh("@analyze-logs logs why -r --render")).stdout, /<log>\nX\n[^]*\nwhy -r\n$/);
       assert.match((await sh("@explain -f nope")).stderr, /cannot read nope: no such file/);
     });
 
