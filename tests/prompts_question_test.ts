@@ -30,6 +30,7 @@ for (const place of ["locally", "on a server"]) {
           ["a.log logs/typo.txt /var/log/typo why", '["a.log"] logs/typo.txt /var/log/typo why'],
           ["logs/x.log logs/typo.txt /var/log/typo why", '["logs/x.log","logs/typo.txt","/var/log/typo"] why'],
           ["--no-dry a.log --continue=no syslog why", '["a.log","syslog"] why'],
+          ["a.log /dev/stdin why", '["a.log","-"] why'],
           ["-- a.log why", "[] a.log why"],
         ]
       ) assert.equal((await sh(`@list ${words}`)).stdout.trim(), expected, words);

@@ -50,8 +50,12 @@ export function parseInvocation(
     // Without hosts they mean nothing to us, and in `explain curl --json` they mean something to curl.
     notInText: local && args.some((word) => /^--ssh[-_]dest(=|$)/.test(word)) ? [] : FLEET_FLAGS,
     leading: prompt.fields.find(({ name }) => name === prompt.files),
-    filesOf: filesOf ??
-      ((word, { isValue }) => void (pending ??= isValue && !isPattern(word) ? undefined : { args, local })),
+    filesOf(word, place) {
+      // A helper's own stdin is empty.
+      if (word === "/dev/stdin" || word === "/dev/fd/0") return ["-"];
+      if (filesOf) return filesOf(word, place);
+      if (!place.isValue || isPattern(word)) pending = { args, local };
+    },
   });
   const forbidden = local ? undefined : LOCAL_FLAGS.find((each) => flags.has(each));
   if (forbidden) throw new Refusal(`--${forbidden.name} works only on your own machine`, { status: 2 });

@@ -164,6 +164,11 @@ function labelled(label: string, files: readonly ShownFile[]): ShownFile | undef
     const found = files.filter(({ name, path }) => fits(name) || fits(path ?? ""));
     if (bare && found.length === 1) return found[0];
   }
+  const words = label.split(/[\s*`"']+/).map((word) => word.replace(/[:.,]$/, ""));
+  const mentioned = files.filter(({ name, path }) =>
+    words.includes(name) && name !== "-" || words.includes(path ?? "\0")
+  );
+  if (mentioned.length === 1 && label.endsWith(":")) return mentioned[0];
   // A piped file has no name, so the model may give it any.
   if (/^\/\S+$/.test(bare) && files.every(({ path }) => path)) {
     throw new BadEdit(`an edit is for ${bare.slice(0, 200)}, which is not among the files that were read`);

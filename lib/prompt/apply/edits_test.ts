@@ -38,6 +38,7 @@ Deno.test("an edit changes its lines and no other byte", () => {
 
 Deno.test("among several files, the label or else the content says which", () => {
   assert.deepEqual(revised(edit("x\n", "y\n", "**b.conf**:"), "x\n", "x\n"), ["x\n", "y\n"]);
+  assert.deepEqual(revised(edit("x\n", "y\n", "Change `/etc/a.conf` like this:"), "x\n", "x\n"), ["y\n", "x\n"]);
   assert.deepEqual(revised(edit("z\n", "y\n", "Like this:"), "x\n", "z\n"), ["x\n", "y\n"]);
   assert.deepEqual(revised(fenced("k\nl\nM\n"), "a\nb\nc\n", "k\nl\nm\n"), ["a\nb\nc\n", "k\nl\nM\n"]);
 });
