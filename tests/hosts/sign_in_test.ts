@@ -71,6 +71,57 @@ Deno.test(
   },
 );
 
+Deno.test("an ssh that asks only at its terminal, as before 8.4, is answered there", asRoot, async () => {
+  await using lab = await labWith({
+    server: { auth: "password", files: { name: "reached" } },
+    files: { ".ssh/known_hosts": "" },
+  });
+  const wrapper = Deno.readTextFileSync(`${lab.client.home}/bin/ssh`);
+  writeFiles(lab.client.home, { "bin/ssh": wrapper.replace("exec ", "unset SSH_ASKPASS_REQUIRE; exec ") });
+  const terminal = await lab.client.terminal(RUN);
+  await terminal.waitFor(/SHA256:[^]*\)\?$/);
+  await terminal.type("yes");
+  await terminal.waitFor(/password:$/);
+  await terminal.type(PASSWORD);
+  assert.ok(!(await terminal.waitFor("reached\n[exit 0]")).includes(PASSWORD));
+});
+
+Deno.test("a master that persists keeps its jump host after the tools have ended", async () => {
+  await using server = await startServer({ files: { name: "reached" } });
+  const sshConfig =
+    `Host web1\n ProxyJump bastion\n ControlMaster auto\n ControlPath ${server.root}/m\n ControlPersist 60`;
+  await using client = makeClient({ server, servers: { bastion: server }, sshConfig });
+  await (await connectTo(client)).close();
+  assert.equal((await client.ssh(["web1", "cat name"])).stdout, "reached");
+  assert.equal(server.logins(), 2);
+  assert.equal((await client.ssh(["-O", "exit", "web1"])).status, 0);
+});
+
+Deno.test(
+  "in a fleet, each helper's question has its host's name, and a shared banner is shown once",
+  asRoot,
+  async () => {
+    const helper =
+      '#!/bin/sh\n[ -e "$HOME/$1" ] || { printf "Token: " >/dev/tty; read -r token </dev/tty; : >"$HOME/$1"; }';
+    const setup = "printf 'Authorised use only.\\nAll is logged.\\nLeave if you disagree.\\n' >/run/banner";
+    await using lab = await labWith({ server: { files: { name: "reached" }, setup, sshd: ["Banner /run/banner"] } });
+    await using client = makeClient({
+      servers: { a: lab.server, b: lab.server },
+      sshConfig: 'Match exec "sign-in %n"\n',
+      files: { "bin/sign-in": helper },
+      config: lab.provider.config,
+      prompts: WHO,
+    });
+    const terminal = await client.terminal(["run", "who", "--ssh-dest", "a", "--ssh-dest", "b"]);
+    for (const asked of [/"\n\[[ab]\] Token:$/, /Token: 1\n[^]*\[[ab]\] Token:$/]) {
+      await terminal.waitFor(asked);
+      await terminal.type("1");
+    }
+    const screen = await terminal.waitFor("[exit 0]");
+    assert.deepEqual([screen.match(/All is logged/g).length, screen.match(/reached/g).length], [1, 2]);
+  },
+);
+
 Deno.test("a changed host key shows ssh's whole warning, and its cause once", async () => {
   await using lab = await labWith({});
   const other = Deno.readTextFileSync(`${lab.server.key}.pub`);
