@@ -150,7 +150,7 @@ function refusal(host: Host, { status, errors }: Exit): Failure {
   const lines = errors.trim().split("\n");
   // After an unknown user, sudo goes on to say that a plug-in did not start.
   const said = lines.find((line) => /unknown user/.test(line)) ?? lines.at(-1)!;
-  const cause = said.replace(/^(sudo|sudo-rs|doas): /, "") || `exit status ${status}`;
+  const cause = said.replace(/^(sudo|sudo-rs|doas|su): /, "") || `exit status ${status}`;
   const hint = /must have a tty/.test(cause)
     ? `sudoers sets requiretty: log in with promptssh ${host.name}, and run this there`
     : undefined;

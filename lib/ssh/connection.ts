@@ -3,7 +3,7 @@ import { swallow } from "../base/debug.ts";
 import { Failure } from "../base/failure.ts";
 import type { Exit, Host, RunOptions } from "../host/host.ts";
 import { WorkerGone } from "../host/worker.ts";
-import { type LinkOptions, openLink, type WorkerProcess } from "./link.ts";
+import { type LinkOptions, openLink, type WorkerProcess } from "./link/link.ts";
 import type { Target } from "./target.ts";
 
 /** A host behind ssh. After a lost link the next script reconnects; the one that was cut off is never run again. */

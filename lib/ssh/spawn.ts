@@ -1,8 +1,8 @@
 // Every ssh that promptssh runs is started here.
 import { debug } from "../base/debug.ts";
 import { Failure } from "../base/failure.ts";
+import { escape, quote } from "../base/sh.ts";
 import { isLossy, parseCommandLine } from "./grammar.ts";
-import { restoreRawArguments } from "./raw_arguments.ts";
 
 export interface SpawnOptions extends Omit<Deno.CommandOptions, "args"> {
   /** sh that runs first, in the process that then becomes ssh: to redirect, or to ignore a signal. It must leave "$@" alone. */
@@ -54,4 +54,28 @@ export function describeArguments(args: readonly string[]): string {
   const destination = line.destination.replace(/^(ssh:\/\/[^:@]*):.*@/s, "$1:[hidden]@");
   const command = line.command.length ? [`[a command of ${line.command.join(" ").length} characters]`] : [];
   return [...options(line.before), destination, ...options(line.after), ...command].join(" ");
+}
+
+/**
+ * sh that sets "$@" to `args` with their bytes back. Deno turns each byte of this process's arguments that is not UTF-8
+ * into U+FFFD, and `rm` would then be given another name.
+ */
+function restoreRawArguments(args: readonly string[]): string {
+  if (Deno.build.os !== "linux") {
+    throw new Failure("an argument is not UTF-8", { hint: "use ssh itself for this command" });
+  }
+  const own = ownArguments().filter((_, index) => isLossy(Deno.args[index]!));
+  const steps = args.map((arg) => {
+    const bytes = isLossy(arg) && Deno.args.includes(arg) ? own.shift() : undefined;
+    // The dot keeps final newlines.
+    return bytes ? `word=$(printf %b. '${escape(bytes)}'); set -- "$@" "\${word%.}"` : `set -- "$@" ${quote(arg)}`;
+  });
+  return ["set --", ...steps].join("\n");
+}
+
+function ownArguments(): Uint8Array[] {
+  const line = Deno.readFileSync("/proc/self/cmdline");
+  const words: Uint8Array[] = [];
+  for (let start = 0, end; (end = line.indexOf(0, start)) >= 0; start = end + 1) words.push(line.subarray(start, end));
+  return words.slice(-Deno.args.length);
 }

@@ -5,9 +5,9 @@ import type { HostSettings } from "../config/hosts.ts";
 import { stopTree } from "../host/local.ts";
 import { createScope, type Scope } from "../policy/scope.ts";
 import type { Prompter } from "./askpass.ts";
-import { spawnOnTerminal } from "./helper_terminal.ts";
+import { spawnOnTerminal } from "./link/helper_terminal.ts";
 import { listingArguments, parseListing, resolveHost, resolveSsh } from "./resolve.ts";
-import { SignIn, UNSEEN_SECONDS } from "./sign_in.ts";
+import { SignIn, UNSEEN_SECONDS } from "./link/sign_in.ts";
 
 /** A host as the user's two configs describe it. Nothing has been connected to yet. */
 export interface Target {

@@ -13,6 +13,10 @@ _ps_elevate() {
     [ "$_ps_source" != stdin ] || set -- sudo -k -S -p ''
   elif command -v doas >/dev/null; then
     set -- doas
+  elif [ "$(id -u)" = 0 ]; then
+    # A container, or Debian with a root password, has no sudo.
+    sh -c '"$@" $$; exit $?' sh su -s /bin/sh -c "$_ps_program" -- "$_ps_user" sh "$HOME"
+    exit
   else
     echo 'neither sudo nor doas is installed' >&2
     exit 1

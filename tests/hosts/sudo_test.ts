@@ -5,7 +5,8 @@ import { withSudo } from "../../lib/host/sudo.ts";
 import { makeClient } from "../lab/client.ts";
 import { must, until } from "../lab/process.ts";
 import { ISOLATED, PASSWORD, startServer } from "../lab/server.ts";
-import { running, sh, typist } from "./fixture.ts";
+import { replacePrograms } from "../lab/systems.ts";
+import { connectTo, running, sh, typist } from "./fixture.ts";
 import { startTools } from "./toolboxes.ts";
 
 const asRoot = { ignore: !ISOLATED };
@@ -104,6 +105,17 @@ Deno.test("where sudoers requires a terminal, the error says where there is one"
 
 Deno.test("root needs no sudo", asRoot, async () => {
   assert.equal((await sh(withSudo(localHost(), typist()), 'sleep 0.3; echo "[$SUDO_USER]"')).text, "[]\n");
+});
+
+Deno.test("root becomes another user where there is no sudo", asRoot, async () => {
+  const setup = replacePrograms("keep sh su id cat sleep head sed grep wc dd mkfifo rm mkdir");
+  await using server = await startServer({ setup });
+  await using client = makeClient({ server: { ...server, user: "root" } });
+  await using host = await connectTo(client);
+  const { text, status } = await sh(withSudo(host, typist(), { user: "other" }), "sleep 0.5; id -un; cat; exit 4", {
+    stdin: Buffer.from("in"),
+  });
+  assert.deepEqual([text, status], ["other\nin", 4]);
 });
 
 // The server is only the place where there is an ordinary account with a sudo password.

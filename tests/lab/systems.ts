@@ -26,7 +26,7 @@ export function condaServer(age, shell = "bash") {
  * Puts what `fill` leaves in the current directory in the place of /usr/bin, for every PATH and for sudo too. This
  * machine's own programs stay in /run/host, where `keep NAME…` links them from, and /etc becomes a copy.
  */
-function replacePrograms(fill) {
+export function replacePrograms(fill) {
   return `mkdir /run/host /run/bin; mount --bind /usr/bin /run/host; cp -a /etc /run/etc; mount --bind /run/etc /etc
     keep() { for name; do ln -sf "/run/host/$(basename "$(readlink -f "/usr/bin/$name")")" "$name"; done; }
     keep_sudo() { rm -f sudo; cp -p /usr/bin/sudo .; }

@@ -1,7 +1,7 @@
 // A model that retries a tool would fail to log in several times a second, and fail2ban bans after five in ten minutes.
-import { swallow } from "../base/debug.ts";
-import { Failure } from "../base/failure.ts";
-import type { Target } from "./target.ts";
+import { swallow } from "../../base/debug.ts";
+import { Failure } from "../../base/failure.ts";
+import type { Target } from "../target.ts";
 
 const WAIT_SECONDS: readonly number[] = [15, 60, 240, 600];
 

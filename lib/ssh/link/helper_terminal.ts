@@ -1,11 +1,11 @@
 // The tools' ssh runs on a terminal of ours, so that we see what it or a helper shows and asks there: a ProxyCommand, a
 // `Match exec`, a security key. On the user's own, a fleet's questions would mix and a deadline could not wait for them.
-import { within } from "../base/async.ts";
-import { swallow } from "../base/debug.ts";
-import { quote } from "../base/sh.ts";
-import { readNow } from "../terminal/libc.ts";
-import { Pty } from "../terminal/pty.ts";
-import { type SpawnOptions, spawnSsh } from "./spawn.ts";
+import { within } from "../../base/async.ts";
+import { swallow } from "../../base/debug.ts";
+import { quote } from "../../base/sh.ts";
+import { readNow } from "../../terminal/libc.ts";
+import { Pty } from "../../terminal/pty.ts";
+import { type SpawnOptions, spawnSsh } from "../spawn.ts";
 
 /** ssh's stderr and /dev/tty. */
 export interface HelperTerminal {

@@ -1,20 +1,20 @@
 // One ssh process of the tools' connection, from its command line to a worker that answers.
-import { unlessAborted, within } from "../base/async.ts";
-import { debug, swallow } from "../base/debug.ts";
-import { Failure } from "../base/failure.ts";
-import { readStateTable, writeStateEntry } from "../config/state_table.ts";
-import { stopTree } from "../host/local.ts";
-import { Worker } from "../host/worker.ts";
-import { stripControls } from "../terminal/controls.ts";
-import { notice } from "../terminal/report.ts";
-import { openAskpass, type Prompter } from "./askpass.ts";
+import { unlessAborted, within } from "../../base/async.ts";
+import { debug, swallow } from "../../base/debug.ts";
+import { Failure } from "../../base/failure.ts";
+import { readStateTable, writeStateEntry } from "../../config/state_table.ts";
+import { stopTree } from "../../host/local.ts";
+import { Worker } from "../../host/worker.ts";
+import { stripControls } from "../../terminal/controls.ts";
+import { notice } from "../../terminal/report.ts";
+import { openAskpass, type Prompter } from "../askpass.ts";
 import { type Arrival, throughTerminal, WorkerGreeting } from "./greeting.ts";
 import { type HelperTerminal, spawnOnTerminal } from "./helper_terminal.ts";
-import { findLogin, type OpenLogin } from "./open_logins.ts";
+import { findLogin, type OpenLogin } from "../open_logins.ts";
 import { checkBackOff, noteLogin, noteRefusal } from "./refusals.ts";
 import { CONNECT_SECONDS, PERSON_SECONDS, sharingHint, SignIn, UNSEEN_SECONDS } from "./sign_in.ts";
-import { captureSsh } from "./spawn.ts";
-import type { Target } from "./target.ts";
+import { captureSsh } from "../spawn.ts";
+import type { Target } from "../target.ts";
 
 /** One ssh process with a worker at its far end. */
 export interface WorkerProcess {

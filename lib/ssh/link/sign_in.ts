@@ -1,8 +1,8 @@
 // The person's part in the tools' connection: what is shown and asked until sh runs, and a deadline that waits for them.
-import { swallow } from "../base/debug.ts";
-import { Failure } from "../base/failure.ts";
-import { stripControls } from "../terminal/controls.ts";
-import { answerQuestion, type Prompter, type SshQuestion } from "./askpass.ts";
+import { swallow } from "../../base/debug.ts";
+import { Failure } from "../../base/failure.ts";
+import { stripControls } from "../../terminal/controls.ts";
+import { answerQuestion, type Prompter, type SshQuestion } from "../askpass.ts";
 
 export const CONNECT_SECONDS = 15;
 /** For what may follow unseen: a second factor on another device, or an ssh agent that wants a fingerprint. */

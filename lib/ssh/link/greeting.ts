@@ -1,10 +1,10 @@
 // This end of shell/connect.sh: the start of the tools' session, up to the two streams that the worker gets.
 import { Buffer } from "node:buffer";
-import connectScript from "../../shell/connect.sh" with { type: "text" };
-import { swallow } from "../base/debug.ts";
-import { assign, invoke, pack } from "../base/pack.ts";
-import { escape, remoteCommand } from "../base/sh.ts";
-import { shellPath } from "../host/paths.ts";
+import connectScript from "../../../shell/connect.sh" with { type: "text" };
+import { swallow } from "../../base/debug.ts";
+import { assign, invoke, pack } from "../../base/pack.ts";
+import { escape, remoteCommand } from "../../base/sh.ts";
+import { shellPath } from "../../host/paths.ts";
 
 /** How the server found its session. With the last two it has given up. */
 export type Arrival = "pipes" | "terminal" | "no-stty" | "no-directory";
