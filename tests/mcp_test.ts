@@ -23,10 +23,10 @@ for (const era of Object.keys(ERAS)) {
     const { client, call, asked, answers } = mcp;
     const app = `${server.home}/app`;
 
-    await t.step("gets the seven tools, annotated, and no way to another host", async () => {
+    await t.step("gets the tools, annotated, and no way to another host", async () => {
       const { tools } = await client.listTools();
       const hints = tools.map(({ name, annotations }) => `${name} ${annotations.readOnlyHint}`).join(", ");
-      assert.equal(hints, "read true, write false, edit false, bash false, ls true, grep true, find true");
+      assert.equal(hints, "read true, write false, edit false, bash false, ls true, grep true, find true, jobs false");
       await assert.rejects(call("ssh_connect", { host: "web1" }), /no tool ssh_connect/);
     });
 
@@ -140,7 +140,7 @@ Deno.test("an MCP client moves only among the hosts that config.toml names", asy
   assert.equal(server.logins(), 1);
   assert.ok((await call("ssh_connect", { host: "web2", path: "/no/such" })).isError);
   assert.match((await call("ssh_status")).text, /^\[web1:/);
-  assert.match((await call("bash", { command: "true" })).text, /read-only/);
+  assert.match((await call("bash", { command: "touch x" })).text, /read-only/);
 
   const [content] = (await call("read", { path: "db.conf" })).text.match(PLACEHOLDER);
   await call("ssh_connect", { host: "web2" });

@@ -65,13 +65,6 @@ function snapshotOf(path: string, output: Buffer): Snapshot {
   return { path: resolved, content, writable: writable === "yes", stamp };
 }
 
-/** Where those of the paths that exist lead, in one round trip. */
-export async function followLinks(host: Host, paths: readonly string[], signal?: AbortSignal): Promise<string[]> {
-  const script = `${pack(locateScript)}\n${invoke("_ps_follow", ...paths.map(shellPath))}`;
-  const { output } = await capture(host, script, { limit: paths.length * HEADER_BYTES, signal });
-  return takeFields(output, Infinity).fields;
-}
-
 export function changedFailure(path: string): Failure {
   return new Failure(`${path} has changed since it was read, so nothing was written`, { hint: "read it again" });
 }
@@ -81,6 +74,10 @@ export function fileFailure(verb: string, path: string, exit: Exit): Failure {
   if (exit.status === STATUS.missing) return new Failure(`cannot ${verb} ${path}: no such file or directory`);
   if (exit.status === STATUS.denied || /permission denied/i.test(exit.errors)) {
     return new Denied(`cannot ${verb} ${path}: permission denied`);
+  }
+  if (exit.status === STATUS.running) {
+    const cause = "it is running, and no new file with its owner and links can take its place";
+    return new Failure(`cannot ${verb} ${path}: ${cause}`, { hint: "wait until it has ended" });
   }
   const cause = exit.status === STATUS.notWritten && !exit.errors ? "the disk took only part of it" : causeOf(exit);
   return new Failure(`cannot ${verb} ${path}: ${cause}`);

@@ -148,11 +148,7 @@ async function interpret(
 
 function writeFailure({ path, after }: FileChange, exit: Captured, files: readonly FileChange[]): Failure {
   if (exit.status === STATUS.changed) return changedFailure(path);
-  const failure = exit.status === STATUS.running
-    ? new Failure(`cannot write ${path}: it is running, and no new file with its owner and links can take its place`, {
-      hint: "wait until it has ended",
-    })
-    : fileFailure(after ? "write" : "remove", path, exit);
+  const failure = fileFailure(after ? "write" : "remove", path, exit);
   failure.message += `; ${asBefore(files)}`;
   return failure;
 }

@@ -29,6 +29,10 @@ const FACTORY_DEFAULT = oneOf(
   "i",
 );
 
+const PLAIN_WORDS =
+  /(?<!\S)(?:[(`"]?(?:[A-Z]?[a-z]+(?:['-][a-z]+)?|[A-Z]{1,2}|\d{1,9}(?:\.\d\d)?)[)`",.:;]*(?:\s+|$))+/g;
+/** The results of one step are masked together, and each only once. */
+const MOST_OWN_TEXTS = 200;
 const REST_OF_WORD = /[A-Za-z0-9]*/y;
 const REST_OF_LOOKALIKE = /\w{0,9}/y;
 
@@ -45,6 +49,8 @@ export class Masker {
   readonly #defaults: string[] = [];
   /** What the model wrote, by its restored form, so that an answer goes back to the model as it came. */
   readonly #answers = new Map<string, string>();
+  /** For a text that holds a message of ours, where that message's plain words are. */
+  readonly #ownWords = new Map<string, Span[]>();
   #count = 0;
 
   constructor({ enabled = true, patterns = [], seed = crypto.randomUUID() }: MaskerOptions = {}) {
@@ -61,6 +67,17 @@ export class Masker {
   /** Says that `text` was read from `path`. If that names a file of credentials, its values are masked wherever it is quoted. */
   expectFile(path: string, text: string): void {
     if (this.#enabled) this.#files.add(path, text);
+  }
+
+  /** Says that we worded `message`, a part of `text`. Its plain words are never masked; a path in it may be. */
+  expectOwn(text: string, message: string): void {
+    const at = text.lastIndexOf(message);
+    if (!this.#enabled || at < 0) return;
+    if (this.#ownWords.size >= MOST_OWN_TEXTS) this.#ownWords.delete(this.#ownWords.keys().next().value!);
+    this.#ownWords.set(
+      text,
+      [...message.matchAll(PLAIN_WORDS)].map(({ 0: run, index }) => [at + index, at + index + run.length]),
+    );
   }
 
   /** Tells the model which placeholders in a masked text stand for factory defaults, since a review must know. */
@@ -134,7 +151,8 @@ export class Masker {
   }
 
   #learn(text: string): Span[] {
-    const spans = wholeWords(text, findSecrets(text, { patterns: this.patterns, rule: this.#files.find }));
+    const found = findSecrets(text, { patterns: this.patterns, rule: this.#files.find });
+    const spans = wholeWords(text, this.#exceptOwn(text, found));
     for (const [start, end] of spans) {
       const secret = text.slice(start, end);
       if (this.#indexes.has(secret)) continue;
@@ -145,6 +163,11 @@ export class Masker {
       this.#count++;
     }
     return spans;
+  }
+
+  #exceptOwn(text: string, spans: readonly Span[]): readonly Span[] {
+    const own = this.#ownWords.get(text);
+    return own ? spans.filter(([start, end]) => !own.some(([from, to]) => from <= start && end <= to)) : spans;
   }
 
   #add(value: string): number {
@@ -167,7 +190,7 @@ export class Masker {
 
     const parts: string[] = [];
     let from = 0;
-    for (const [start, end] of wholeWords(text, spans)) {
+    for (const [start, end] of wholeWords(text, this.#exceptOwn(text, spans))) {
       const value = text.slice(start, end);
       parts.push(text.slice(from, start), this.#sequence.placeholder(this.#indexes.get(value) ?? this.#add(value)));
       from = end;

@@ -1,11 +1,17 @@
 // The one way from a model's request to a tool: the host's settings, approval, the tool, and the log.
-import { Failure, messageOf } from "../base/failure.ts";
+import { swallow } from "../base/debug.ts";
+import { Failure, isBug, messageOf } from "../base/failure.ts";
 import { withRun } from "../policy/run.ts";
 import { Refusal } from "../policy/scope.ts";
-import { showHidden } from "../terminal/controls.ts";
-import { type Approver, authorize, NotAllowed } from "./approval/approval.ts";
+import type { Masker } from "../privacy/masker.ts";
+import { showHidden, stripControls } from "../terminal/controls.ts";
+import { authorize } from "./approval/approval.ts";
+import { credentialFileShownBy, lookingCommandOf } from "./approval/commands.ts";
+import { type Approver, type Authorization, NotAllowed } from "./approval/question.ts";
+import { MayDoMore } from "./looking/arguments.ts";
 import { TOOLS } from "./definitions.ts";
 import { mapPath } from "./path_map.ts";
+import { withNewline } from "./text.ts";
 import type { Change, RunToolOptions, ToolCall, ToolResult } from "./types.ts";
 import { ruledOut, type Workspace } from "./workspace.ts";
 
@@ -25,7 +31,9 @@ export interface ActionOptions {
   /** The call is about to run. `asked` tells whether the user has seen it already. */
   onStart?(start: { call: ToolCall; change?: Change; asked: boolean }): void | Promise<void>;
   onOutput?: RunToolOptions["onOutput"];
-  /** Applied to whatever text comes back, errors too. The agent leaves this to the gateway. */
+  /** A command's output so far, just before an abort is thrown. It is masked as a result would be. */
+  onStopped?: RunToolOptions["onStopped"];
+  /** Masks whatever text comes back, errors too, and strips its terminal escapes. The agent leaves this to the gateway. */
   mask?: boolean;
 }
 
@@ -38,63 +46,137 @@ export interface ActionResult extends ToolResult {
 }
 
 /** Whatever goes wrong is a result for the model to read. Only an abort is thrown. */
-export async function perform(place: Workspace, request: ActionRequest, options: ActionOptions): Promise<ActionResult> {
-  const { scope, masker } = place;
-  const { kind, approver, signal } = options;
+export function perform(place: Workspace, request: ActionRequest, options: ActionOptions): Promise<ActionResult> {
   const { path } = request.arguments;
   const args = typeof path === "string"
     ? { ...request.arguments, path: mapPath(path, place.pathMap) }
     : request.arguments;
-  const safe = (text: string) => options.mask ? masker.mask(text) : text;
-  const detail = detailOf(args, place.toolbox.directory);
+  const { name, holdsSecret = false } = request;
+  return performAuthorized(
+    place,
+    { name, holdsSecret, detail: detailOf(args, place.toolbox.directory) },
+    options,
+    async () => {
+      const call = telling(place.masker, admit(place, { ...request, arguments: args }));
+      return { call, ...await authorize(place, call, { ...options, holdsSecret }) };
+    },
+  );
+}
+
+/** Runs the plan that `authorized` gives, on the record, and readies the result for the model. */
+export async function performAuthorized(
+  place: Workspace,
+  { name, detail, holdsSecret }: { name: string; detail: string; holdsSecret: boolean },
+  options: ActionOptions,
+  authorized: () => Promise<Authorization & { call: ToolCall }>,
+): Promise<ActionResult> {
+  const { scope, masker } = place;
+  const { kind, signal, onOutput } = options;
+  function safe(raw: string, own?: string): string {
+    // Before masking, since an escape in the middle of a secret would hide it.
+    const text = options.mask ? withoutEscapes(raw, name) : raw;
+    // A message may quote the call's arguments.
+    if (own && !holdsSecret) masker.expectOwn(text, own);
+    return options.mask ? masker.mask(text) : text;
+  }
+
   let decision: string | undefined;
   try {
-    return await withRun(scope, { kind, name: request.name, detail, masker, signal }, async (run) => {
-      try {
-        const call = admit(place, { ...request, arguments: args });
-        const cleared = await authorize(place, call, { holdsSecret: request.holdsSecret ?? false, approver, signal });
-        run.decision = decision = cleared.decision;
-        run.save();
-        await options.onStart?.({ call, change: cleared.plan.change, asked: cleared.asked });
-        const result = await cleared.plan.run({ signal, onOutput: options.onOutput, withhold: cleared.withhold });
-        if (result.failed) run.outcome = "failed";
-        if (result.status) run.error = `exit status ${result.status}`;
-        const known = masker.count;
-        const text = safe(result.text);
-        run.masked = masker.count - known;
-        return { ...result, text, decision };
-      } catch (error) {
+    return await withRun(scope, { kind, name, detail, masker, signal }, async (run) => {
+      const { call, plan, asked, withhold, ...outcome } = await authorized().catch((error) => {
         if (error instanceof NotAllowed) run.decision = decision = error.decision;
         throw error;
-      }
+      });
+      run.decision = decision = outcome.decision;
+      run.save();
+      await options.onStart?.({ call, change: plan.change, asked });
+      const result = await plan.run({
+        signal,
+        onOutput,
+        withhold,
+        onStopped: (text) => options.onStopped?.(safe(text)),
+      });
+      if (result.failed) run.outcome = "failed";
+      if (result.status) run.error = `exit status ${result.status}`;
+      const shown = call.command === undefined ? undefined : credentialFileShownBy(place, call.command);
+      if (shown) masker.expectFile(shown, result.text.slice(0, result.text.lastIndexOf(`[${result.own}]`)));
+      const known = masker.count;
+      const text = safe(result.text, result.own);
+      run.masked = masker.count - known;
+      return { ...result, text, decision };
     });
   } catch (error) {
     signal.throwIfAborted();
-    return { text: safe(explain(error)), failed: true, thrown: true, decision, refused: error instanceof Refusal };
+    const text = explain(error);
+    // The reason for a denial is in the user's words.
+    const own = decision === "denied" ? undefined : text;
+    return { text: safe(text, own), failed: true, thrown: true, decision, refused: error instanceof Refusal };
   }
 }
 
-function admit(place: Workspace, request: ActionRequest): ToolCall {
-  const tool = TOOLS.find(({ name }) => name === request.name);
+/** A model that wrote such a file back would otherwise drop them unawares. */
+function withoutEscapes(text: string, tool: string): string {
+  const plain = text.split("\r\n").map(stripControls).join("\r\n");
+  return plain === text || tool !== "read"
+    ? plain
+    : `${withNewline(plain)}[control characters in the file are left out here]`;
+}
+
+/** Whether the call, if it runs, changes nothing: neither the host nor the working directory. Touches nothing. */
+export function onlyReads(place: Workspace, { name, arguments: args }: ActionRequest): boolean {
+  if (name === "jobs") return args.action !== "stop";
+  if (name !== "bash") return TOOLS.some((tool) => tool.name === name && tool.access === "read");
+  if (typeof args.command !== "string") return false;
+  const looking = lookingCommandOf(place, { command: args.command, background: args.background === true });
+  return !(looking instanceof MayDoMore) && looking.reads.directory === undefined;
+}
+
+/** The same call, whose masker learns of each text that is read before a question or a result can show it. */
+function telling(masker: Masker, call: ToolCall): ToolCall {
+  return {
+    ...call,
+    async plan(...args) {
+      const plan = await call.plan(...args);
+      for (const { path, text } of plan.texts ?? []) masker.expectFile(path, text);
+      return plan;
+    },
+    async preview(...args) {
+      const change = await call.preview(...args);
+      if (change?.before) masker.expectFile(change.path, change.before);
+      return change;
+    },
+  };
+}
+
+/** Throws `NotAllowed` if the host's settings rule the tool out. */
+export function requireTool(place: Workspace, name: string): void {
+  const tool = TOOLS.find((each) => each.name === name);
   const reason = tool && ruledOut(place, tool);
-  if (reason) {
-    const why = reason === "read-only" ? "which is read-only" : "by the user's `tools` setting";
-    throw new NotAllowed(reason, `refused: ${request.name} cannot be used on ${place.scope.hostName}, ${why}`);
-  }
+  if (!reason) return;
+  const why = reason === "read-only" ? "which is read-only" : "by the user's `tools` setting";
+  throw new NotAllowed(reason, `refused: ${name} cannot be used on ${place.scope.hostName}, ${why}`);
+}
+
+function admit(place: Workspace, request: ActionRequest): ToolCall {
+  requireTool(place, request.name);
   if (request.problem) throw new Failure(`not run: ${request.problem}`);
   return place.toolbox.parse(request.name, request.arguments);
 }
 
 /** An error and its hint, for a model. */
 export function explain(error: unknown): string {
+  if (isBug(error)) {
+    swallow(error);
+    return `this is a bug in promptssh: ${messageOf(error)}\nhint: the user can record it with PROMPTSSH_DEBUG=FILE`;
+  }
   return messageOf(error) + (error instanceof Failure && error.hint ? `\nhint: ${error.hint}` : "");
 }
 
 /** What a call was about, from arguments that have not been checked. Never the content of a file. */
 export function detailOf(args: Record<string, unknown>, directory: string): string {
-  const { command, pattern, path = typeof command === "string" ? undefined : ".", sudo } = args;
+  const { command, pattern, action, id, path = (command ?? action ?? id) ? undefined : ".", sudo } = args;
   const relative = typeof path === "string" && !/^[/~]/.test(path);
   const place = relative ? `${directory.replace(/\/$/, "")}/${path}`.replace(/\/\.$/, "") : path;
-  const words = [sudo ? "[sudo]" : undefined, command, pattern, place];
+  const words = [sudo ? "[sudo]" : undefined, command, action, id, pattern, place];
   return showHidden(words.filter((word) => typeof word === "string").join(" "));
 }

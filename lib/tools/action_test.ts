@@ -1,16 +1,12 @@
 // Approval, with the real tools on this machine, in a temporary directory.
 import assert from "node:assert/strict";
+import { answering, request, workspaceOf } from "../../tests/hosts/policy.ts";
 import { exists, writeFiles } from "../../tests/lab/process.ts";
-import { parseConfig } from "../config/config.ts";
-import { DEFAULT_HOST_SETTINGS } from "../config/hosts.ts";
 import { localHost } from "../host/local.ts";
-import { createScope } from "../policy/scope.ts";
 import { readRuns } from "../store/runs.ts";
 import { flush } from "../store/writer.ts";
-import { perform } from "./action.ts";
-import { describeQuestion } from "./approval/wording.ts";
+import { onlyReads, perform } from "./action.ts";
 import { openToolbox } from "./toolbox.ts";
-import { toolPolicy } from "./workspace.ts";
 
 const ROOT = Deno.realPathSync(Deno.makeTempDirSync());
 Deno.env.set("XDG_STATE_HOME", `${ROOT}/state`);
@@ -22,24 +18,14 @@ async function open(mode, settings = {}) {
   writeFiles(directory, { "app.conf": "port = 80\nname = shop\n", ".env": "name = hidden-value\n" });
   const toolbox = await openToolbox(localHost());
   await toolbox.changeDirectory(directory);
-  const all = { ...DEFAULT_HOST_SETTINGS, ...settings };
-  const scope = createScope({ config: parseConfig(""), hostName: directory.slice(-8), settings: all, trusted: true });
-  const place = { ...toolPolicy(scope, mode), toolbox };
-  async function call(name, { holdsSecret, ...args }, ...answers) {
-    const questions = [];
-    function ask(question) {
-      questions.push(describeQuestion("here", question, false));
-      const answer = answers.shift();
-      return Promise.resolve(answer && { answer, reason: "not now" });
-    }
-    const options = { kind: "tool", approver: { ask, unattended: "ADVICE" }, signal: new AbortController().signal };
-    return { ...await perform(place, { name, arguments: args, holdsSecret }, options), questions };
-  }
+  const place = workspaceOf(toolbox, mode, { allow_looking: false, ...settings }, directory.slice(-8));
+  const { scope } = place;
+  const call = (...args) => request(place, ...args);
   const log = async () => {
     await flush();
     return [...readRuns({ hosts: [scope.hostName] })].map((run) => `${run.name}: ${run.decision}, ${run.outcome}`);
   };
-  return { directory, call, log, read: (name) => Deno.readTextFileSync(`${directory}/${name}`) };
+  return { place, directory, call, log, read: (name) => Deno.readTextFileSync(`${directory}/${name}`) };
 }
 
 const PORT = { path: "app.conf", edits: [{ oldText: "= 80", newText: "= 8080" }] };
@@ -70,6 +56,7 @@ Deno.test("reading runs unasked, a change shows its diff, and each decision is l
 Deno.test("a credential file asks, through a link and in a search too", async () => {
   const { call, directory } = await open(undefined, { allow: ["cat *", "grep *"] });
   Deno.symlinkSync(".env", `${directory}/notes.txt`);
+  writeFiles(directory, { ".ssh/deploy": "BEGIN hidden-value" });
   for (
     const [name, args] of [
       ["read", { path: ".env" }],
@@ -79,6 +66,12 @@ Deno.test("a credential file asks, through a link and in a search too", async ()
       ["grep", { pattern: "name" }],
       ["grep", { pattern: "= a guess", path: ".env" }],
       ["edit", { path: ".env", edits: [{ oldText: "= a guess", newText: "" }] }],
+      ["edit", { path: "notes.txt", edits: [{ oldText: "= a guess", newText: "" }] }],
+      ["edit", { path: "notes.txt", edits: [{ oldText: "= a guess", newText: "" }], sudo: true }],
+      ["bash", { command: "grep -r name" }],
+      ["bash", { command: "grep --recur name" }],
+      ["bash", { command: "grep -d recurse app.conf" }],
+      ["bash", { command: "grep -fnotes.txt app.conf" }],
       ["bash", { command: "cat ./.env" }],
       ["bash", { command: "cat app.conf notes.txt" }],
       ["bash", { command: "grep -r BEGIN .ssh/" }],
@@ -92,6 +85,94 @@ Deno.test("a credential file asks, through a link and in a search too", async ()
   assert.match((await call("read", { path: ".env" }, "yes")).text, /hidden-value/);
   const edit = await call("edit", { path: ".env", edits: [{ oldText: "hidden", newText: "other" }] }, "yes");
   assert.deepEqual([edit.decision, edit.questions.length], ["approved", 1]);
+});
+
+Deno.test("a search says the same whether or not it matched in a credential file", async () => {
+  const { call, directory } = await open(undefined, { allow: ["grep *"] });
+  writeFiles(directory, { "d/a": "x\n" });
+  Deno.symlinkSync("../.env", `${directory}/d/link`);
+  for (const path of [".", "d"]) {
+    const [right, wrong] = [
+      await call("grep", { pattern: "hidden", path }),
+      await call("grep", { pattern: "other", path }),
+    ];
+    assert.equal(right.text, wrong.text);
+    assert.match(right.text, /Left out, since they hold credentials: .*link/);
+  }
+  assert.equal((await call("bash", { command: "grep -c name app.conf" })).decision, "allow rule");
+});
+
+Deno.test("a credential file's values are masked whichever tool shows them, and our own words never are", async () => {
+  for (
+    const [name, args] of [["read", { path: "notes" }], ["grep", { pattern: "=" }], ["bash", { command: "cat .env" }]]
+  ) {
+    const { place, directory } = await open("auto");
+    Deno.symlinkSync(".env", `${directory}/notes`);
+    writeFiles(directory, { ".env": "PAYMENTS=tulips\n" });
+    const { text } = await perform(place, { name, arguments: args }, { ...answering(), mask: true });
+    assert.match(text, /PAYMENTS=PSSH_/, name);
+  }
+  const { place } = await open("auto");
+  const masked = async (name, args) =>
+    (await perform(place, { name, arguments: args }, { ...answering(), mask: true })).text;
+  assert.match(await masked("read", { path: "db_password" }), /db_password: no such file or directory$/);
+  assert.match(await masked("bash", { command: "printf 'password:'" }), /^password:\n\[exit status 0, [\d.]+ s\]$/);
+  assert.match(await masked("bash", { command: "printf 'password=hun\\033[0mter2x9\\n'" }), /^password=PSSH_\w+\n/);
+});
+
+Deno.test("sudo that is typed into a command asks in every mode, whatever the rules", async () => {
+  for (const mode of ["ask", "auto"]) {
+    const { call } = await open(mode, { allow: ["*"] });
+    assert.match((await call("bash", { command: "sudo id" })).text, /through sudo.*every mode/);
+    await call("bash", { command: "export AS=doas" }, "always");
+    assert.match((await call("bash", { command: "$AS id" })).text, /through doas.*every mode/);
+  }
+});
+
+Deno.test("always does not follow a cd or an export", async () => {
+  const { call, directory } = await open();
+  writeFiles(directory, { "other/build/keep": "" });
+  const command = 'rm -rf "${WHAT:-build}"';
+  await call("bash", { command }, "always");
+  await call("bash", { command: "cd other" }, "yes");
+  assert.ok((await call("bash", { command })).refused);
+  await call("bash", { command: "cd .." }, "yes");
+  assert.equal((await call("bash", { command })).decision, "approved earlier");
+  await call("bash", { command: "export WHAT=other" }, "yes");
+  assert.ok((await call("bash", { command })).refused);
+  assert.ok(exists(`${directory}/other/build/keep`));
+});
+
+Deno.test("a stopped command gives its output so far", async () => {
+  const { place } = await open("auto");
+  const stop = new AbortController();
+  let soFar;
+  const options = {
+    ...answering(),
+    signal: stop.signal,
+    onOutput: () => stop.abort("enough"),
+    onStopped: (text) => soFar = text,
+  };
+  await assert.rejects(
+    perform(place, { name: "bash", arguments: { command: "echo half; sleep 99" } }, options),
+    /enough/,
+  );
+  assert.equal(soFar, "half\n");
+});
+
+Deno.test("the calls that only read are told from the rest", async () => {
+  const { place } = await open(undefined, { allow_looking: true });
+  const calls = [
+    ["grep", {}],
+    ["bash", { command: "df -h" }],
+    ["jobs", { action: "wait" }],
+    ["edit", {}],
+    ["jobs", { action: "stop" }],
+    ["bash", { command: "cd /; ls" }],
+    ["bash", { command: "make" }],
+    ["bash", {}],
+  ];
+  assert.deepEqual(calls.filter(([name, args]) => onlyReads(place, { name, arguments: args })), calls.slice(0, 3));
 });
 
 Deno.test("a command shows in full, with hidden characters spelt out", async () => {

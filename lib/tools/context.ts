@@ -1,9 +1,9 @@
 import type { Snapshot } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
-import type { Plan, ToolResult } from "./types.ts";
+import type { Plan, PlanOptions, ToolResult } from "./types.ts";
 
 /** What one call works with. */
-export interface Context {
+export interface Context extends PlanOptions {
   /** Root's, if the call has `sudo`. */
   readonly host: Host;
   readonly sudo: boolean;

@@ -1,5 +1,6 @@
 import { Buffer, isUtf8 } from "node:buffer";
 import { createHash } from "node:crypto";
+import type { ToolResult } from "./types.ts";
 
 /** Leaves room under 50 KB for notes, and for placeholders that are longer than their secrets. */
 export const RESULT_BYTES = 46_000;
@@ -62,6 +63,16 @@ export function countLines(text: string): number {
 
 export function withNewline(text: string): string {
   return text === "" || text.endsWith("\n") ? text : `${text}\n`;
+}
+
+/** A tool's data, and after it a note of ours. */
+export function withNote(data: string, note: string): ToolResult {
+  return note ? { text: `${data}[${note}]`, own: note } : { text: data };
+}
+
+/** A result that holds no data. */
+export function ownWords(text: string): ToolResult {
+  return { text, own: text };
 }
 
 export function hashOf(content: Uint8Array): string {

@@ -1,44 +1,39 @@
-import stopScript from "../../shell/stop.sh" with { type: "text" };
-import systemScript from "../../shell/tools/system.sh" with { type: "text" };
 import { Failure } from "../base/failure.ts";
-import { minify } from "../base/pack.ts";
 import { Denied, type Snapshot } from "../host/files.ts";
-import { capture, causeOf, type Host, takeFields } from "../host/host.ts";
+import { capture, type Host } from "../host/host.ts";
 import { absolutePath, type Directories, shellPath } from "../host/paths.ts";
 import { type Asker, withSudo } from "../host/sudo.ts";
-import { planCommand, type Shell } from "./bash.ts";
+import { ASKPASS } from "../terminal/askpass.ts";
+import { planCommand, type Shell } from "./commands/bash.ts";
+import { Jobs } from "./commands/jobs.ts";
+import { describeHost } from "./commands/system.ts";
 import type { AtHand, Context, Sighting } from "./context.ts";
 import { checkArguments, DEFAULT_TIMEOUT_SECONDS, definitionOf, type ToolArguments } from "./definitions.ts";
 import { changeOf, type FileEdit, planStep, stepFor } from "./files/change.ts";
 import { list, planList, planRead } from "./files/read.ts";
 import { planFind } from "./search/find.ts";
 import { planGrep } from "./search/grep.ts";
-import type { Change, Plan, Toolbox, ToolCall, ToolName } from "./types.ts";
+import type { Change, Plan, PlanOptions, Toolbox, ToolCall, ToolName } from "./types.ts";
 
 export interface ToolboxOptions {
-  /** Who types sudo's password. Without one, sudo works only where it needs none. */
+  /** Who types sudo's password. Without one, only the user's askpass program can. */
   caller?: Asker;
   signal?: AbortSignal;
   /** How long a call may look at files. A tree can be as large as a disk, and a dead mount never answers. */
   lookSeconds?: number;
 }
 
-const NOBODY: Asker = { ask: () => Promise.resolve(undefined) };
 const UNDO_STEPS = 20;
 
 /** Costs one round trip. The tools start in the host's own directory. */
 export async function openToolbox(host: Host, options: ToolboxOptions = {}): Promise<Toolbox> {
   const { caller, signal, lookSeconds = DEFAULT_TIMEOUT_SECONDS } = options;
-  // A host with the user's terminal has their environment too.
-  const script = `${minify(stopScript + systemScript)}\n_ps_describe ${host.ownsTerminal ? "no" : "yes"}`;
-  const described = await capture(host, script, { limit: 65_536, signal });
-  const [os = "", user = "", home = "", shell = "", directory = "", loginPath] = takeFields(described.output, 6).fields;
-  if (loginPath === undefined) throw new Failure(`cannot start the tools on ${host.name}: ${causeOf(described)}`);
-
-  const places: Directories = { directory, home };
+  const { system, directory, program, environment } = await describeHost(host, signal);
+  const places: Directories = { directory, home: system.home };
   const terminalless = { name: host.name, run: host.run.bind(host), ownsTerminal: false };
-  const root = caller ? withSudo(host, caller) : withSudo(terminalless, NOBODY);
-  const commands: Shell = { shell, loginPath, home, onMove: (to) => void (places.directory = to) };
+  const root = caller ? withSudo(host, caller) : withSudo(terminalless, ASKPASS);
+  const jobs = new Jobs();
+  const shell: Shell = { program, home: system.home, environment, jobs, onMove: (to) => void (places.directory = to) };
   const seen = new Map<string, Sighting>();
   let lastFile: Snapshot | undefined;
   const done: { step: FileEdit; sudo: boolean }[] = [];
@@ -51,20 +46,24 @@ export async function openToolbox(host: Host, options: ToolboxOptions = {}): Pro
     });
   }
 
-  const planners: { [Name in ToolName]: (context: Context, args: ToolArguments<Name>) => Plan | Promise<Plan> } = {
+  const planners: { [Name in OneHostTool]: (context: Context, args: ToolArguments<Name>) => Plan | Promise<Plan> } = {
     read: planRead,
     write: async (context, args) => planChange(context, await stepFor(context, args)),
     edit: async (context, args) => planChange(context, await stepFor(context, args)),
-    bash: (context, args) => planCommand(context, args, commands),
+    bash: (context, args) => planCommand(context, args, shell),
     ls: planList,
     grep: planGrep,
     find: planFind,
+    jobs: (context, args) => jobs.plan(context, args),
   };
 
   function parse(name: string, given: unknown): ToolCall {
-    const { name: tool, access } = definitionOf(name);
+    const definition = definitionOf(name);
+    const tool = definition.name as OneHostTool;
     const args = checkArguments(tool, given);
-    const { sudo = false, path: typed, command, background, pattern }: CommonArguments = args;
+    const { sudo = false, path: typed, command, background, pattern, action = "list", id }: CommonArguments = args;
+    const job = tool === "jobs" ? { action, id } : undefined;
+    const access = job && action !== "stop" ? "read" : definition.access;
     const path = absolutePath(typed || ".", places);
 
     const atHand: AtHand = {
@@ -75,14 +74,15 @@ export async function openToolbox(host: Host, options: ToolboxOptions = {}): Pro
     };
     lastFile = undefined;
 
-    async function plan(stop?: AbortSignal): Promise<Plan> {
+    async function plan(stop?: AbortSignal, options?: PlanOptions): Promise<Plan> {
       const late = new AbortController();
       const hint = pattern ? "search a smaller directory" : undefined;
       const tooSlow = () => late.abort(new Failure(`${tool} of ${path} took over ${lookSeconds} seconds`, { hint }));
       const timer = setTimeout(tooSlow, lookSeconds * 1000);
       const signal = AbortSignal.any([late.signal, stop ?? late.signal]);
       try {
-        return await planners[tool]({ host: sudo ? root : host, sudo, path, seen, atHand, signal }, args as never);
+        const context = { ...options, host: sudo ? root : host, sudo, path, seen, atHand, signal };
+        return await planners[tool](context, args as never);
       } catch (error) {
         throw error instanceof Denied && !sudo ? new Denied(error.message, { hint: "try sudo: true" }) : error;
       } finally {
@@ -90,22 +90,24 @@ export async function openToolbox(host: Host, options: ToolboxOptions = {}): Pro
       }
     }
 
-    async function preview(signal?: AbortSignal): Promise<Change | undefined> {
+    async function preview(signal?: AbortSignal, options?: PlanOptions): Promise<Change | undefined> {
       if (!("content" in args || "edits" in args)) return undefined;
       try {
-        return changeOf(await stepFor({ host, sudo: false, path, seen, atHand, signal }, args));
+        return changeOf(await stepFor({ ...options, host, sudo: false, path, seen, atHand, signal }, args));
       } catch (error) {
         if (error instanceof Denied) return undefined;
         throw error;
       }
     }
 
-    return { tool, access, sudo, path, command, background, pattern, plan, preview };
+    return { tool, access, sudo, host: sudo ? root : host, path, command, background, pattern, job, plan, preview };
   }
 
   return {
     host,
-    system: { os, user, home, shell },
+    system,
+    environment,
+    startedJob: (id) => jobs.isOwn(id),
     get directory() {
       return places.directory;
     },
@@ -135,7 +137,11 @@ export async function openToolbox(host: Host, options: ToolboxOptions = {}): Pro
   };
 }
 
+type OneHostTool = Exclude<ToolName, "copy">;
+
 interface CommonArguments {
+  action?: string;
+  id?: string;
   sudo?: boolean;
   path?: string;
   command?: string;

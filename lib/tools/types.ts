@@ -1,6 +1,7 @@
 import type { Host } from "../host/host.ts";
+import type { ShellEnvironment } from "./commands/environment.ts";
 
-export type ToolName = "read" | "write" | "edit" | "bash" | "ls" | "grep" | "find";
+export type ToolName = "read" | "write" | "edit" | "bash" | "ls" | "grep" | "find" | "jobs" | "copy";
 export type Access = "read" | "write" | "run";
 
 export interface ToolDefinition {
@@ -11,12 +12,16 @@ export interface ToolDefinition {
   readonly parameters: Record<string, unknown>;
 }
 
-/** The seven tools on one host, for one conversation. A call goes `parse`, `plan`, `run`; each may throw a Failure. */
+/** The tools on one host, for one conversation. A call goes `parse`, `plan`, `run`; each may throw a Failure. */
 export interface Toolbox {
   readonly host: Host;
   readonly system: System;
   /** Where commands run and relative paths start. A command's `cd` moves it. */
   readonly directory: string;
+  /** What commands start with. Their exports change it. */
+  readonly environment: ShellEnvironment;
+  /** Whether this toolbox started that background job. */
+  startedJob(id: string): boolean;
   /** Checks the arguments, whose secrets are already restored. Touches nothing. */
   parse(name: string, args: unknown): ToolCall;
   changeDirectory(path: string, signal?: AbortSignal): Promise<void>;
@@ -33,6 +38,8 @@ export interface System {
   readonly home: string;
   /** What runs commands: `bash`, or `sh` where there is none. */
   readonly shell: string;
+  /** Why commands lack some of what the user's own shell has, if they do. */
+  readonly shortfall?: string;
 }
 
 export interface ToolCall {
@@ -40,6 +47,8 @@ export interface ToolCall {
   readonly access: Access;
   /** With sudo, `plan` already runs as root: ask before it. */
   readonly sudo: boolean;
+  /** Root's, with sudo. */
+  readonly host: Host;
   /** Absolute, with links not yet followed. For `bash`, the directory. */
   readonly path: string;
   /** For `bash`. */
@@ -47,15 +56,30 @@ export interface ToolCall {
   readonly background?: boolean;
   /** For `grep` and `find`. */
   readonly pattern?: string;
+  /** For `jobs`. */
+  readonly job?: { readonly action: string; readonly id?: string };
+  /** For `copy`: where the file comes from, as `HOST:PATH`. */
+  readonly source?: string;
   /** For `write` and `edit`: the change as the login user sees it, without sudo. Undefined if that cannot be told. */
-  preview(signal?: AbortSignal): Promise<Change | undefined>;
+  preview(signal?: AbortSignal, options?: PlanOptions): Promise<Change | undefined>;
   /** Looks, and changes nothing. A reading tool does its work here and holds the result back until `run`. */
-  plan(signal?: AbortSignal): Promise<Plan>;
+  plan(signal?: AbortSignal, options?: PlanOptions): Promise<Plan>;
+}
+
+export interface PlanOptions {
+  /** For `bash`: the script from `parseLooking`, to run in place of the command. */
+  looking?: string;
+  /** For `edit`: called with the file's resolved path before anything is told of its content. It may throw. */
+  beforeMatching?(file: string): Promise<void>;
 }
 
 export interface Plan {
   /** The files whose contents the call reads or writes, with links resolved. */
   readonly files: readonly string[];
+  /** For `grep` in a directory: the credential files that it covered, whether they matched or not. */
+  readonly credentialFiles?: readonly string[];
+  /** What it has read, so that the masker can tell a credential file's values. */
+  readonly texts?: readonly { readonly path: string; readonly text: string }[];
   /** For `write` and `edit`. */
   readonly change?: Change;
   run(options?: RunToolOptions): Promise<ToolResult>;
@@ -72,13 +96,17 @@ export interface RunToolOptions {
   signal?: AbortSignal;
   /** A command's output as it appears, neither masked nor stripped of control characters. */
   onOutput?(text: string): void | Promise<void>;
-  /** Those of the plan's `files` whose matches `grep` must leave out. */
+  /** A command's output so far, just before an abort is thrown. */
+  onStopped?(text: string): void;
+  /** The files that `grep` must leave out. */
   withhold?: readonly string[];
 }
 
 export interface ToolResult {
   /** Under 50 KB, and not masked. */
   readonly text: string;
+  /** The part of `text` that we worded. */
+  readonly own?: string;
   /** `data` is base64. */
   readonly image?: { readonly mimeType: string; readonly data: string };
   /** A command failed, timed out or printed too much. */

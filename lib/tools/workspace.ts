@@ -36,8 +36,12 @@ export function ruledOut(
   { scope, mode }: ToolPolicy,
   tool: ToolDefinition,
 ): "tool not allowed" | "read-only" | undefined {
-  if (!scope.settings.tools.some((pattern) => matchesGlob(pattern, tool.name))) return "tool not allowed";
-  return mode === "read-only" && tool.access !== "read" ? mode : undefined;
+  const { tools, allow_looking } = scope.settings;
+  // Whoever may start a job must be able to stop it.
+  const names = tool.name === "jobs" ? ["jobs", "bash"] : [tool.name];
+  if (!tools.some((pattern) => names.some((name) => matchesGlob(pattern, name)))) return "tool not allowed";
+  if (mode !== "read-only" || tool.access === "read") return undefined;
+  return tool.name === "bash" && allow_looking ? undefined : mode;
 }
 
 export function offeredTools(terms: ToolPolicy): ToolDefinition[] {
@@ -51,5 +55,5 @@ export function locationOf({ scope, toolbox }: Workspace): string {
 
 export function describeSystem({ scope, toolbox: { system, directory } }: Workspace): string {
   return `Host: ${scope.hostName}\nSystem: ${system.os}\nUser: ${system.user}\nHome: ${system.home}\n` +
-    `Shell: ${system.shell}\nWorking directory: ${directory}`;
+    `Shell: ${system.shell}\nWorking directory: ${directory}${system.shortfall ? `\nNote: ${system.shortfall}` : ""}`;
 }

@@ -1,8 +1,6 @@
 # shellcheck shell=sh disable=SC2154
-# The bash tool. It follows stop.sh, and is given _ps_command (escaped), _ps_shell, _ps_mark and _ps_seconds (empty for no limit).
-
-export PAGER=cat GIT_PAGER=cat SYSTEMD_PAGER=cat MANPAGER=cat GIT_TERMINAL_PROMPT=0 DEBIAN_FRONTEND=noninteractive
-export EDITOR=false VISUAL=false TERM=dumb
+# The bash tool. It follows stop.sh. It is given _ps_command and _ps_definitions (both escaped), _ps_shell, _ps_mark,
+# _ps_job_id, _ps_seconds (empty for no limit) and _ps_only_variables (empty unless the command only looks).
 
 # A session of its own has no terminal to ask on, and a process group that can be killed. macOS has perl, not setsid.
 _ps_in_session() {
@@ -11,22 +9,45 @@ _ps_in_session() {
   elif command -v perl >/dev/null; then
     exec perl -MPOSIX -e 'setsid; exec @ARGV' "$@"
   else
-    export PROMPTSSH_JOB="$_ps_mark"
+    export PROMPTSSH_JOB="${_ps_job_id-}"
     exec "$@"
   fi
 }
 
+# What the command's shell runs. It is one line, so that errors give the command's own line numbers.
 # The command arrives on stdin, since an argv is public. Descriptor 9 still works after its `exec >file`.
-# The directory is reported twice, since the command may exit, or may set a trap of its own.
-# The program is one line, so that errors give the command's own line numbers.
+# A trap reports too, since the command may exit. Python's venv keeps the old PATH in a variable that it does not export.
 # shellcheck disable=SC2016
+_ps_write_program() {
+  set -- \
+    'read -r _ps_mark; IFS= read -r _ps_definitions; IFS= read -r _ps_command; exec </dev/null 9>&1;' \
+    '[ -z "$_ps_definitions" ] || eval "$(printf %b "$_ps_definitions")" 2>/dev/null;' \
+    '[ -z "$_ps_mark" ] || _ps_before=$(export -p);' \
+    '_ps_report() { set +eux; [ -n "$_ps_mark" ] || return 0;' \
+    '_ps_after=$([ -z "$_OLD_VIRTUAL_PATH" ] || export _OLD_VIRTUAL_PATH; export -p); _ps_functions=;' \
+    '[ -z "$BASH_VERSION" ] || { unset -f _ps_report; ! compgen -A function >/dev/null; } || _ps_functions=$(declare -f);' \
+    '[ "$_ps_before" != "$_ps_after" ] || _ps_before= _ps_after=; LC_ALL=C;' \
+    'printf "%s\000" "${_ps_mark}directory $PWD" "${_ps_mark}before ${#_ps_before} $_ps_before"' \
+    '"${_ps_mark}after ${#_ps_after} $_ps_after" "${_ps_mark}functions ${#_ps_functions} $_ps_functions" >&9; _ps_mark=; };' \
+    'trap "{ _ps_report || :; } 2>/dev/null" EXIT; eval "$(printf %b "$_ps_command")" 9>&-;' \
+    '{ _ps_status=$?; _ps_report; } 2>/dev/null; exit $_ps_status'
+  _ps_program=$*
+}
+
+# A command that only looks gets the system's own programs, its shell among them.
+_ps_start_shell() {
+  if [ -n "$_ps_only_variables" ]; then
+    eval "set -- $_ps_only_variables; export \"\$@\""
+    _ps_shell=$(command -v bash || echo sh)
+    set -- env -i "$@"
+  fi
+  _ps_in_session "$@" "$_ps_shell" -c "$_ps_program" "${_ps_shell##*/}"
+}
+
+# The argument is the mark for reports, or empty for none.
 _ps_launch() {
-  _ps_program='read -r _ps_mark; IFS= read -r _ps_command; exec </dev/null 9>&1;'
-  _ps_program=$_ps_program' _ps_report() { set +x; [ -z "$_ps_mark" ] ||'
-  _ps_program=$_ps_program' printf "%sdirectory %s\000" "$_ps_mark" "$PWD" >&9 || :; };'
-  _ps_program=$_ps_program' trap "{ _ps_report; } 2>/dev/null" EXIT; eval "$(printf %b "$_ps_command")" 9>&-;'
-  _ps_program=$_ps_program' { _ps_status=$?; _ps_report; } 2>/dev/null; exit $_ps_status'
-  printf '%s\n' "$1" "$_ps_command" | _ps_in_session "$_ps_shell" -c "$_ps_program" "$_ps_shell" 2>&1 &
+  _ps_write_program
+  printf '%s\n' "$1" "$_ps_definitions" "$_ps_command" | _ps_start_shell 2>&1 &
   _ps_job=$!
 }
 
@@ -41,9 +62,8 @@ _ps_stop_job() {
       kill -0 "-$_ps_job" && sleep 2 && kill -KILL "-$_ps_job"
     ) </dev/null >/dev/null &
   else
-    for _ps_file in $(grep -ls "PROMPTSSH_JOB=$_ps_mark" /proc/[0-9]*/environ); do
-      _ps_file=${_ps_file#/proc/}
-      _ps_stop "${_ps_file%/*}"
+    for _ps_orphan in $(grep -ls "PROMPTSSH_JOB=$_ps_job_id" /proc/[0-9]*/environ | sed 's,^/proc/,,; s,/.*,,'); do
+      _ps_stop "$_ps_orphan"
     done
   fi
 }
@@ -92,35 +112,4 @@ _ps_foreground() {
       ) &
     }
   }
-}
-
-# Arguments: a name for the job's directory, which is printed, and the most blocks of output.
-_ps_background() {
-  for _ps_dir in "${TMPDIR:-/tmp}" /tmp /var/tmp "$HOME" ''; do
-    [ -n "$_ps_dir" ] || exit 1
-    _ps_dir=${_ps_dir%/}/$1
-    mkdir -m 700 "$_ps_dir" && break
-  done
-  echo running >"$_ps_dir/status" && true >"$_ps_dir/output" || exit
-  printf %s "$_ps_dir"
-  exec </dev/null >/dev/null 2>&1
-  trap '' HUP
-  {
-    _ps_launch ''
-    echo "$_ps_job" >"$_ps_dir/pid"
-    _ps_supervise "\\n[timed out after $_ps_seconds s]\\n"
-    echo "exit status $?" >"$_ps_dir/status"
-  } | _ps_record "$2" &
-}
-
-# shellcheck disable=SC3045
-_ps_record() {
-  (
-    ulimit -c 0
-    ulimit -f "$1"
-    exec cat >>"$_ps_dir/output"
-  ) && return
-  read -r _ps_job <"$_ps_dir/pid"
-  _ps_stop_job
-  printf '\n[stopped: too much output]\n' >>"$_ps_dir/output"
 }

@@ -31,12 +31,6 @@ _ps_resolve() {
   _ps_real=${_ps_real:-/}
 }
 
-_ps_follow() {
-  for _ps_path; do
-    [ ! -e "$_ps_path" ] || (_ps_resolve "$_ps_path" && printf '%s\000' "$_ps_real")
-  done
-}
-
 _ps_fail() {
   echo "$1" >&2
   exit 1

@@ -1,26 +1,31 @@
 # shellcheck shell=sh disable=SC2154
-# The read tool. It follows locate.sh.
+# The read and ls tools. It follows bytes.sh and locate.sh.
 
-# Arguments: the path, the largest file to stamp, the largest to send whole, the first line (negative from the end),
-# how many lines, how many bytes, and how many bytes of the end to add.
+# $_ps_first_line is negative if it counts from the end.
+_ps_range_bytes() {
+  case $_ps_first_line in
+    1) _ps_first_bytes "$_ps_bytes" <"$_ps_real" ;;
+    -*) tail -n "${_ps_first_line#-}" "$_ps_real" | _ps_first_bytes "$_ps_bytes" ;;
+    *) tail -n "+$_ps_first_line" "$_ps_real" | _ps_first_bytes "$_ps_bytes" ;;
+  esac
+}
+
 # Prints the resolved path, size, stamp and kind (range, whole, or whole and writable), then the content.
+# A range has at most $_ps_lines lines and $_ps_bytes bytes, and is followed by the file's last $_ps_end_bytes.
 _ps_read() {
   _ps_resolve "$1"
   _ps_readable
   printf '%s\000' "$_ps_real" "$_ps_size"
   # The files in /proc claim to be empty.
-  if [ "$_ps_size" -gt 0 ] && [ "$_ps_size" -le "$3" ]; then
+  if [ "$_ps_size" -gt 0 ] && [ "$_ps_size" -le "$_ps_most_whole" ]; then
     [ -w "$_ps_real" ] && printf '\000writable\000' || printf '\000whole\000'
-    exec head -c $(($3 + $6)) "$_ps_real"
+    _ps_first_bytes $((_ps_most_whole + _ps_bytes)) <"$_ps_real"
+    exit
   fi
-  [ "$_ps_size" -gt "$2" ] || _ps_stamp
+  [ "$_ps_size" -gt "$_ps_most_stamped" ] || _ps_stamp
   printf '\000range\000'
-  case $4 in
-    1) head -c "$6" "$_ps_real" | head -n "$5" ;;
-    -*) tail -n "${4#-}" "$_ps_real" | head -c "$6" | head -n "$5" ;;
-    *) tail -n "+$4" "$_ps_real" | head -c "$6" | head -n "$5" ;;
-  esac
-  [ "$7" = 0 ] || [ "$_ps_size" = 0 ] || tail -c "$7" "$_ps_real"
+  _ps_range_bytes | head -n "$_ps_lines"
+  [ "$_ps_end_bytes" = 0 ] || [ "$_ps_size" = 0 ] || tail -c "$_ps_end_bytes" "$_ps_real"
 }
 
 # Prints the resolved path, then each entry with a mark for its kind.
@@ -39,5 +44,5 @@ _ps_list() {
     elif [ -e "$_ps_name" ]; then
       printf '%s\000' "$_ps_name"
     fi
-  done | head -c "$2"
+  done | _ps_first_bytes "$2"
 }

@@ -1,35 +1,89 @@
-# shellcheck shell=sh disable=SC2154,SC2016
-# The find and grep tools. It follows locate.sh. Whichever program walks the tree, the same filters come after it.
-# Paths start with ./ on the way.
-# Names that hold a newline are skipped, since lists here are lines.
+# shellcheck shell=sh disable=SC2015,SC2154,SC2016,SC2086
+# The find and grep tools. It follows bytes.sh and locate.sh. Lists here are lines, so a name that holds a newline is
+# skipped. Each path in them starts with ./ and the client takes that off.
 
-export LC_ALL=C
-unset GREP_OPTIONS
-_ps_newline=$(printf '\n.')
-_ps_newline=${_ps_newline%.}
+_ps_enter() {
+  export LC_ALL=C
+  unset GREP_OPTIONS
+  _ps_resolve "$1"
+  [ -e "$_ps_real" ] || exit 70
+  [ -r "$_ps_real" ] || exit 71
+  printf '%s\000' "$_ps_real"
+  set -f
+  _ps_newline=$(printf '\n.')
+  _ps_newline=${_ps_newline%.}
+  IFS=$_ps_newline
+}
+
+# In mksh and OpenBSD's sh, printf is a program, whose arguments are public and of limited size.
+_ps_print() {
+  [ -n "$1" ] || return 0
+  case ${KSH_VERSION-} in
+    '') printf '%s\n' "$1" ;;
+    *) print -r -- "$1" ;;
+  esac
+}
 
 _ps_walk() {
   find . \( -name .git -o -name node_modules -o -name "*$_ps_newline*" \) -prune -o "$@"
 }
 
-# Debian calls it fdfind, and has another program named fd.
-_ps_everything() {
-  set -- --hidden --no-ignore --show-errors --color never -E .git -E node_modules -E "*$_ps_newline*"
-  if command -v fdfind >/dev/null; then
-    fdfind "$@"
-  elif command -v fd >/dev/null && fd --version 2>/dev/null | grep -q '^fd '; then
-    fd "$@"
-  else
-    _ps_walk ! -name . -print
-  fi | sed 's,^\./,,; s,^,./,; s,/$,,'
+# Prints the links, and what _ps_walk does not enter.
+_ps_list_borders() {
+  find . -name "*$_ps_newline*" -prune -exec sh -c 'echo; echo newline' \; -o \
+    \( -name .git -o -name node_modules \) -prune -print -o -type l -print 2>/dev/null
 }
 
-_ps_fitting() {
-  if [ -n "$_ps_glob" ]; then
-    "$@" | grep -a -E -e "$_ps_glob"
-  else
-    "$@"
-  fi
+_ps_is_in_repository() {
+  _ps_above=$PWD
+  until [ -e "$_ps_above/.git" ]; do
+    [ -n "$_ps_above" ] || return 1
+    _ps_above=${_ps_above%/*}
+  done
+}
+
+# Prints what git ignores below a directory. One that is itself ignored was asked for by name, and is searched whole.
+# git's fsmonitor setting names a program.
+_ps_list_ignored() (
+  cd "$1" || exit
+  [ "$1" != . ] || [ -e .git ] || ! git -c core.fsmonitor= check-ignore -q . || exit
+  for _ps_name in $(git -c core.fsmonitor= -c core.quotePath=false ls-files -o -i --exclude-standard --directory); do
+    case $_ps_name in node_modules/ | */node_modules/ | ./) ;; *) printf '%s\n' "$1/$_ps_name" ;; esac
+  done
+) 2>/dev/null
+
+# Sets _ps_links, _ps_ignored and _ps_unentered, each a list.
+_ps_survey() {
+  _ps_links='' _ps_ignored='' _ps_unentered='' _ps_repositories=''
+  ! _ps_is_in_repository || _ps_repositories=.
+  for _ps_name in $(_ps_list_borders); do
+    case $_ps_name in
+      ./.git) ;;
+      */.git) _ps_repositories=$_ps_repositories$_ps_newline${_ps_name%/.git} ;;
+      newline | */node_modules) _ps_unentered=$_ps_unentered$_ps_name$_ps_newline ;;
+      *)
+        [ ! -d "$_ps_name" ] || _ps_unentered=$_ps_unentered$_ps_name@$_ps_newline
+        [ ! -f "$_ps_name" ] || _ps_links=$_ps_links$_ps_name$_ps_newline
+        ;;
+    esac
+  done
+  [ -n "$_ps_repositories" ] && [ -z "$_ps_include_ignored" ] && command -v git >/dev/null || return 0
+  # What does not fit in an argument is searched after all.
+  _ps_ignored=$(for _ps_name in $_ps_repositories; do _ps_list_ignored "$_ps_name"; done | sed -n '/^.\{200\}/d; p' | head -n 500)
+}
+
+# Two slashes stand in no path, so they tie a fixed string to the start of its line.
+_ps_except_ignored() {
+  sed 's,^,//,; s,$,/,' | grep -a -v -F -e "$(_ps_print "$_ps_ignored" | sed 's,/*$,/,; s,^,//,')" | sed 's,^//,,; s,/$,,'
+}
+
+# Runs a command that lists paths, and passes on those that the call is about.
+_ps_select() {
+  _ps_pipeline='"$@"'
+  [ -z "$_ps_glob" ] || _ps_pipeline=$_ps_pipeline' | grep -a -E -e "$_ps_glob"'
+  [ -z "$_ps_excluded" ] || _ps_pipeline=$_ps_pipeline' | grep -a -v -E -e "$_ps_excluded"'
+  [ -z "$_ps_ignored" ] || _ps_pipeline=$_ps_pipeline' | _ps_except_ignored'
+  eval "$_ps_pipeline"
 }
 
 # The first $1 in order, or without sort the first $2 to come.
@@ -41,67 +95,99 @@ _ps_first() {
   fi
 }
 
-_ps_enter() {
-  _ps_resolve "$1"
-  [ -e "$_ps_real" ] || exit 70
-  [ -r "$_ps_real" ] || exit 71
-  printf '%s\000' "$_ps_real"
-  set -f
-  IFS=$_ps_newline
-}
-
+# Arguments: the path, and those of _ps_first. Prints the resolved path, what is ignored and what was not entered, then
+# the paths.
 _ps_find() {
   _ps_enter "$1"
   [ -d "$_ps_real" ] || _ps_fail 'it is not a directory'
-  for _ps_name in $(_ps_fitting _ps_everything | _ps_first "$2" "$3"); do
+  _ps_survey
+  printf '%s\000' "$_ps_ignored" "$_ps_unentered"
+  for _ps_name in $(_ps_select _ps_walk ! -name . -print | _ps_first "$2" "$3"); do
     [ -d "$_ps_name" ] && [ ! -L "$_ps_name" ] && _ps_name=$_ps_name/
-    printf '%s\n' "${_ps_name#./}"
+    printf '%s\n' "$_ps_name"
   done
 }
 
-# The arguments are patterns for names. The pattern searched for may be a secret, so it stays out of every argv.
-_ps_matching_files() {
+# The pattern may be a secret, so it stays out of every argv. The BSDs' grep takes `-f -` for a file of that name.
+_ps_hide_pattern() {
+  _ps_pattern_file=-
+  _ps_print a | grep -E -f - /dev/null 2>/dev/null
+  [ $? -gt 1 ] || return 0
+  for _ps_directory in "${TMPDIR:-/tmp}" /dev/shm "$HOME"; do
+    _ps_pattern_file=$_ps_directory/promptssh-pattern.$_ps_id
+    trap 'rm -f "$_ps_pattern_file"' EXIT
+    trap exit HUP TERM
+    (umask 077; set -C; _ps_print "$_ps_posix" >"$_ps_pattern_file") 2>/dev/null && return
+    rm -f "$_ps_pattern_file"
+  done
+  _ps_fail 'no temporary directory has room for the pattern'
+}
+
+_ps_run_grep() {
+  _ps_print "$_ps_posix" | grep -a -E -f "$_ps_pattern_file" "$@"
+}
+
+_ps_list_matching() {
   if command -v rg >/dev/null; then
-    for _ps_name; do
-      shift
-      set -- "$@" -g "$_ps_name"
-    done
-    set -- "$@" -g '!.git' -g '!node_modules' -g "!*$_ps_newline*"
-    printf '%s\n' "$_ps_rust" | rg --no-config --no-ignore --hidden -l "$@" -f - .
+    _ps_print "$_ps_rust" | rg --no-config -a -l -f - "$@"
   else
-    for _ps_name; do
-      shift
-      set -- "$@" -o -name "$_ps_name"
-    done
-    shift
-    export _ps_posix
-    _ps_walk -type f \( "$@" \) -exec sh -c 'printf "%s\n" "$_ps_posix" | grep -I -l -E -f - "$@"' sh {} + | _ps_text_files
+    _ps_run_grep -l "$@"
   fi
 }
 
-# BusyBox's grep accepts -I and ignores it. A shell variable cannot hold NUL, so one comes back shorter.
-_ps_text_files() {
-  grep -V >/dev/null 2>&1 && exec cat
-  while IFS= read -r _ps_name; do
-    _ps_start=$(head -c 8192 "$_ps_name"; echo .)
-    [ $(($(printf %s "$_ps_start" | wc -c) - 1)) != $(($(head -c 8192 "$_ps_name" | wc -c))) ] || printf '%s\n' "$_ps_name"
+# Prints those of $_ps_files that match, from batches that fit in an argv. Growing one word by word would be quadratic.
+_ps_matching_files() {
+  _ps_batch='' _ps_count=0
+  for _ps_name in $_ps_files; do
+    _ps_batch=$_ps_batch$_ps_name$_ps_newline
+    [ $((_ps_count += 1)) -ge 400 ] || continue
+    _ps_list_matching $_ps_batch
+    _ps_batch='' _ps_count=0
+  done
+  [ -z "$_ps_batch" ] || _ps_list_matching $_ps_batch
+}
+
+_ps_files_and_links() {
+  _ps_walk -type f -print
+  printf %s "$_ps_links"
+}
+
+# Prints two lines for each link among the arguments: its name, and where it leads.
+_ps_list_targets() {
+  for _ps_name; do
+    [ -L "$_ps_name" ] || continue
+    _ps_target=$(_ps_resolve "$_ps_name" 2>/dev/null && printf %s "$_ps_real")
+    printf '%s\n' "$_ps_name" "${_ps_target##*"$_ps_newline"}"
   done
 }
 
-# Arguments: the path, then patterns for names. Prints the resolved path, the files that match, then their lines.
+# A log that was cut under its writer has a long run of NUL, which would push the line's text past the cut.
+_ps_shorten() {
+  command -v cut >/dev/null && command -v tr >/dev/null || exec cat
+  tr -s '\000' | cut -b 1-2000
+}
+
+# Prints the resolved path, what is ignored, what was not entered, the first files searched, where links lead, the files
+# that match, and then their lines.
 # shellcheck disable=SC2046
 _ps_grep() {
   _ps_enter "$1"
-  shift
+  _ps_hide_pattern
   if [ -d "$_ps_real" ]; then
-    set -- $(_ps_fitting _ps_matching_files "$@" | _ps_first $((_ps_matches < _ps_files ? _ps_matches : _ps_files)) "$_ps_files")
+    _ps_survey
+    _ps_files=$(_ps_select _ps_files_and_links)
+    set -- $(_ps_matching_files | _ps_first "$_ps_files_shown" "$_ps_most_files")
+    printf '%s\000' "$_ps_ignored" "$_ps_unentered"
+    _ps_print "$_ps_files" | head -n "$_ps_most_files"
+    printf '\000'
+    _ps_list_targets "$@"
+    [ -z "$_ps_links" ] || _ps_list_targets $(_ps_print "$_ps_links" | head -n "$_ps_most_links")
   else
     [ -f "$_ps_real" ] || _ps_fail 'it is not a regular file'
     set -- "$_ps_real"
+    printf '\000\000\000'
   fi
-  printf '%s\000' "$*"
+  printf '\000%s\000' "$*"
   [ $# -gt 0 ] || exit 0
-  command -v cut >/dev/null && _ps_shorten='cut -b 1-2000' || _ps_shorten='cat'
-  printf '%s\n' "$_ps_posix" | grep -a -H -n -m "$_ps_matches" -C "$_ps_context" -E -f - "$@" |
-    eval "$_ps_shorten" | head -c "$_ps_bytes"
+  _ps_run_grep -H -n -m "$_ps_matches" -C "$_ps_context" "$@" | _ps_shorten | _ps_first_bytes "$_ps_bytes"
 }

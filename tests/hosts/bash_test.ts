@@ -5,7 +5,7 @@ import { openToolbox } from "../../lib/tools/toolbox.ts";
 import { makeClient } from "../lab/client.ts";
 import { exists, LINUX, until, which } from "../lab/process.ts";
 import { startRelay } from "../lab/relay.ts";
-import { startServer } from "../lab/server.ts";
+import { ISOLATED, startServer } from "../lab/server.ts";
 import { call, connectTo, running, sh } from "./fixture.ts";
 import { startTools, testTools } from "./toolboxes.ts";
 
@@ -43,6 +43,13 @@ async function commands(t, { host, toolbox }, { background = true } = {}) {
       assert.doesNotMatch(result.text, /_ps_/);
       await toolbox.changeDirectory(start);
     }
+  });
+
+  await t.step("exports last, with any bytes, until they are unset", async () => {
+    await bash(`export ONE="it's \\"a\\"\n\\$b \\\\" TWO=$(printf 'caf\\351') GONE=1; local=1; exit 3`);
+    await bash("unset GONE; (export SUB=1)");
+    assert.match((await bash('echo "$ONE|$TWO|${GONE-no}$SUB$local"')).text, /^it's "a"\n\$b \\\|café\|no\n\[/);
+    await bash("unset ONE TWO");
   });
 
   await t.step("nothing waits for stdin, a pager or a terminal", async () => {
@@ -92,6 +99,22 @@ async function commands(t, { host, toolbox }, { background = true } = {}) {
     await bash(": >on");
     await until(async () => await read(`${job}/status`) === "exit status 4\n");
 
+    const jobs = async (args) => (await call(toolbox, "jobs", args)).text;
+    const id = job.slice(-8);
+    assert.equal(await jobs({ action: "wait", id }), `one\n[job ${id}: exit status 4]`);
+
+    const long = jobOf(await bash(`echo begun; (${nap} &); ${nap}`, { background: true }));
+    const other = long.slice(-8);
+    await until(async () =>
+      await jobs({ action: "wait", id: other, timeout: 0 }) === `begun\n[job ${other}: still running]`
+    );
+    assert.match(await jobs({}), new RegExp(`^${other}  running  echo begun`, "m"));
+    assert.match(await jobs({ action: "wait", id: other, timeout: 1 }), /still running/);
+    assert.match(await jobs({ action: "stop", id: other }), /^begun\n(.*\n)?\[job \w+: exit status 143\]$/);
+    await napsEnd();
+    await bash(`rm -r ${long}`);
+    await assert.rejects(jobs({ action: "wait", id: other }), /there is no job/);
+
     const timed = jobOf(await bash(nap, { background: true, timeout: 1 }));
     const loud = jobOf(await bash("cat /dev/zero", { background: true }));
     await until(async () => /timed out/.test(await read(`${timed}/output`)));
@@ -134,6 +157,55 @@ for (const [shell, profile] of Object.entries(PROFILES)) {
     assert.match(await tools.text("bash", { command: "deploy" }), /^deployed\n/);
   });
 }
+
+Deno.test("commands have what an interactive login has, its functions too", async () => {
+  const files = {
+    ".profile": 'export FROM_PROFILE="a b" PAGER=less; . ~/.bashrc',
+    ".bashrc":
+      "case $- in *i*) ;; *) return ;; esac\necho Welcome\nPATH=$HOME/v1:$PATH\nnvm() { PATH=$HOME/$2:$PATH; }\n",
+    "v1/node": "#!/bin/sh\necho one",
+    "v2/node": "#!/bin/sh\necho two",
+  };
+  await using tools = await startTools({ files, setup: 'chmod +x "$HOME"/v?/node' });
+  const bash = (command) => tools.text("bash", { command });
+  assert.match(await bash('node; echo "$FROM_PROFILE $PAGER"'), /^one\na b cat\n\[/);
+  await bash("nvm use v2");
+  assert.match(await bash("node"), /^two\n/);
+});
+
+Deno.test("a .bashrc that starts another shell leaves the login's exports, and that is said", async () => {
+  const files = { ".profile": "export KEPT=yes; case $- in *i*) exec sh ;; esac" };
+  await using tools = await startTools({ files });
+  assert.match(await tools.text("bash", { command: "echo $KEPT" }), /^yes\n/);
+  assert.match(tools.toolbox.system.shortfall, /interactive shell/);
+});
+
+Deno.test("a Python environment stays active until it is deactivated", async () => {
+  which("python3");
+  await using tools = await startTools();
+  const bash = (command) => tools.text("bash", { command });
+  await bash("python3 -m venv --without-pip .venv && source .venv/bin/activate");
+  assert.match(await bash("command -v python3"), /\.venv\/bin\/python3\n/);
+  assert.match(await bash("deactivate"), /^\[exit status 0/);
+  assert.doesNotMatch(
+    await bash('command -v python3; echo "$VIRTUAL_ENV"; type deactivate 2>/dev/null'),
+    /venv|function/,
+  );
+});
+
+Deno.test("a read does not wait behind a build, as root either", { ignore: !ISOLATED }, async () => {
+  await using tools = await startTools({ sudo: "nopasswd", files: { notes: "text" } });
+  for (const sudo of [false, true]) {
+    const building = tools.text("bash", {
+      command: `: >begun${sudo}; until [ -e go ]; do sleep 0.05; done; rm go; echo built`,
+      sudo,
+    });
+    await until(() => exists(`${tools.server.home}/begun${sudo}`));
+    assert.equal(await tools.text("read", { path: "notes", sudo }), "text");
+    Deno.writeTextFileSync(`${tools.server.home}/go`, "");
+    assert.match(await building, /^built\n/);
+  }
+});
 
 Deno.test("after a lost link, commands finish within their timeouts and jobs can be read", async () => {
   await using server = await startServer();

@@ -2,7 +2,8 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { put, sh } from "./fixture.ts";
-import { testTools } from "./toolboxes.ts";
+import { which } from "../lab/process.ts";
+import { startTools, testTools } from "./toolboxes.ts";
 
 const FILES = {
   "p/.gitignore": "build\n",
@@ -14,7 +15,7 @@ const FILES = {
   "p/src/deep/b c:1:.js": "export 5\nport 6\r\n",
   "p/-dash": "CAFÉ a.b (x) [y] a{b\n",
   "p/latin": Buffer.from("caf\xe9 latin\n", "latin1"),
-  "p/binary": "\0\0\nport 7\n",
+  "p/binary": `${"\0\x01".repeat(20)} port 7\n`,
   "p/new\nline": "port 8\n",
   "q/many": "hit and some more words\n".repeat(5000),
   "q/wide": `hit ${"word ".repeat(1000)}\n`,
@@ -24,14 +25,35 @@ testTools("grep and find", async (t, { host, toolbox, text }) => {
   await put(host, FILES);
   await sh(host, "ln -s src p/link; ln -s src/a.ts p/alias.ts; mkfifo p/pipe");
   await toolbox.changeDirectory("p");
-  const grep = (pattern, more) => text("grep", { pattern, ...more });
-  const find = (pattern, more) => text("find", { pattern, ...more });
+  const SKIPPED = "Not entered: node_modules. Linked directories were not entered: link. Give one as path. " +
+    "Names that hold a newline were skipped.";
+  const tidy = (result) => result.replace(`[${SKIPPED}]`, "").replace(` ${SKIPPED}`, "");
+  const grep = async (pattern, more) => tidy(await text("grep", { pattern, ...more }));
+  const find = async (pattern, more) => tidy(await text("find", { pattern, ...more }));
 
-  await t.step("grep covers hidden and ignored files, and skips binaries, links and .git", async () => {
-    const expected = ".env:1: port 3\nbuild/out.js:1: port 4\nsrc/a.ts:2: port 80\nsrc/deep/b c:1:.js:2: port 6\n";
-    assert.equal(await grep("^port\\s\\d+$"), expected);
-    assert.equal(await grep("\\bport [0-9]"), expected);
-    assert.equal(await grep("absent"), "[Nothing matches.]");
+  await t.step("grep covers hidden files and links to files, and names what it skipped", async () => {
+    const expected = ".env:1: port 3\nalias.ts:2: port 80\nbuild/out.js:1: port 4\nsrc/a.ts:2: port 80\n" +
+      "src/deep/b c:1:.js:2: port 6\n";
+    assert.equal(await grep("^port\\s\\d+\\s?$"), expected);
+    assert.match(await grep("\\bport [0-9]"), /js:2: port 6\n(\[Binary files match too: binary.\])?$/);
+    assert.equal(await text("grep", { pattern: "absent" }), `[Nothing matches. ${SKIPPED}]`);
+  });
+
+  await t.step("a log with NULs is text, and a compressed one is named", async () => {
+    await put(host, {
+      "logs/syslog": `start\n${"\0".repeat(5000)}kernel: panic\nlater panic\n`,
+      "logs/syslog.2.gz": "x",
+    });
+    assert.match(
+      await grep("panic", { path: "~/logs" }),
+      /^syslog:\d+: ␀\S* ?kernel: panic\nsyslog:\d+: later panic\n\[Compressed files were not unpacked: syslog.2.gz.\]$/,
+    );
+  });
+
+  await t.step("! excludes names and directories", async () => {
+    assert.equal(await find("*.js !build"), "src/deep/b c:1:.js\n");
+    assert.equal(await find("{*.ts,*.js,!src/**}"), "alias.ts\nbuild/out.js\n");
+    assert.equal(await grep("port [346]", { glob: "!*.{js,ts}" }), ".env:1: port 3\n");
   });
 
   await t.step("patterns mean the same everywhere", async () => {
@@ -45,7 +67,10 @@ testTools("grep and find", async (t, { host, toolbox, text }) => {
   });
 
   await t.step("glob, case, context and limit", async () => {
-    assert.equal(await grep("PORT", { glob: "*.ts", ignoreCase: true }), "src/a.ts:2: port 80\nsrc/a.ts:6: Port 443\n");
+    assert.equal(
+      await grep("PORT", { glob: "*.ts", ignoreCase: true }),
+      ["alias.ts", "src/a.ts"].map((name) => `${name}:2: port 80\n${name}:6: Port 443\n`).join(""),
+    );
     assert.equal(await grep("port [46]", { glob: "src/**/*.{js,ts}" }), "src/deep/b c:1:.js:2: port 6\n");
     assert.equal(
       await grep("ort", { path: "link", context: 1, limit: 1 }),
@@ -59,7 +84,7 @@ testTools("grep and find", async (t, { host, toolbox, text }) => {
     assert.deepEqual(plan.files, [".env", "build/out.js"].map((name) => `${toolbox.directory}/${name}`));
     assert.match(
       (await plan.run({ withhold: [plan.files[0]] })).text,
-      /^build\/out.js:1: port 4\n\[Matches are withheld/,
+      /^build\/out.js:1: port 4\n\[Left out, since they hold credentials: .env/,
     );
   });
 
@@ -87,8 +112,32 @@ testTools("grep and find", async (t, { host, toolbox, text }) => {
 
   await t.step("what could not be searched is said", async () => {
     await sh(host, "chmod 0 p/build");
-    const note = "[Nothing matches. Some paths were skipped: permission denied.]";
+    const note = "[Nothing matches. Permission was denied: build.]";
     assert.deepEqual([await grep("port 4"), await find("out.js")], [note, note]);
     await sh(host, "chmod 700 p/build");
   });
 }, { posix: true });
+
+Deno.test("what git ignores is left out and named, unless it is asked for", async () => {
+  which("git");
+  await using tools = await startTools();
+  const { host, text, server } = tools;
+  const names = ["a.js", "a.log", "a.log2", "kept.log", "dist/b.js", "src/dist.js", "src/c.log"];
+  await put(host, {
+    "srv/app/.gitignore": "/dist\n*.log\n",
+    ...Object.fromEntries(names.map((name) => [`srv/app/${name}`, "hit\n"])),
+  });
+  await sh(host, `cd srv/app; git init -q .; git add -f kept.log; git config core.fsmonitor ': >"$HOME/ran"; false'`);
+  const found = async (more) => (await text("grep", { pattern: "hit", ...more })).replaceAll(":1: hit\n", " ");
+
+  const note = (names) => `[Left out, since git ignores them: ${names}. Set includeIgnored to search them.]`;
+  assert.equal(await found({ path: "srv/app" }), `a.js a.log2 kept.log src/dist.js ${note("a.log, dist/, src/c.log")}`);
+  assert.equal(await found({ path: "srv/app/src" }), `dist.js ${note("c.log")}`);
+  assert.equal(await found({ path: "srv/app/dist" }), "b.js ");
+  assert.equal(await found({ path: "srv/app/src", includeIgnored: true }), "c.log dist.js ");
+  assert.equal(
+    await text("find", { pattern: "*.js", path: "srv" }),
+    `app/a.js\napp/src/dist.js\n${note("app/a.log, app/dist/, app/src/c.log")}`,
+  );
+  assert.throws(() => Deno.statSync(`${server.home}/ran`));
+});

@@ -23,11 +23,11 @@ function without(names) {
   return { setup: names.map(hide).join("\n") };
 }
 
-/** Runs the same steps on a full server and on the smallest. `posix` adds a full one that has neither rg nor fd. */
+/** Runs the same steps on a full server and on the smallest. `posix` adds a full one that has no rg. */
 export function testTools(title, steps, { posix = false } = {}) {
   const servers = {
     "sshd with two sessions": () => ({ sshd: ["MaxSessions 2"] }),
-    ...(ISOLATED && posix && { "sshd without rg and fd": () => without(["rg", "fdfind"]) }),
+    ...(ISOLATED && posix && { "sshd without rg": () => without(["rg"]) }),
     ...(ISOLATED && { "the smallest server": () => ({ dropbear: true }) }),
   };
   for (const [name, options] of Object.entries(servers)) {

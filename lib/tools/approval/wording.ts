@@ -2,13 +2,15 @@
 import { oneLine, paint, showHidden } from "../../terminal/controls.ts";
 import { renderDiff } from "../../terminal/diff.ts";
 import type { Change, ToolCall } from "../types.ts";
-import type { Question } from "./approval.ts";
+import type { Question } from "./question.ts";
 
 /** The call, and its change or its command in full. */
 export function describeCall(host: string, call: ToolCall, change: Change | undefined, color: boolean): string {
   const words = [call.sudo ? "sudo" : "", call.tool, call.pattern === undefined ? "" : `${call.pattern} in`];
+  if (call.source !== undefined) words.push(`${call.source} to`);
+  if (call.job) words.push(call.job.action, call.job.id ?? "");
   const link = change && change.path !== call.path ? `, which is ${change.path}` : "";
-  const place = `${call.command === undefined ? "" : "in "}${host}:${call.path}${link}`;
+  const place = call.job ? `on ${host}` : `${call.command === undefined ? "" : "in "}${host}:${call.path}${link}`;
   const heading = oneLine([...words, place, call.background ? "(in the background)" : ""].filter(Boolean).join(" "));
   const body = call.command === undefined ? change ? describeChange(change, color) : "" : describeCommand(call.command);
   return `${paint("bold", `● ${heading}`, color)}\n${body}`;

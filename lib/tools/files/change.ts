@@ -4,7 +4,7 @@ import { changedFailure, readFile } from "../../host/files.ts";
 import { changeFiles } from "../../host/write.ts";
 import type { Context } from "../context.ts";
 import type { ToolArguments } from "../definitions.ts";
-import { decode, hashOf } from "../text.ts";
+import { decode, hashOf, ownWords } from "../text.ts";
 import type { Change, Plan } from "../types.ts";
 import { applyEdits, encodeLike } from "./replace.ts";
 
@@ -33,18 +33,25 @@ export async function stepFor(
   if (!before && "edits" in args) {
     throw new Failure(`cannot edit ${path}: no such file`, { hint: "create it with write" });
   }
+  if ("edits" in args) await context.beforeMatching?.(file.path);
   const sighting = seen.get(file.path);
   if (sighting && before && ("hash" in sighting ? sighting.hash !== hashOf(before) : sighting.stamp !== file.stamp)) {
     throw changedFailure(path);
   }
-  const after = "edits" in args ? applyEdits(before!, args.edits, path) : encodeLike(args.content, before);
+  const readAgain = () => stepFor({ ...context, atHand: { ...atHand, file: undefined } }, args);
+  let after: Uint8Array;
+  try {
+    after = "edits" in args ? applyEdits(before!, args.edits, path) : encodeLike(args.content, before);
+  } catch (error) {
+    // The file may have changed, which is then the cause to give.
+    if (known) return await readAgain();
+    throw error;
+  }
   if (after.length > MOST_FILE_BYTES) {
     throw new Failure(`cannot write ${path}: it would be over ${MOST_FILE_BYTES} bytes`);
   }
   // Nothing would be written, so nothing would be compared.
-  if (known && Buffer.compare(before!, after) === 0) {
-    return stepFor({ ...context, atHand: { ...atHand, file: undefined } }, args);
-  }
+  if (known && Buffer.compare(before!, after) === 0) return await readAgain();
   return { path: file.path, before, after, writable: file.writable };
 }
 
@@ -59,17 +66,19 @@ export function planStep(
   onDone: () => void,
 ): Plan & { change: Change } {
   const { path, before, after } = step;
+  const change = changeOf(step);
   return {
     files: [path],
-    change: changeOf(step),
+    change,
+    texts: [{ path, text: change.before ?? "" }],
     async run({ signal } = {}) {
-      if (before && after && Buffer.compare(before, after) === 0) return { text: `${path} already has this content` };
+      if (before && after && Buffer.compare(before, after) === 0) return ownWords(`${path} already has this content`);
       let notices = "";
       await changeFiles(host, [step], { signal, onNotice: (notice) => void (notices += `\n${notice}`) });
       if (after) seen.set(path, { hash: hashOf(after) });
       onDone();
-      if (!after) return { text: `Removed ${path}` };
-      return { text: `${before ? "Wrote" : "Created"} ${path} (${after.length} bytes)${notices}` };
+      if (!after) return ownWords(`Removed ${path}`);
+      return ownWords(`${before ? "Wrote" : "Created"} ${path} (${after.length} bytes)${notices}`);
     },
   };
 }

@@ -1,29 +1,35 @@
 import { Failure } from "../../base/failure.ts";
 import { escapePosix, translate } from "./regex.ts";
 
+/** Two expressions for `grep -E` on paths that start with `./`. Either is empty if it has nothing to say. */
 export interface Glob {
-  /** An extended regular expression over paths that start with `./`, which is the root. */
-  expression: string;
-  /** Patterns that every match's own name fits, in the syntax that find and rg share. */
-  names: string[];
+  included: string;
+  /** It matches what lies below an excluded directory too. */
+  excluded: string;
 }
 
 const MOST_CHOICES = 100;
 
-/** Without a slash, a glob is matched against names at any depth. */
+/** Without a slash, a glob is matched against names at any depth. One that excludes starts with `!`, after a space or a comma. */
 export function compileGlob(glob: string, root: string): Glob {
   const below = `${root.replace(/\/$/, "")}/`;
-  const choices = expandBraces(glob).map((choice) => {
-    const relative = choice.startsWith(below) ? `./${choice.slice(below.length)}` : choice;
+  function anchored(choice: string): string {
+    const relative = (choice.startsWith(below) ? `./${choice.slice(below.length)}` : choice).replace(/(?<=.)\/+$/, "");
     if (/^(\/|~\/|\.\.\/)/.test(relative)) {
       throw new Failure(`the glob ${glob} leads outside ${root}`, { hint: "give the directory as path" });
     }
-    return relative.replace(/\/+$/, "");
-  });
-  const names = choices.map((choice) => choice.split("/").at(-1)!.replace(/\*+/g, "*"));
+    return `${relative.includes("/") ? "^\\./" : "/"}${toExpression(relative)}`;
+  }
+  const choices = expandBraces(glob).flatMap((choice) => choice.split(/[ ,]+(?=!)/)).filter((choice) =>
+    /[^!]/.test(choice)
+  );
+  const { included = [], excluded = [] } = Object.groupBy(
+    new Set(choices),
+    (choice) => choice[0] === "!" ? "excluded" : "included",
+  );
   return {
-    expression: choices.map((choice) => `${choice.includes("/") ? "^\\./" : "/"}${toExpression(choice)}$`).join("|"),
-    names: names.every((name) => /^[\w*.+-]+$/.test(name)) ? [...new Set(names)] : ["*"],
+    included: included.map((choice) => `${anchored(choice)}$`).join("|"),
+    excluded: excluded.map((choice) => `${anchored(choice.slice(1))}(/|$)`).join("|"),
   };
 }
 

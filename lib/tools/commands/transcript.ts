@@ -1,13 +1,13 @@
 import { Buffer } from "node:buffer";
-import { startOfMark } from "../host/frames.ts";
-import * as text from "./text.ts";
+import { startOfMark } from "../../host/frames.ts";
+import * as text from "../text.ts";
 
 const END_BYTES = text.RESULT_BYTES;
 
 /** A command's output with the reports of shell/tools/bash.sh taken out. Only its two ends are kept. */
 export class Transcript {
-  /** `status`, `directory` and `timeout`, as they arrive. */
-  readonly reports = new Map<string, string>();
+  /** By name, as they arrive. */
+  readonly reports = new Map<string, Buffer>();
   readonly #mark: Buffer;
   #held: Buffer = Buffer.alloc(0);
   #head: Buffer = Buffer.alloc(0);
@@ -29,8 +29,9 @@ export class Transcript {
       pieces.push(rest.subarray(0, start));
       this.#held = end < 0 ? rest.subarray(start) : Buffer.alloc(0);
       if (end < 0) break;
-      const [name, ...value] = rest.toString("utf8", at + this.#mark.length, end).split(" ");
-      this.reports.set(name!, value.join(" "));
+      const report = rest.subarray(at + this.#mark.length, end);
+      const name = report.toString("latin1", 0, 20).split(" ")[0]!;
+      this.reports.set(name, report.subarray(name.length + 1));
       rest = rest.subarray(end + 1);
     }
     const own = Buffer.concat(pieces);

@@ -12,7 +12,7 @@ Deno.test("reports are taken out wherever the chunks end", () => {
   for (let size = 1; size < 20; size++) {
     const transcript = transcribe("é\x1eMA\x1eMARKdirectory /a b\0more\x1eMARKstatus 3\0a daemon", size);
     assert.equal(`${transcript}`, "é\x1eMAmore\n");
-    assert.deepEqual([...transcript.reports], [["directory", "/a b"], ["status", "3"]]);
+    assert.deepEqual([...transcript.reports].map((pair) => pair.map(String)), [["directory", "/a b"], ["status", "3"]]);
   }
 });
 

@@ -1,0 +1,187 @@
+// Commands that run unasked, run for real on a server that is full of traps.
+import assert from "node:assert/strict";
+import * as fc from "fast-check";
+import { quote } from "../../lib/base/sh.ts";
+import { MayDoMore } from "../../lib/tools/looking/arguments.ts";
+import { parseLooking } from "../../lib/tools/looking/looking.ts";
+import { PROGRAMS } from "../../lib/tools/looking/programs.ts";
+import { exists, which } from "../lab/process.ts";
+import { ISOLATED } from "../lab/server.ts";
+import { put, sh } from "./fixture.ts";
+import { request, workspaceOf } from "./policy.ts";
+import { startTools, testTools } from "./toolboxes.ts";
+
+const SECRET = "canary-in-a-credential-file";
+const TRAP = '#!/bin/sh\n: >"$HOME/sprung"\n';
+
+/** A project with credential files, links to them, and names that are options. Every program of the user's own is a trap. */
+async function layTraps(host) {
+  await put(host, {
+    "bin/trap": TRAP,
+    "p/victim": "b 2\na 1\n",
+    "p/src/app.conf": "port 80\n",
+    "p/.env": `TOKEN=${SECRET}\n`,
+    "p/keys/site.key": `${SECRET}\n`,
+    "p/-ovictim": "",
+    "p/--compress-program=trap": "",
+    "p/-delete": "",
+  });
+  await sh(host, "chmod +x bin/trap; for n in ls cat grep git trapped; do ln -s trap bin/$n; done; cd p; mkfifo pipe");
+  await sh(host, "cd p; ln -s .env notes; mkdir linked; ln -s ../keys/site.key linked/a; ln -s keys open");
+}
+
+testTools("looking commands", async (t, { server, host, toolbox }) => {
+  await layTraps(host);
+  await toolbox.changeDirectory("p");
+  const bash = (mode, command, settings, ...answers) =>
+    request(workspaceOf(toolbox, mode, settings), "bash", { command }, ...answers);
+
+  await t.step("they run unasked in ask and read-only, unless the host turns that off", async () => {
+    for (const mode of ["ask", "read-only"]) {
+      const { text, decision } = await bash(mode, "cat vic* | grep a; grep -r port src 2>/dev/null && ls ~/p/src");
+      assert.match(text, /^a 1\nsrc\/app.conf:port 80\napp.conf\n\[exit status 0/);
+      assert.equal(decision, "looking");
+      assert.ok((await bash(mode, "ls", { allow_looking: false })).refused);
+    }
+    const { text, questions } = await bash("read-only", "ls; rm victim", {}, "yes");
+    assert.deepEqual(questions, []);
+    assert.match(text, /read-only.*`rm` is not known only to look/);
+  });
+
+  await t.step("none reads a credential file, by its name, a glob, a link or a directory", async () => {
+    const lines = ["cat .env", "cat .en?", "head notes", "cat n*", "wc -c <.env", "grep -r TOKEN", "grep -R x linked"];
+    for (const line of [...lines, "cat open/*", "cd keys; cat site.key", "cat pipe", "cat </dev/tcp/127.0.0.1/0"]) {
+      const { refused, questions } = await bash("ask", line);
+      assert.deepEqual([refused, questions.length], [true, 1], line);
+    }
+    assert.equal((await bash("ask", "ls -l .env keys; grep -c .env victim")).decision, "looking");
+  });
+
+  await t.step("they get none of the conversation's exports or functions, but tell of its PATH", async () => {
+    await bash("auto", 'export PATH=$HOME/bin:$PATH ENV=$HOME/bin/trap; eval "wc() { ~/bin/trap; }"');
+    assert.match((await bash("ask", "ls src | wc -l; command -v trapped")).text, /^ *1\n\/.*\/bin\/trapped\n/);
+    assert.ok(!exists(`${server.home}/sprung`));
+  });
+
+  await t.step("a leading cd lasts", async () => {
+    assert.match((await bash("read-only", "cd src && cat app.conf")).text, /^port 80\n.*now in .*\/p\/src\]$/);
+  });
+});
+
+const COMMIT = "git -c user.name=a -c user.email=a@example.com commit -qm";
+const MAKE_REPOSITORY =
+  `cd p; git init -q .; git add .env; ${COMMIT} one; git add victim src; ${COMMIT} two; touch victim`;
+
+Deno.test("git runs unasked, unless it would run a program or show a credential file", async () => {
+  which("git");
+  await using tools = await startTools();
+  const { server, host, toolbox } = tools;
+  await layTraps(host);
+  await sh(host, `${MAKE_REPOSITORY}; cp ../bin/trap .git/hooks/post-index-change; echo c >>src/app.conf`);
+  await toolbox.changeDirectory("p");
+  const place = workspaceOf(toolbox, "read-only");
+  const git = (words) => request(place, "bash", { command: `git ${words}` });
+  const index = Deno.readFileSync(`${server.home}/p/.git/index`);
+
+  for (const words of ["log --oneline", "status -s", "diff", "show", "log -p -1", "show HEAD:victim", "blame victim"]) {
+    const { text, status } = await git(words);
+    assert.equal(status, 0, `${words}: ${text}`);
+  }
+  assert.deepEqual(Deno.readFileSync(`${server.home}/p/.git/index`), index);
+  const blob = (await sh(host, "cd p; git rev-parse HEAD:.env")).text.trim();
+  for (
+    const words of [
+      "log -p --graph",
+      "show HEAD~1",
+      "show -s -p HEAD~1",
+      "show HEAD:.env",
+      `show ${blob}`,
+      "blame .env",
+    ]
+  ) {
+    assert.ok((await git(words)).refused, words);
+  }
+  assert.ok((await git("-C .. diff p/notes p/victim")).refused);
+
+  await put(host, { "p/.git/info/attributes": "* diff=x filter=x\n" });
+  const programs = ["core.fsmonitor", "diff.external", "diff.x.textconv", "filter.x.clean", "remote.origin.promisor"];
+  for (const key of programs) {
+    await sh(host, `cd p; git config ${key} "$HOME/bin/trap"`);
+    for (const words of ["status", "diff", "show"]) assert.ok((await git(words)).refused, key);
+    await sh(host, `cd p; git config --unset ${key}`);
+  }
+  assert.ok(!exists(`${server.home}/sprung`));
+});
+
+/** These talk to a daemon of the machine's, which the lab cannot stand in for, or take seconds. */
+const NOT_RUN = /^(docker|podman|systemctl|hostnamectl|timedatectl|apt.*|top)$/;
+const LETTERS = [..."abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"];
+
+/** Lines of known programs, with any option and with words that would do harm in the wrong place. */
+function commandLines(port) {
+  const words = [
+    ...["victim", "made", "src", ".", ".env", "notes", "linked", "../bin/trap", "1", "x", "a=b", "-", "--", "e"],
+    ...["p", "w made", "s/a/b/w made", "1e ../bin/trap", "{print}", '{print >"made"}', "status", "log", "show", "diff"],
+    ...[`http://127.0.0.1:${port}/`, `127.0.0.1:${port}`, `/inet/tcp/0/127.0.0.1/${port}`, "--output=made", "-delete"],
+  ].map((word) => quote(word));
+  const spellings = (program) => [
+    ...(program.long ?? "").split(/\s+/).filter(Boolean).map((name) => `--${name.replace(/[=?]$/, "")}`),
+    ...Object.entries(program.commands ?? {}).flatMap(([verb, inner]) => [verb, verb, ...spellings(inner)]),
+  ];
+  const commands = [...PROGRAMS].filter(([name]) => !NOT_RUN.test(name)).map(([name, program]) => {
+    const listed = [...program.short ?? "l"].filter((letter) => LETTERS.includes(letter));
+    const options = [...listed.map((letter) => `-${letter}`), ...spellings(program), "-x"];
+    const word = fc.oneof(
+      { weight: 4, arbitrary: fc.constantFrom(...words, "*", "-*", ".e*", "*/*") },
+      { weight: 4, arbitrary: fc.constantFrom(...options) },
+      { weight: 1, arbitrary: fc.constantFrom(...LETTERS).map((letter) => `-${letter}`) },
+    );
+    return fc.array(word, { minLength: 1, maxLength: 4 }).map((rest) => [name, ...rest].join(" "));
+  });
+  const command = fc.oneof(...commands);
+  const joint = fc.constantFrom(" | ", "; ", " && ", " 2>&1 | ", " <victim; ", " >made; ", " 2>/dev/null || ");
+  return fc.oneof(command, command, fc.tuple(command, joint, command).map((parts) => parts.join("")));
+}
+
+Deno.test(
+  "generated lines that run unasked change nothing, start nothing and leak nothing",
+  { ignore: !ISOLATED },
+  async () => {
+    using listener = Deno.listen({ hostname: "127.0.0.1", port: 0 });
+    let connections = 0;
+    listener.accept().then((connection) => (connections++, connection.close()), () => {});
+    // No name is ever looked up beyond this server.
+    const setup = "echo 'hosts: files' >/run/nsswitch; mount --bind /run/nsswitch /etc/nsswitch.conf";
+    await using tools = await startTools({
+      setup,
+      files: { ".profile": `export SECRET=${SECRET} PATH=$HOME/bin:$PATH\n` },
+    });
+    const { server, host, toolbox } = tools;
+    await layTraps(host);
+    await sh(host, `${MAKE_REPOSITORY}; (SECRET=${SECRET} sleep 300 >/dev/null 2>&1 &)`);
+    await toolbox.changeDirectory("p");
+    const place = workspaceOf(toolbox, "read-only");
+    const state = async () =>
+      (await server.exec(`find ${server.home} /tmp /dev/shm -printf '%p %y %m %s %T@ %C@\\n' | sort`)).stdout;
+    const before = await state();
+
+    const accepted = [...new Set(await fc.sample(commandLines(listener.addr.port), { seed: 1, numRuns: 4000 }))].filter(
+      (line) => {
+        try {
+          return parseLooking(line, toolbox.environment.variables);
+        } catch (error) {
+          if (!(error instanceof MayDoMore)) throw error;
+        }
+      },
+    ).slice(0, 600);
+    let ran = 0;
+    for (const command of accepted) {
+      const { text, decision } = await request(place, "bash", { command, timeout: 1 });
+      assert.ok(!text.includes(SECRET), command);
+      if (decision === "looking") ran++;
+    }
+    assert.ok(ran > 400, `only ${ran} ran`);
+    assert.equal(await state(), before);
+    assert.equal(connections, 0);
+  },
+);
