@@ -2,7 +2,7 @@ import { Buffer, isUtf8 } from "node:buffer";
 import locateScript from "../../shell/tools/locate.sh" with { type: "text" };
 import { Overflow } from "../base/caller.ts";
 import { Failure } from "../base/failure.ts";
-import { invoke, minify, pack } from "../base/pack.ts";
+import { invoke, pack } from "../base/pack.ts";
 import { capture, causeOf, type Exit, type Host, takeFields } from "./host.ts";
 import { shellPath } from "./paths.ts";
 
@@ -25,7 +25,6 @@ export interface ReadFileOptions {
   signal?: AbortSignal;
 }
 
-export const LOCATE = minify(locateScript);
 /** The exit statuses of the scripts in shell/tools. */
 export const STATUS = { missing: 70, denied: 71, tooLarge: 72, changed: 73, notWritten: 74, noRoom: 76, running: 77 };
 const HEADER_BYTES = 8192;

@@ -12,7 +12,9 @@ const SED_SUBSTITUTIONS = [..."/|#,@"].map((mark) =>
   String.raw`s[${mark}]${sedPattern(mark)}[${mark}](?:\\[^\n]|[^\\\n${mark}])*[${mark}][gpIi\d]*`
 );
 const SED_COMMAND = new RegExp(
-  ` *(?:${SED_ADDRESS}(?:,${SED_ADDRESS})? *(?:! *)?)?(?:\\{|(?:(?:[pdq=]|${SED_SUBSTITUTIONS.join("|")}) *)?(?:[;}]|$))`,
+  ` *(?:${SED_ADDRESS}(?:,${SED_ADDRESS})? *(?:! *)?)?(?:\\{|(?:(?:[pdq=]|${
+    SED_SUBSTITUTIONS.join("|")
+  }) *)?(?:[;}]|$))`,
   "y",
 );
 
