@@ -84,6 +84,11 @@ Deno.test("Bedrock", async (test) => {
     assert.deepEqual(await client.hi(), ANSWERED);
     assert.equal(aws.requests.length, before + 2);
   });
+  await test.step("credentials that have expired are fetched again", async () => {
+    const before = aws.requests.length;
+    aws.script = (_, index) => index === before ? { status: 403, text: "The security token is expired" } : answer();
+    assert.deepEqual(await client.hi({ AWS_PROFILE: "helper" }), ANSWERED);
+  });
   await test.step("a damaged stream is the provider's fault", async () => {
     const bytes = (await answer().bytes()).slice(0, 30);
     aws.script = () => new Response(bytes, { headers: answer().headers });

@@ -77,6 +77,7 @@ export async function callModel(run: Run, request: ModelRequest): Promise<Answer
     // The start of the stream turned out to be reasoning.
     const again = newRestorer();
     text = again.push(reply.text) + again.end();
+    if (request.onText) await call.onNotice("all before </think> was the model's reasoning, and is not its answer");
   }
   await request.check?.(text);
   await entry?.save(reply.text);

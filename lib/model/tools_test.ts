@@ -143,3 +143,17 @@ Deno.test("Ollama's calls and images take its own form", async () => {
   assert.deepEqual([path, messages[2].tool_calls[0].function], ["/api/chat", call.function]);
   assert.deepEqual([messages[3].tool_name, messages[4].images], ["bash", ["AAAA"]]);
 });
+
+Deno.test("Ollama's context grows in steps that a laptop can hold", async () => {
+  let least = 0;
+  await using lab = modelLab(({ path, body }) => {
+    if (path === "/api/show") return Response.json({ model_info: { "llama.context_length": 262_144 } });
+    if (body.options.num_ctx < least) return { status: 400, text: "the input length exceeds the context length" };
+    return Response.json({ message: { content: "Ok." }, done: true });
+  });
+  for (const kilobytes of [1, 20, 45]) await ask(lab.scope(`api = "ollama"`), "x ".repeat(512 * kilobytes));
+  least = 60_000;
+  await ask(lab.scope(`api = "ollama"`), "dense");
+  const sizes = lab.one.requests.flatMap(({ body }) => body.options?.num_ctx ?? []);
+  assert.deepEqual(sizes, [8192, 16_384, 32_768, 32_768, 49_152, 65_536]);
+});

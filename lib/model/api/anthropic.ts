@@ -46,9 +46,10 @@ export async function sendToAnthropic(
       }],
     }).asResponse();
   } catch (error) {
+    // Its credentials may be the cause.
+    clients.delete(id);
     // What went wrong on the wire has reached `request` already, and it ignores this.
     if (isBug(error) || !/credentials|projectId/i.test(messageOf(error))) throw error;
-    clients.delete(id);
     throw credentialsError(endpoint, error as Error);
   }
 }

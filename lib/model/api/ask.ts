@@ -3,7 +3,7 @@
 import { pause } from "../../base/async.ts";
 import { debug } from "../../base/debug.ts";
 import { formatBytes, formatCount } from "../../base/units.ts";
-import type { Api } from "../../config/providers.ts";
+import { type Api, isCloud } from "../../config/providers.ts";
 import { renewedKey } from "../choose/key.ts";
 import { apiOf, BUILT_IN, isAt, type ModelTarget, nameOf } from "../choose/target.ts";
 import { sizeOf } from "../size.ts";
@@ -61,7 +61,8 @@ export async function ask(exchange: Exchange, retries: number, onReply?: (reply:
       if (!renewed && (error.httpStatus === 401 || (error.httpStatus === 403 && /expired/i.test(error.body)))) {
         const refused = key;
         [key, renewed] = [await renewedKey(target, refused, signal), true];
-        if (key !== refused) continue;
+        // Without a key, a cloud's client fetches its credentials anew.
+        if (key !== refused || (!key && isCloud(target.provider))) continue;
       }
       const wait = error.retryAfter ?? FIRST_WAIT * 3 ** failures;
       if (!error.passing || failures++ >= retries || wait > LONGEST_WAIT) throw error;

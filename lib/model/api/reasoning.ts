@@ -22,6 +22,8 @@ export class ReasoningFilter {
   /** All that `push` and `end` have returned. */
   #shown = "";
   #held = "";
+  /** The end of `#held`, so that a long one is not searched again and again. */
+  #tail = "";
   /** The tag that ends the block that we are in. */
   #closing?: string;
   /** Whether `#held` starts in a line that opens no block. */
@@ -42,8 +44,9 @@ export class ReasoningFilter {
   /** The part of the text that is known to be answer. White space alone is not yet the start of one. */
   push(text: string): string {
     if (!this.expectsUnopened) return this.#take(text, false);
-    this.#held += text;
-    return text.includes(">") && this.#held.includes("</think>") ? this.#stopExpecting(false) : "";
+    const recent = this.#tail + text;
+    [this.#held, this.#tail] = [this.#held + text, recent.slice(-"</think>".length)];
+    return recent.includes("</think>") ? this.#stopExpecting(false) : "";
   }
 
   end(): string {

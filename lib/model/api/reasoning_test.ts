@@ -83,7 +83,9 @@ Deno.test("a model that stops in its reasoning has given no answer", async () =>
 
 Deno.test("without its opening tag, reasoning is cut from the answer, and from later streams too", async () => {
   await using lab = modelLab({ chunks: [DRAFT, "</think", ">\n\n", ANSWER] });
-  assert.equal((await ask(lab.scope(), "hi")).text, ANSWER);
+  const { text, notices } = await ask(lab.scope(), "hi");
+  assert.equal(text, ANSWER);
+  assert.match(notices.join(), /before <\/think> was the model's reasoning/);
   assert.equal((await ask(lab.scope(), "hi")).pieces.join(""), ANSWER);
   assert.equal(
     (await ask(lab.scope(`distilled.model = "DeepSeek-R1-Distill-Qwen-7B"`), "hi", { model: "distilled" })).pieces.join(
