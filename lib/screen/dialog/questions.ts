@@ -65,7 +65,9 @@ export class Questions {
     const { scope, readScreen } = this.context;
     const [, named, rest = ""] = /^\/([\w.-]*)(?:\s+(.*))?$/s.exec(line) ?? [];
     const isKnown = named !== undefined && isPromptName(named) && promptNames().includes(named);
-    if (named !== undefined && !isKnown && /^(|help|list)$/.test(named) && !rest) return turn.print(listPrompts(scope));
+    if (named !== undefined && !isKnown && /^(|help|list)$/.test(named) && !rest) {
+      return turn.print(listPrompts(scope, turn.terminal));
+    }
     if (isKnown || (named && !TOP_DIRECTORY.test(named))) return this.#run(named, splitWords(rest), turn, true);
 
     const [name, ...flags] = this.#prompt;
