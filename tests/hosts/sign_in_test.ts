@@ -34,6 +34,22 @@ Deno.test("a ProxyCommand's questions are asked, and the deadline waits for the 
   await terminal.waitFor(/\nAccount: ops\nOne-time code:\nreached\n\[exit 0\]/);
 });
 
+Deno.test("the agent asks a ProxyCommand's question, and again when it reconnects in the middle of a turn", async () => {
+  const proxy = `#!/bin/sh
+    echo $$ >"$HOME/proxy"; echo 'Press Enter to sign in' >&2; read -r _ </dev/tty; exec socat - "TCP:$1:$2"`;
+  await using lab = await labWith({ sshConfig: "ProxyCommand proxy %h %p", files: { "bin/proxy": proxy } });
+  const terminal = await lab.client.terminal(["agent", "web1"]);
+  await terminal.waitFor(/Press Enter to sign in$/);
+  await terminal.press("Enter");
+  await terminal.waitFor(/web1.*>$/);
+  Deno.kill(Number(Deno.readTextFileSync(`${lab.client.home}/proxy`)));
+  await lab.server.waitUntilClean();
+  await terminal.type("!cat name");
+  await terminal.waitFor(/cat name\n[^]*Press Enter to sign in$/);
+  await terminal.press("Enter");
+  await terminal.waitFor("reached");
+});
+
 Deno.test("a Match exec helper's code is shown while it waits, for a login and for the tools", async () => {
   const helper = `#!/bin/sh
     [ -e "$HOME/signed-in" ] || echo 'Enter ABCD-1234 in your browser' >&2
