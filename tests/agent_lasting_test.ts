@@ -7,7 +7,8 @@ import { startProvider } from "./lab/provider.ts";
 import { startServer } from "./lab/server.ts";
 
 const SECRET = "Zk8vQ2pX7wLm4Tn9";
-const FILES = { "app/db.conf": `password = ${SECRET}\n`, "other/readme": "" };
+const BARE = "plainwordsecret";
+const FILES = { ".vault-token": `${BARE}\n`, "app/db.conf": `password = ${SECRET}\n`, "other/readme": "" };
 const SHELL = /local\$$/;
 
 for (const mask of [true, false]) {
@@ -24,9 +25,9 @@ for (const mask of [true, false]) {
     const repeat = ({ text }) => `It is ${text.match(/password = (\w+)/)[1]}, in db.conf.`;
     play(provider, call("bash", { command: "cd app; cat db.conf" }), repeat);
     assert.equal((await agent("web1", "find the password")).stdout, `It is ${SECRET}, in db.conf.\n`);
-    play(provider, "Elsewhere.");
+    play(provider, call("read", { path: ".vault-token" }), "Elsewhere.");
     await agent("web2", "another matter");
-    assert.equal((await client.sh(`grep -r ${SECRET} .local`)).status, 1);
+    assert.equal((await client.sh(`grep -r -e ${SECRET} -e ${BARE} .local`)).status, 1);
 
     const gone = ({ text }) => text.match(PLACEHOLDER)[0];
     play(provider, (request) => call("write", { path: "copy", content: gone(request) }), (request) => gone(request));
@@ -114,6 +115,45 @@ Deno.test("a conversation on several hosts", async (t) => {
     assert.match(leak, /no placeholder for a secret from this host/);
     assert.deepEqual([exists(`${two.home}/leak`), Deno.readTextFileSync(`${one.home}/app/again`)], [false, SECRET]);
     assert.doesNotMatch(JSON.stringify(provider.requests.at(-1).body), new RegExp(`${SECRET}|this machine's`));
+  });
+
+  await t.step("/put and /get move any file, and ask before they replace one", async () => {
+    const bytes = Uint8Array.from({ length: 300_000 }, (_, at) => at * at % 256);
+    Deno.writeFileSync(`${client.home}/my build.tar`, bytes);
+    assert.match(await say("/put ~/my\\ build.tar"), /copied 293.0 KB to web2:.*my build.tar/);
+    await say("/get 'my build.tar' private", /\[y\/N\]$/);
+    assert.match(await say("n"), /left as it was/);
+    await say('/get "my build.tar" back');
+    assert.deepEqual(Deno.readFileSync(`${client.home}/back`), bytes);
+    assert.match(await say("/put my build.tar there"), /in quotes/);
+    assert.match(await say("/get missing"), /no such file/i);
+  });
+
+  await t.step("the model copies between hosts once it is approved, and never from or to this machine", async () => {
+    const copy = (from, to) => call("copy", { from, to });
+    const steps = [
+      copy("local:private", "web2:stolen"),
+      copy("readme", "local:planted"),
+      copy("my build.tar", "web1:"),
+    ];
+    play(provider, ...steps, "Copied.");
+    assert.match(await say("ship it", QUESTION), /copy.*web2:.*my build.tar[^]*web1:.*\/app\/my build.tar/);
+    await say("y");
+    assert.deepEqual(Deno.readFileSync(`${one.home}/app/my build.tar`), Deno.readFileSync(`${client.home}/back`));
+    assert.ok(results(provider).slice(-3, -1).every((text) => /local is no host/.test(text)));
+    assert.ok(!exists(`${two.home}/stolen`) && !exists(`${client.home}/planted`));
+    assert.match(provider.requests[0].text, /user put a file of 300000 bytes at web2:/);
+    assert.ok(!provider.requests[0].text.includes(`${client.home}/my build`));
+  });
+
+  await t.step("/jobs lists what the model left running, and stops it", async () => {
+    play(provider, call("bash", { command: "echo $$ >pid; sleep 600", background: true }), "Started.");
+    await say("start it", QUESTION);
+    await say("y");
+    const [, id] = (await say("/jobs")).match(/\b([0-9a-f]{8})\b.*running/);
+    await say(`/jobs stop ${id}`);
+    await until(async () => (await two.exec(`ps -o stat= -p $(cat ${two.home}/pid) | grep -v Z`)).status !== 0);
+    assert.match(await say("/jobs kill"), /write \/jobs/);
   });
 
   await t.step("each request starts as the one before it did, also after a cd and another task", async () => {

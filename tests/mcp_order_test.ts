@@ -31,6 +31,15 @@ Deno.test("MCP calls that are sent together", async (t) => {
     assert.match(await last(bash("cd app"), bash("ls; cd")), /marker/);
   });
 
+  await t.step("give no terminal escapes, and none hides a secret", async () => {
+    const output = await last(
+      bash("printf '\\33[31mpass\\33[0mword = Zk8vQ2\\33[1mpX7wLm4Tn9\\33]0;title\\7\\n' | tee loud"),
+    );
+    for (const text of [output, await last(call("read", { path: "loud" }))]) {
+      assert.match(text, /\npassword = PSSH_SECRET_[0-9a-f]{8}\n/);
+    }
+  });
+
   await t.step("a read does not wait behind a build, and a change does", async () => {
     const waiting = [bash(BUILD), call("write", { path: "after", content: "" })];
     assert.match((await call("read", { path: "conf" })).text, /port 81/);
@@ -51,6 +60,14 @@ Deno.test("MCP calls that are sent together", async (t) => {
     assert.match(await last(call("ssh_status")), /^\[web1:[^]*\n\[web2:.*\/app\]/);
   });
 
+  await t.step("a copy follows the command that makes its file, and never involves this machine", async () => {
+    const copy = call.bind(undefined, "copy");
+    await last(bash("sleep 1.5; echo built >artefact", "web1"), copy({ from: "web1:artefact", to: "web2:shipped" }));
+    assert.equal(Deno.readTextFileSync(`${server.home}/app/shipped`), "built\n");
+    assert.match(await last(copy({ from: "local:.ssh/config", to: "web2:stolen" })), /no host that/);
+    assert.match(await last(copy({ from: "artefact", to: "web2:unsure" })), /host is required/);
+  });
+
   await t.step("a change that is cancelled while it waits is never made, although it was approved", async () => {
     const host = "careful";
     const yes = { action: "accept", content: { answer: "yes" } };
@@ -69,6 +86,7 @@ Deno.test("MCP calls that are sent together", async (t) => {
     await waits.promise;
     cancel.abort();
     await write;
+    assert.match((await bash("uname", host)).text, /exit status 0/);
     assert.match((await call("read", { host, path: "conf" })).text, /port 81/);
     finishBuild();
     assert.match(await last(long, call("read", { host, path: "conf" })), /port 81/);

@@ -127,6 +127,11 @@ Deno.test("/ssh inside pi", { ignore: !PI }, async (t) => {
     play(provider, steps[2], "Yes.");
     await pi.ask("go elsewhere");
     assert.match(results(provider).at(-1), /@web2:[^]*app\//);
+    const copy = (to) => call("copy", { from: "readme", to });
+    play(provider, copy("local:planted"), copy(`${server.user}@web2:copied`), "Copied.");
+    pi.answers.push("yes");
+    await pi.ask("copy it");
+    assert.deepEqual([exists(`${cwd}/planted`), exists(`${server.home}/copied`)], [false, true]);
   });
 
   await t.step("neither a lost link, the end of promptssh nor a new session falls back to this machine", async () => {

@@ -71,3 +71,7 @@ export async function askTrust(
   if (typed === undefined) return undefined;
   return /^y(es)?$/i.test(typed) ? "yes" : /^(v|never)$/i.test(typed) ? "never" : "no";
 }
+
+export async function confirm(caller: Caller, question: string, signal: AbortSignal): Promise<boolean> {
+  return parseVerdict(await caller.ask(`${question} [y/N] `, { signal }) ?? "")?.answer === "yes";
+}

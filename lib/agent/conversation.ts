@@ -141,6 +141,11 @@ export class AgentConversation {
     return this.#lost.has(placeholder) || this.#known.values().some(({ masker }) => masker.holdsSecret(placeholder));
   }
 
+  /** A credential file is known by its name. What it holds must not be stored, even where it is not masked. */
+  expectFile(path: string, text: string): void {
+    this.#scrubber.expectFile(path, text);
+  }
+
   /** Whether a line looks like a secret, or repeats one that this conversation has seen. */
   holdsSecret(line: string): boolean {
     return this.#scrubber.mask(line) !== line;

@@ -3,8 +3,9 @@ import { Failure } from "../base/failure.ts";
 import type { AssistantMessage, Content, Tool, ToolRequest } from "../model/types.ts";
 import { Refusal } from "../policy/scope.ts";
 import { type ActionOptions, type ActionResult, explain, perform } from "../tools/action.ts";
+import { COPY_TOOL, type CopyEnd, performCopy } from "../tools/copy.ts";
 import { TOOLS } from "../tools/definitions.ts";
-import { restoreRequest, takeHost, withHostParameter } from "../tools/routing.ts";
+import { copyEnds, restoreRequest, takeHost, withHostParameter } from "../tools/routing.ts";
 import { offeredTools, type Workspace } from "../tools/workspace.ts";
 import type { Agent } from "./agent.ts";
 import { terminalApprover } from "./ask_user.ts";
@@ -23,9 +24,11 @@ export function toolsFor(agent: Agent): Tool[] {
   const offered = new Set(
     [agent.conversation.place, ...otherHosts(agent)].flatMap(offeredTools).map(({ name }) => name),
   );
-  return TOOLS.filter(({ name }) => offered.has(name))
-    .map((tool) => agent.workspaces ? withHostParameter(tool, HOST) : tool)
-    .map(({ name, description, parameters }) => ({ name, description, parameters }));
+  const tools = TOOLS.filter(({ name }) => offered.has(name));
+  const routed = [...tools.map((tool) => withHostParameter(tool, HOST)), ...offered.has("write") ? [COPY_TOOL] : []];
+  return (agent.workspaces ? routed : tools).map(({ name, description, parameters }) => (
+    { name, description, parameters }
+  ));
 }
 
 /** A call that is ready to run, or to fail. */
@@ -58,12 +61,14 @@ export async function runCalls(agent: Agent, step: AssistantMessage, signal: Abo
           signal,
           onStart: view.started,
           onOutput: view.output,
-          ...{ onStopped: (text: string) => void (soFar = text) },
+          onStopped: (text) => void (soFar = text),
         });
       // There sudo reads its password from the terminal itself.
       const lends = agent.lendTerminal && place.toolbox.host.ownsTerminal && routed.shown.arguments.sudo;
       const result = await (lends ? agent.lendTerminal!(run) : run());
       if (result.refused) refused++;
+      const { path } = routed.shown.arguments;
+      if (call.name === "read" && !result.failed) conversation.expectFile(String(path), result.text);
       settle(contentOf(result));
       await view.finished(result);
     }
@@ -89,6 +94,14 @@ function route(agent: Agent, call: ToolRequest, written: string, afterRefusal: b
       : written === "{}"
       ? call.problem
       : undefined;
+    if (call.name === "copy" && agent.workspaces) {
+      if (problem) throw new Failure(problem);
+      const [from, to] = copyEnds(args).map(({ host, path }) => {
+        const place = hostNamed(agent, host);
+        return { place, path: place.masker.restore(path) };
+      }) as [CopyEnd, CopyEnd];
+      return { place: to.place, shown: call, run: (options) => performCopy(from, to, options) };
+    }
     const request = { ...restoreRequest(place.masker, call.name, args), ...problem && { problem } };
     return { place, shown: { id: call.id, ...request }, run: (options) => perform(place, request, options) };
   } catch (error) {

@@ -2,11 +2,12 @@
 import { Failure } from "../base/failure.ts";
 import type { Masker } from "../privacy/masker.ts";
 import { oneLine, stripControls } from "../terminal/controls.ts";
-import { type ActionOptions, explain, perform } from "../tools/action.ts";
+import { type ActionOptions, explain, onlyReads, perform } from "../tools/action.ts";
 import type { Approver } from "../tools/approval/approval.ts";
 import { describeChange } from "../tools/approval/wording.ts";
+import { performCopy } from "../tools/copy.ts";
 import { TOOLS } from "../tools/definitions.ts";
-import { restoreRequest, takeHost } from "../tools/routing.ts";
+import { copyEnds, restoreRequest, takeHost } from "../tools/routing.ts";
 import { ruleFor, saveRule } from "../tools/saved_rules.ts";
 import type { Workspace } from "../tools/workspace.ts";
 import { approvalForm, type Form, type FormAnswer, verdictOf, withoutSecrets } from "./forms.ts";
@@ -55,6 +56,7 @@ export class Calls {
       if (tool === "ssh_connect" && (!host || (args.path != null && typeof args.path !== "string"))) {
         throw new Failure("ssh_connect takes a host, and optionally a path, as strings");
       }
+      if (tool === "copy") return await this.#copy(args, context);
       name = hosts.nameFor(host);
       using _expected = hosts.expect(name);
       return await (tool === "ssh_connect"
@@ -100,15 +102,46 @@ export class Calls {
     }
   }
 
-  async #act(name: string, tool: string, args: Record<string, unknown>, context: CallContext): Promise<ToolReply> {
+  /** It takes a turn on both hosts, so that it follows the build which makes its file. */
+  async #copy(args: Record<string, unknown>, context: CallContext): Promise<ToolReply> {
+    const { hosts } = this;
+    const [from, to] = copyEnds(args);
+    const [source, target] = [hosts.nameFor(from.host), hosts.nameFor(to.host)];
+    using _source = hosts.expect(source);
+    using _target = hosts.expect(target);
+    const ticket = source === target ? undefined : this.#lineOf(source).queue.enter("copy", from.path);
+    try {
+      return await this.#act(target, "copy", { path: to.path }, context, async (place, options) => {
+        await ticket?.wait(false, context.signal).finally(ticket.leave);
+        const end = (place: Workspace, path: string) => ({ place, path: place.masker.restore(path) });
+        return await performCopy(
+          end(await hosts.open(source, context.signal), from.path),
+          end(place, to.path),
+          options,
+        );
+      });
+    } finally {
+      ticket?.leave();
+    }
+  }
+
+  async #act(
+    name: string,
+    tool: string,
+    args: Record<string, unknown>,
+    context: CallContext,
+    run = (place: Workspace, options: ActionOptions) =>
+      perform(place, restoreRequest(place.masker, tool, args), options),
+  ): Promise<ToolReply> {
     const { signal } = context;
     const line = this.#lineOf(name);
     const failedBefore = line.failedConnects;
     let ticket: Ticket = line.queue.enter(tool, args.path);
     try {
       const known = this.hosts.opened(name);
-      const reads = TOOLS.some(({ name, access }) => name === tool && access === "read") ||
-        (known !== undefined && ["read", "ls", "grep", "find"].includes(tool));
+      const reads = known
+        ? onlyReads(known, { name: tool, arguments: args })
+        : TOOLS.some(({ name, access }) => name === tool && access === "read");
       await ticket.wait(reads, signal);
       if (line.failedConnects > failedBefore) {
         throw new Failure("not run: it was sent together with an ssh_connect that failed");
@@ -129,7 +162,7 @@ export class Calls {
         if (!change || !this.options.ownClient) return;
         diff = describeChange(withoutSecrets(place.masker, { call, change, cautions: [] }, args).change!, false);
       };
-      const { text, image, failed } = await perform(place, restoreRequest(place.masker, tool, args), {
+      const { text, image, failed } = await run(place, {
         kind: "mcp",
         mask: true,
         signal,

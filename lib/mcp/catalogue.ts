@@ -1,6 +1,6 @@
 // The tools as a client sees them.
 import { MASKING_NOTE } from "../privacy/masker.ts";
-import { TOOLS } from "../tools/definitions.ts";
+import { COPY_TOOL, TOOLS } from "../tools/definitions.ts";
 import { withHostParameter } from "../tools/routing.ts";
 import type { Access, ToolDefinition } from "../tools/types.ts";
 import { offeredTools } from "../tools/workspace.ts";
@@ -64,7 +64,8 @@ export function listed(tool: ToolDefinition, where: string): Listed {
 /** The list never changes, since many clients read it once. A host's own settings are enforced at each call. */
 export function listTools(hosts: Hosts): Listed[] {
   if (hosts.fixed) return offeredTools(hosts.fixed.policy).map((tool) => listed(tool, whereTo(hosts)));
-  return [...TOOLS.map((tool) => listed(withHostParameter(tool, HOST), whereTo(hosts))), ...HOST_TOOLS];
+  const routed = TOOLS.map((tool) => listed(withHostParameter(tool, HOST), whereTo(hosts)));
+  return [...routed, listed(COPY_TOOL, "the remote hosts"), ...HOST_TOOLS];
 }
 
 export const CONDUCT = "Each result starts with [HOST:DIRECTORY]. The user may be asked to approve a call: " +

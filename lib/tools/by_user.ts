@@ -26,12 +26,12 @@ export function onUsersBehalf<T extends object>(
 
 export function runUsersCall(
   place: Workspace,
-  name: string,
+  name: "bash" | "jobs",
   args: Record<string, unknown>,
   options: RunToolOptions & { signal: AbortSignal },
 ): Promise<ToolResult> {
   return onUsersBehalf(place, name, args, options.signal, async () => {
-    const call = place.toolbox.parse(name, name === "bash" ? { timeout: TIMEOUT_SECONDS, ...args } : args);
+    const call = place.toolbox.parse(name, { timeout: TIMEOUT_SECONDS, ...args });
     return await (await call.plan(options.signal)).run(options);
   });
 }

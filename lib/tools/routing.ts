@@ -1,7 +1,9 @@
 // Takes a model's call to the host that it names, with that host's secrets and no other's.
 import { Failure, messageOf } from "../base/failure.ts";
 import type { Masker } from "../privacy/masker.ts";
+import { splitDestination } from "../ssh/target.ts";
 import type { ActionRequest } from "./action.ts";
+import { checkArguments } from "./definitions.ts";
 import type { ToolDefinition } from "./types.ts";
 
 export function withHostParameter(tool: ToolDefinition, description: string): ToolDefinition {
@@ -22,4 +24,24 @@ export function restoreRequest(masker: Masker, name: string, args: Record<string
   } catch (error) {
     return { name, arguments: {}, problem: messageOf(error) };
   }
+}
+
+export interface NamedPath {
+  /** Undefined where the model gave a path alone. */
+  readonly host?: string;
+  /** With its placeholders. */
+  readonly path: string;
+}
+
+/** The source and the target of a call to `copy`. */
+export function copyEnds(args: Record<string, unknown>): [NamedPath, NamedPath] {
+  const { from, to } = checkArguments("copy", args);
+  return [namedPath(from), namedPath(to)];
+}
+
+/** As for scp, a colon after a slash is part of the path. */
+function namedPath(text: string): NamedPath {
+  if (!/^[^/]*:/.test(text)) return { path: text };
+  const { name, path = "." } = splitDestination(text);
+  return { host: name, path };
 }

@@ -8,6 +8,7 @@ import { checkChoice } from "../../model/gateway.ts";
 import { sizeOf } from "../../model/size.ts";
 import { oneLine } from "../../terminal/controls.ts";
 import { compact } from "../agent.ts";
+import { confirm } from "../ask_user.ts";
 import { asMarkdown } from "../export.ts";
 import { pick } from "../terminal.ts";
 import { onePath, type Repl, type SlashCommand } from "./command.ts";
@@ -83,7 +84,7 @@ async function exportConversation(repl: Repl, typed: string, signal: AbortSignal
 
   const name = `promptssh-${now.toISOString().slice(0, 19).replace(/[-:]/g, "").replace("T", "-")}.md`;
   const { path, content } = await readFile(origin, onePath(typed) || name, { limit: LARGEST_EXPORT, signal });
-  if (content && !/^y(es)?$/i.test((await caller.ask(`Replace ${oneLine(path)}? [y/N] `, { signal }))?.trim() ?? "")) {
+  if (content && !await confirm(caller, `Replace ${oneLine(path)}?`, signal)) {
     throw new Failure(`${path} was left as it was`);
   }
   await changeFiles(origin, [{ path, before: content, after: new TextEncoder().encode(text) }], { signal });

@@ -1,12 +1,18 @@
 // What the user does by hand on a host. It needs no approval, but it is logged, and the model is told.
 import { Failure, usageFailure } from "../../base/failure.ts";
+import { formatBytes } from "../../base/units.ts";
+import { homeDirectory } from "../../config/paths.ts";
+import { planCopy } from "../../host/copy.ts";
+import { absolutePath } from "../../host/paths.ts";
 import { oneLine, stripControls } from "../../terminal/controls.ts";
+import { Spinner } from "../../terminal/spinner.ts";
 import { MODE_FLAG, setMode } from "../../tools/approval/mode.ts";
 import { describeChange } from "../../tools/approval/wording.ts";
 import { onUsersBehalf, runUsersCall } from "../../tools/by_user.ts";
 import { locationOf } from "../../tools/workspace.ts";
 import { TRIMMED } from "../agent.ts";
-import type { Repl, SlashCommand } from "./command.ts";
+import { confirm } from "../ask_user.ts";
+import { type Repl, type SlashCommand, splitPaths, workspacesOf } from "./command.ts";
 
 export const WORK_COMMANDS: readonly SlashCommand[] = [
   {
@@ -20,6 +26,28 @@ export const WORK_COMMANDS: readonly SlashCommand[] = [
     },
   },
   { name: "undo", help: "/undo              take back the last file change on this host", slow: true, run: undo },
+  {
+    name: "put",
+    help: "/put LOCAL [PATH]  copy a file from this machine to the host",
+    takesText: true,
+    slow: true,
+    run: (repl, text, signal) => transfer(repl, "put", text, signal),
+  },
+  {
+    name: "get",
+    help: "/get PATH [LOCAL]  copy a file from the host to this machine",
+    takesText: true,
+    slow: true,
+    run: (repl, text, signal) => transfer(repl, "get", text, signal),
+  },
+  {
+    name: "jobs",
+    help: "/jobs              list the background jobs (also: /jobs wait ID, stop ID)",
+    takesText: true,
+    slow: true,
+    words: () => ["wait", "stop"],
+    run: jobs,
+  },
   {
     name: "trust",
     help: "/trust [off]       let the model read this project's AGENTS.md, or stop that",
@@ -47,7 +75,7 @@ export async function runTyped(repl: Repl, command: string, tell: boolean, signa
     const result = await runUsersCall(conversation.place, "bash", { command }, {
       signal,
       onOutput: (text) => caller.print(last = stripControls(text)),
-      ...{ onStopped: (text: string) => void (soFar = text) },
+      onStopped: (text) => void (soFar = text),
     }).finally(() => /[^\n]$/.test(last) ? caller.print("\n") : undefined);
     if (result.failed) await caller.printError(`${stripControls(result.text).trimEnd().split("\n").at(-1)}\n`);
     await note(result.text);
@@ -75,4 +103,47 @@ async function setTrust({ conversation, instructions, terminal }: Repl, text: st
   if (text && text.toLowerCase() !== "off") throw usageFailure("write /trust, or /trust off");
   const project = await instructions.setTrust(conversation.place, !text, signal);
   await terminal.print(`the AGENTS.md in ${oneLine(project)} is ${text ? "no longer read" : "read from now on"}\n`);
+}
+
+async function transfer(repl: Repl, name: "put" | "get", text: string, signal: AbortSignal): Promise<void> {
+  const { caller, conversation, origin, terminal } = repl;
+  const { place } = conversation;
+  const { toolbox, scope: { hostName } } = place;
+  const localWork = workspacesOf(repl).all.find(({ link }) => !link);
+  if (!place.link) throw new Failure(`/${name} needs a host`, { hint: "connect to one with /ssh" });
+  const [first, second = ".", extra] = splitPaths(text);
+  if (!first || extra !== undefined) {
+    throw usageFailure(`/${name} takes a file, and optionally where it goes`, "put a name with spaces in quotes");
+  }
+  const here = (path: string) => ({
+    host: origin,
+    path: absolutePath(path, { directory: localWork?.toolbox.directory ?? Deno.cwd(), home: homeDirectory() }),
+  });
+  const there = (path: string) => ({
+    host: toolbox.host,
+    path: absolutePath(path, { directory: toolbox.directory, home: toolbox.system.home }),
+  });
+  const plan =
+    await (name === "put"
+      ? planCopy(here(first), there(second), signal)
+      : planCopy(there(first), here(second), signal));
+  const target = oneLine(`${plan.to.host.name}:${plan.to.path}`);
+  if (plan.replaces && !await confirm(caller, `Replace ${target}?`, signal)) {
+    throw new Failure(`${target} was left as it was`);
+  }
+  const { path } = name === "put" ? plan.to : plan.from;
+  await new Spinner(caller).during(
+    onUsersBehalf(place, name, { path }, signal, () => plan.run({ signal }).then(() => plan)),
+  );
+  // The model is told nothing of the user's machine.
+  if (name === "put") conversation.note(`[The user put a file of ${plan.bytes} bytes at ${hostName}:${path}.]`);
+  await terminal.print(`copied ${formatBytes(plan.bytes)} to ${target}\n`);
+}
+
+async function jobs({ conversation, terminal }: Repl, text: string, signal: AbortSignal): Promise<void> {
+  const [, action = "list", id] = /^(?:list|(wait|stop)\s+(\S+))?$/.exec(text) ?? [, ""];
+  if (!action) throw usageFailure("write /jobs, /jobs wait ID or /jobs stop ID");
+  const result = await runUsersCall(conversation.place, "jobs", { action, id }, { signal });
+  if (action === "stop") conversation.note(`[The user stopped job ${id} on ${conversation.place.scope.hostName}.]`);
+  await terminal.print(`${stripControls(result.text).trimEnd()}\n`);
 }

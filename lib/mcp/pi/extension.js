@@ -192,7 +192,7 @@ export default function (pi) {
       for (const tool of remoteTools) pi.registerTool(remoteDefinition(tool, ctx.cwd));
       // Whoever started pi with fewer tools must not gain one that changes things.
       const added = remoteTools.filter(({ name, annotations }) =>
-        localTools.includes(name === "jobs" ? "bash" : name) || (annotations.readOnlyHint && localTools.includes("read"))
+        localTools.includes({ jobs: "bash", copy: "write" }[name] ?? name) || (annotations.readOnlyHint && localTools.includes("read"))
       );
       pi.setActiveTools([...new Set([...localTools, ...added.map(({ name }) => name)])]);
     } else if (!place && localTools) {

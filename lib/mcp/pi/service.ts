@@ -10,10 +10,10 @@ import { oneLine, stripControls } from "../../terminal/controls.ts";
 import { explain } from "../../tools/action.ts";
 import { type Mode, setMode } from "../../tools/approval/mode.ts";
 import { runUsersCall } from "../../tools/by_user.ts";
-import { TOOLS } from "../../tools/definitions.ts";
+import { COPY_TOOL, TOOLS } from "../../tools/definitions.ts";
 import { ProjectInstructions } from "../../tools/instructions.ts";
 import { mapProject, type PathMap } from "../../tools/path_map.ts";
-import { takeHost, withHostParameter } from "../../tools/routing.ts";
+import { copyEnds, takeHost, withHostParameter } from "../../tools/routing.ts";
 import { locationOf, type Workspace } from "../../tools/workspace.ts";
 import { changeDirectory, Workspaces } from "../../tools/workspaces.ts";
 import { type CallContext, Calls, type ToolReply } from "../calls.ts";
@@ -39,7 +39,9 @@ const SYSTEM_PATH =
 
 export class PiService implements Service {
   readonly instructions = CONDUCT;
-  readonly tools = TOOLS.map((tool) => listed(withHostParameter(tool, HOST), WHERE));
+  readonly tools = [...TOOLS.map((tool) => withHostParameter(tool, HOST)), COPY_TOOL].map((tool) =>
+    listed(tool, WHERE)
+  );
   readonly userTools = ["user_ssh", "user_bash", "user_briefing"];
   readonly streams = true;
   readonly hosts: Hosts;
@@ -92,11 +94,14 @@ export class PiService implements Service {
       // The output has gone by. Without a status, the last line says what became of the command.
       return { text: status === undefined ? text.split("\n").at(-1)! : "", details: { status } };
     }
-    const { host = place.scope.hostName, args } = takeHost(given);
-    if (!this.hosts.opened(host)) {
+    const connected = (host = place.scope.hostName) => {
+      if (this.hosts.opened(host)) return host;
       throw new Refusal(`${host} is no host that the user has connected to`, { hint: "only the user can, with /ssh" });
-    }
-    return await this.#calls.call(tool, { ...args, host }, context);
+    };
+    const { host, args } = takeHost(given);
+    if (tool !== "copy") return await this.#calls.call(tool, { ...args, host: connected(host) }, context);
+    const [from, to] = copyEnds(args).map(({ host, path }) => `${connected(host)}:${path}`);
+    return await this.#calls.call(tool, { from, to }, context);
   }
 
   #place(): Workspace {
