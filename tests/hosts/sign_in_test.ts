@@ -138,6 +138,44 @@ Deno.test(
   },
 );
 
+/** A security key's two files, which hold no secret. The format is OpenSSH's PROTOCOL.key and PROTOCOL.u2f. */
+function securityKey() {
+  const number = (value) => Buffer.from([0, 0, value >> 8, value & 255]);
+  const fields = (...items) => Buffer.concat(items.flatMap((item) => [number(item.length), Buffer.from(item)]));
+  const type = "sk-ssh-ed25519@openssh.com";
+  const publicKey = fields(type, randomBytes(32), "ssh:");
+  const body = Buffer.concat([number(1), number(1), publicKey, Buffer.of(1), fields("handle", "", "")]);
+  const padded = Buffer.concat([body, Buffer.of(1, 2, 3, 4, 5, 6, 7).subarray(0, -body.length & 7)]);
+  const file = Buffer.concat([
+    Buffer.from("openssh-key-v1\0"),
+    fields("none", "none", ""),
+    number(1),
+    fields(publicKey, padded),
+  ]);
+  const frame = (word) => `-----${word} OPENSSH PRIVATE KEY-----\n`;
+  return {
+    key: `${frame("BEGIN")}${file.toString("base64")}\n${frame("END")}`,
+    line: `${type} ${publicKey.toString("base64")}\n`,
+  };
+}
+
+// The device is a script that waits for a touch and then fails, so ssh goes on to the lab's own key.
+Deno.test("a security key's request for a touch is shown while it waits", async () => {
+  const { key, line } = securityKey();
+  const device = '#!/bin/sh\nuntil [ -e "$HOME/touched" ]; do sleep 0.1; done';
+  await using lab = await labWith({ sshConfig: "IdentityFile ${HOME}/sk", files: { sk: key, device } });
+  Deno.chmodSync(`${lab.client.home}/sk`, 0o600);
+  Deno.writeTextFileSync(`${lab.server.key}.pub`, line, { append: true });
+  lab.client.env.SSH_SK_HELPER = `${lab.client.home}/device`;
+  for (const [args, end] of [[RUN, "reached"], [["agent", "web1"], /web1.*>$/], [["web1"], /web1\$$/]]) {
+    const terminal = await lab.client.terminal(args);
+    await terminal.waitFor(/Confirm user presence for key ED25519-SK \S+$/);
+    writeFiles(lab.client.home, { touched: "" });
+    await terminal.waitFor(end);
+    Deno.removeSync(`${lab.client.home}/touched`);
+  }
+});
+
 Deno.test("a changed host key shows ssh's whole warning, and its cause once", async () => {
   await using lab = await labWith({});
   const other = Deno.readTextFileSync(`${lab.server.key}.pub`);
