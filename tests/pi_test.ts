@@ -107,6 +107,31 @@ Deno.test("/ssh inside pi", { ignore: !PI }, async (t) => {
     assert.ok(!exists(`${app}/denied`) && !JSON.stringify(provider.requests).includes(SECRET));
   });
 
+  await t.step("save makes a rule, and the mode is the user's to set", async () => {
+    const touch = (name) => call("bash", { command: `touch ${name}` });
+    play(provider, touch("ruled"), touch("ruled"), call("bash", { command: "uname" }), "Done.");
+    pi.dialogs.length = 0;
+    pi.answers.push("save");
+    await pi.ask("twice");
+    assert.deepEqual([pi.dialogs.length, exists(`${app}/ruled`)], [1, true]);
+    await pi.ssh("mode read-only");
+    play(provider, touch("barred"), "Done.");
+    await pi.ask("again");
+    assert.match(results(provider).at(-1), /read-only/);
+    await pi.ssh("mode ask");
+  });
+
+  await t.step("the server's AGENTS.md reaches the model once it is trusted", async () => {
+    Deno.writeTextFileSync(`${app}/logs/AGENTS.md`, "Never rotate these by hand.");
+    await pi.ssh("cd logs");
+    play(provider, "Noted.");
+    pi.answers.push("yes");
+    await pi.ask("hello");
+    assert.match(pi.dialogs.at(-1).title, /logs\/AGENTS.md/);
+    assert.match(provider.requests[0].text, /Never rotate these by hand/);
+    await pi.ssh("cd ..");
+  });
+
   await t.step("output is live, and an abort stops the command on the server", async () => {
     play(provider, call("bash", { command: "echo $$ >pid; echo half $((6 * 7)); sleep 600" }), "Stopped.");
     pi.answers.push("yes");

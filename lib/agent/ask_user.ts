@@ -33,7 +33,11 @@ export function terminalApprover(caller: Caller, scope: Scope): Approver {
         if (await caller.ask(`${pages.shift()}(Enter shows more) `, { signal }) === undefined) return undefined;
       }
       const rule = ruleFor(scope, question);
-      const answers = ["[y]es", question.always && `[a]lways for ${question.always}`, rule && "[s]ave as a rule"];
+      const answers = [
+        "[y]es",
+        question.always && `[a]lways for ${question.always}`,
+        rule && "[s]ave as a rule for any directory",
+      ];
       const prompt = `Allow? ${answers.filter(Boolean).join(", ")}, [n]o [reason]: `;
       for (let tries = 0; tries < TRIES; tries++) {
         const line = await caller.ask((pages.pop() ?? "") + prompt, { signal });

@@ -40,7 +40,10 @@ export function approvalForm(
   // Claude Code shows only the first three lines, so the cautions lead and the diff's own heading goes.
   const warning = cautions.length > 0 ? `${oneLine(cautions.join("; "))}: ` : "";
   const text = describeCall(scope.hostName, call, change, false).replace(/^--- .*\n\+\+\+ .*\n/m, "");
-  const meanings = [always && `always: do not ask again for ${always}`, rule && "save: make it a rule for this host"];
+  const meanings = [
+    always && `always: do not ask again for ${always}`,
+    rule && "save: make it a rule for any directory of this host",
+  ];
   return formOf(text.replace("● ", () => warning).trimEnd(), {
     title: "Allow?",
     description: meanings.filter(Boolean).join("; ") || undefined,

@@ -1,4 +1,5 @@
 // The hosts of one conversation. Only commands typed on the user's own machine get this far.
+import { dirname, join } from "node:path/posix";
 import type { Config } from "../config/config.ts";
 import type { Host } from "../host/host.ts";
 import { localHost } from "../host/local.ts";
@@ -110,4 +111,21 @@ export class Workspaces {
 export async function changeDirectory(place: Workspace, path: string, signal: AbortSignal): Promise<void> {
   await place.toolbox.changeDirectory(path, signal);
   if (place.pathMap) place.pathMap = { ...place.pathMap, remote: place.toolbox.directory };
+}
+
+/** Lets the user walk the directories. `choose` gives one of the names, where `.` ends the walk, or cancels it. */
+export async function browse(
+  { toolbox }: Workspace,
+  choose: (path: string, names: readonly string[]) => Promise<string | undefined>,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  for (let path = toolbox.directory;;) {
+    const name = await choose(path, [
+      ".",
+      ...path === "/" ? [] : [".."],
+      ...await toolbox.subdirectories(path, signal),
+    ]);
+    if (name === undefined || name === ".") return name && path;
+    path = name === ".." ? dirname(path) : join(path, name);
+  }
 }

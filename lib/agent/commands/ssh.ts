@@ -7,7 +7,7 @@ import { listHosts } from "../../ssh/host_list.ts";
 import { oneLine, stripControls } from "../../terminal/controls.ts";
 import { mapProject } from "../../tools/path_map.ts";
 import { describeSystem, locationOf, offeredTools } from "../../tools/workspace.ts";
-import { changeDirectory, type Workspaces } from "../../tools/workspaces.ts";
+import { browse, changeDirectory, type Workspaces } from "../../tools/workspaces.ts";
 import type { Agent } from "../agent.ts";
 import { type Choice, listChoices, pick } from "../terminal.ts";
 import { otherHosts } from "../tool_calls.ts";
@@ -114,16 +114,12 @@ async function describeStatus(repl: Repl): Promise<string> {
   return `${stripControls(lines.filter(Boolean).join("\n"))}\n`;
 }
 
-async function pickDirectory({ terminal, conversation }: Repl, signal: AbortSignal): Promise<string | undefined> {
-  const { toolbox } = conversation.place;
-  for (let path = toolbox.directory;;) {
-    const choices = [
-      { name: ".", detail: `choose ${path}` },
-      ...path === "/" ? [] : [{ name: "..", detail: "up" }],
-      ...(await toolbox.subdirectories(path, signal)).map((name) => ({ name })),
-    ];
-    const chosen = await pick(terminal, "directory", choices, signal);
-    if (!chosen || chosen.name === ".") return chosen && path;
-    path = chosen.name === ".." ? path.replace(/\/[^/]*$/, "") || "/" : `${path.replace(/\/$/, "")}/${chosen.name}`;
-  }
+function pickDirectory({ terminal, conversation }: Repl, signal: AbortSignal): Promise<string | undefined> {
+  return browse(conversation.place, async (path, names) => {
+    const choices = names.map((name) => ({
+      name,
+      detail: name === "." ? `choose ${path}` : name === ".." ? "up" : "",
+    }));
+    return (await pick(terminal, "directory", choices, signal))?.name;
+  }, signal);
 }

@@ -15,7 +15,7 @@ import { ProjectInstructions } from "../../tools/instructions.ts";
 import { mapProject, type PathMap } from "../../tools/path_map.ts";
 import { copyEnds, takeHost, withHostParameter } from "../../tools/routing.ts";
 import { locationOf, type Workspace } from "../../tools/workspace.ts";
-import { changeDirectory, Workspaces } from "../../tools/workspaces.ts";
+import { browse, changeDirectory, Workspaces } from "../../tools/workspaces.ts";
 import { type CallContext, Calls, type ToolReply } from "../calls.ts";
 import { CONDUCT, listed } from "../catalogue.ts";
 import { formOf } from "../forms.ts";
@@ -164,16 +164,13 @@ export class PiService implements Service {
     return hosts.find(({ line }) => line === chosen)?.name;
   }
 
-  async #pickDirectory({ elicit, signal }: CallContext): Promise<string | undefined> {
-    const { toolbox, scope } = this.#place();
-    for (let path = toolbox.directory;;) {
-      const names = [".", ...path === "/" ? [] : [".."], ...await toolbox.subdirectories(path, signal)];
+  #pickDirectory({ elicit, signal }: CallContext): Promise<string | undefined> {
+    const place = this.#place();
+    return browse(place, async (path, names) => {
       const labels = names.map((name) => name === "." ? ". (this one)" : `${oneLine(name)}/`);
-      const answer = await elicit?.(formOf(oneLine(`${scope.hostName}:${path}`), { title: "Directory", enum: labels }));
-      const name = names[labels.indexOf(answer ?? "")];
-      if (name === undefined || name === ".") return name && path;
-      path = name === ".." ? path.replace(/\/[^/]*$/, "") || "/" : `${path.replace(/\/$/, "")}/${name}`;
-    }
+      const form = formOf(oneLine(`${place.scope.hostName}:${path}`), { title: "Directory", enum: labels });
+      return names[labels.indexOf(await elicit?.(form) ?? "")];
+    }, signal);
   }
 
   /** For pi's system prompt. */
