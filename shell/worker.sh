@@ -3,36 +3,39 @@
 # docs/maintainers/worker-protocol.md describes the requests and the answers.
 # Descriptors are changed only with exec or on a subshell: any other way saves a copy, which would hold a pipe open.
 
+# Prints only once its input has ended, so that the errors come last. Most scripts have none, and cost no process here.
 _ps_first_errors() {
-  IFS= read -r _ps_line
-  printf '%.2000s\n' "$_ps_line"
-  IFS= read -r _ps_line || [ -n "$_ps_line" ] || return
-  printf '%.2000s\n' "$_ps_line"
-  _ps_first_bytes 2000
-  cat >/dev/null
+  _ps_more_errors=
+  IFS= read -r _ps_first_error
+  IFS= read -r _ps_second_error && _ps_more_errors=$(_ps_first_bytes 2000; cat >/dev/null)
+  printf '%se%.2000s\n%.2000s\n%s' "$_ps_mark" "$_ps_first_error" "$_ps_second_error" "$_ps_more_errors"
 }
 
-# Adds a field to the end of the answer, in one write, since errors arrive there at the same time.
-_ps_tell() {
-  printf %s "$_ps_mark$1$2${_ps_mark}e" >&5
-}
-
-# Passes its input on, and tells its length as the field $1. The BSDs can name only the first three descriptors.
-_ps_measure() {
-  [ -n "$_ps_can_measure" ] || exec cat
-  exec 6>&1
-  _ps_tell "$1" "$(tee /dev/stderr 2>&6 | wc -c)"
-}
-
+# The input is read to its end, since the next request comes after it.
 _ps_evaluate() {
   (
     unset _ps_mark _ps_token
     eval "$_ps_script"
   ) 2>&4 3>&- 4>&- 5>&- 6>&-
-  _ps_tell s $?
-  exec >&- 4>&-
-  # The next request comes after the rest of the input.
+  _ps_status=$?
   ! read -r _ps_line || cat >/dev/null
+  printf %s "${_ps_mark}s$_ps_status${_ps_mark}n" >&5
+}
+
+# The BSDs can name only the first three descriptors. wc keeps the copy open, so its count comes before that ends.
+_ps_measure_input() {
+  exec 6>&1
+  tee /dev/stderr 2>&6 | wc -c >&5
+}
+
+# Descriptor 3 takes the output, 4 the errors, and 5 the fields that follow the output, each after the one before.
+_ps_run_script() {
+  exec 4>&1
+  case $_ps_can_measure:$_ps_input_size in
+    :*) _ps_evaluate | cat >&3 ;;
+    *:0) _ps_evaluate | tee /dev/stderr 2>&3 | wc -c >&5 ;;
+    *) _ps_measure_input | _ps_evaluate | tee /dev/stderr 2>&3 | wc -c >&5 ;;
+  esac
 }
 
 # The answer ends only after the output has, so nothing that the script left running can write into a later one.
@@ -41,16 +44,9 @@ _ps_answer() {
   printf %so "$_ps_mark"
   _ps_ending=$(
     exec 5>&1
-    {
-      exec 4>&1
-      if [ "$_ps_input_size" = 0 ]; then
-        _ps_evaluate | _ps_measure n >&3
-      else
-        _ps_measure r | _ps_evaluate | _ps_measure n >&3
-      fi
-    } | _ps_first_errors
+    _ps_run_script | _ps_first_errors
   )
-  printf %s "${_ps_mark}e$_ps_ending$_ps_mark."
+  printf %s "${_ps_mark}r$_ps_ending$_ps_mark."
 }
 
 # The last process that an answer passes through. That of a slow script tells its id, so that it can be paused.
@@ -154,8 +150,8 @@ _ps_work() {
   exec 7>&1 2>/dev/null
   _ps_learn_programs
   _ps_separator=$(printf '\036')
-  _ps_newline=$(printf '\n.')
-  _ps_newline=${_ps_newline%.}
+  _ps_newline='
+'
   _ps_token=$1 _ps_job='' _ps_mark='' _ps_paused_gate=''
   printf %s "$_ps_separator$1"
   while read -r _ps_claim _ps_verb _ps_subject _ps_input_size _ps_flow _ps_assignments; do

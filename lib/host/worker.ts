@@ -205,10 +205,13 @@ export class ScriptEncoder {
 
   encode(script: string): string {
     const end = script.lastIndexOf(END_OF_FUNCTION);
+    if (end < 0) return `${SCRIPT}=${word(script)}`;
     const functions = script.slice(0, end + "\n}".length);
     const known = this.#kept.get(functions);
-    if (end < 0 || (!known && this.#kept.size === MOST_KEPT)) return `${SCRIPT}=${word(script)}`;
-    const name = known ?? `_ps_kept${this.#kept.size}`;
+    // The variable that has gone unused longest is given to the newcomer.
+    const [[oldest, spare] = []] = this.#kept.size === MOST_KEPT ? this.#kept : [];
+    const name = known ?? spare ?? `_ps_kept${this.#kept.size}`;
+    this.#kept.delete(known ? functions : oldest ?? "");
     this.#kept.set(functions, name);
     const keep = known ? "" : `${name}=${word(functions)}; `;
     return `${keep}${SCRIPT}=$${name}$${NEWLINE}${word(script.slice(functions.length + 1))}`;

@@ -143,6 +143,19 @@ Deno.test("always does not follow a cd or an export", async () => {
   assert.ok(exists(`${directory}/other/build/keep`));
 });
 
+Deno.test("a conversation stops its own jobs unasked, and another's only with approval", async () => {
+  const [one, two] = [await open(), await open()];
+  const start = async () => (await one.call("bash", { command: "sleep 99", background: true }, "yes")).text;
+  for (const [who, answers] of [[one, []], [two, ["yes"]]]) {
+    const [, directory, id] = (await start()).match(/^(\S+\.(\w+))\/status/m);
+    assert.equal((await two.call("jobs", { action: "wait", id, timeout: 0 })).decision, "reading");
+    assert.ok((await two.call("jobs", { action: "stop", id })).refused);
+    assert.match((await who.call("jobs", { action: "stop", id }, ...answers)).text, /exit status 143/);
+    Deno.removeSync(directory, { recursive: true });
+  }
+  assert.match((await one.call("jobs", { action: "wait", id: "../x" })).text, /eight hexadecimal digits/);
+});
+
 Deno.test("a stopped command gives its output so far", async () => {
   const { place } = await open("auto");
   const stop = new AbortController();

@@ -52,7 +52,7 @@ export async function openToolbox(host: Host, options: ToolboxOptions = {}): Pro
     edit: async (context, args) => planChange(context, await stepFor(context, args)),
     bash: (context, args) => planCommand(context, args, shell),
     ls: planList,
-    grep: planGrep,
+    grep: (context, args) => planGrep(context, args, system),
     find: planFind,
     jobs: (context, args) => jobs.plan(context, args),
   };

@@ -38,6 +38,8 @@ export interface System {
   readonly home: string;
   /** What runs commands: `bash`, or `sh` where there is none. */
   readonly shell: string;
+  /** Whether `grep -f -` works. */
+  readonly grepReadsStdin: boolean;
   /** Why commands lack some of what the user's own shell has, if they do. */
   readonly shortfall?: string;
 }

@@ -1,7 +1,9 @@
 // The worker's speed against a real sshd. Each figure is the median of ratios to a baseline taken just before.
 import { randomBytes } from "node:crypto";
+import { flush } from "../../lib/store/writer.ts";
 import { openToolbox } from "../../lib/tools/toolbox.ts";
-import { call, connectTo, sh } from "../../tests/hosts/fixture.ts";
+import { connectTo, sh } from "../../tests/hosts/fixture.ts";
+import { request, workspaceOf } from "../../tests/hosts/policy.ts";
 import { makeClient } from "../../tests/lab/client.ts";
 import { startRelay } from "../../tests/lab/relay.ts";
 import { startServer } from "../../tests/lab/server.ts";
@@ -18,13 +20,24 @@ export async function measureWorker(): Promise<Figure[]> {
   await using far = await connectTo(client, { name: "far" });
   await using near = await connectTo(client, { name: "near" });
   await using echo = await openEcho(client.home);
-  const toolbox = await openToolbox(far);
+  // Calls go through approval and the log, as a model's do.
+  Deno.env.set("XDG_STATE_HOME", `${client.home}/state`);
+  const place = workspaceOf(await openToolbox(far), "ask");
+  async function call(name: string, args: object): Promise<void> {
+    const { failed, text } = await request(place, name, args as never, "yes");
+    if (failed) throw new Error(text);
+  }
 
   const path = "etc/site.conf";
   let port = 80;
   const tools: [name: string, target: number, args: () => object][] = [
     ["read", 1.4, () => ({ path })],
-    ["bash", 1.4, () => ({ command: "echo hello" })],
+    ["bash that is approved", 1.4, () => ({ command: "export SEEN=yes" })],
+    ["bash that only looks", 1.4, () => ({ command: "uptime" })],
+    // The host is first asked where the name leads.
+    ["bash that only looks, at a file", 2.8, () => ({ command: `head -n 1 ${path}` })],
+    ["ls", 1.4, () => ({ path: "etc" })],
+    ["find", 1.4, () => ({ pattern: "*.conf", path: "etc" })],
     ["grep", 1.4, () => ({ pattern: "listen", path: "etc" })],
     [
       "edit of a file just read or written",
@@ -37,11 +50,18 @@ export async function measureWorker(): Promise<Figure[]> {
   for (const [name, target, args] of tools) {
     const value = await alternate(
       21,
-      () => timed(() => call(toolbox, name.split(" ")[0], args())),
+      () => timed(() => call(name.split(" ")[0], args())),
       () => timed(echo.once),
     );
     figures.push({ name: `Warm ${name}`, value, unit: "round trips", target });
   }
+
+  const building = call("bash", { command: "until [ -e built ]; do sleep 0.2; done" });
+  const passing = await alternate(21, () => timed(() => call("read", { path })), () => timed(echo.once));
+  figures.push({ name: "A read while a command runs", value: passing, unit: "round trips", target: 2 });
+  Deno.writeTextFileSync(`${server.home}/built`, "");
+  await building;
+  await flush();
 
   const transfers = [
     ["from", () => sh(near, "cat bulk"), () => client.sh("ssh near cat bulk >/dev/null")],

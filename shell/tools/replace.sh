@@ -41,9 +41,11 @@ _ps_rename_over() {
 # bash keeps its script open as descriptor 255, and the other shells as the first that is free from 10.
 # shellcheck disable=SC3013
 _ps_is_held_by_shell() {
-  for _ps_descriptor in /proc/[0-9]*/fd/255 /proc/[0-9]*/fd/1?; do
-    [ "$_ps_descriptor" -ef "$_ps_file" ] || continue
-    case $(ls -l "${_ps_descriptor%/fd/*}/exe") in *sh | *box | *' (deleted)') return 0 ;; esac
+  for _ps_process in /proc/[0-9]*; do
+    for _ps_descriptor in 255 10 11 12; do
+      [ "$_ps_process/fd/$_ps_descriptor" -ef "$_ps_file" ] || continue
+      case $(ls -l "$_ps_process/exe") in *sh | *box | *' (deleted)') return 0 ;; esac
+    done
   done
   return 1
 }
@@ -62,8 +64,12 @@ _ps_is_running() {
 
 _ps_is_script() {
   case $_ps_file in *.sh | *.bash | *.ksh | *.zsh) return 0 ;; esac
-  { _ps_magic=$(_ps_first_bytes 4 <"$_ps_file"); } 2>/dev/null
-  case $_ps_magic in '#!'* | ?ELF) return 0 ;; esac
+  # read needs no process, but takes its time over a long line.
+  case ${_ps_old_size-} in
+    ? | ?? | ??? | ????) IFS= read -r _ps_magic ;;
+    *) _ps_magic=$(_ps_first_bytes 4) ;;
+  esac <"$_ps_file" 2>/dev/null
+  case $_ps_magic in '#!'* | ?ELF*) return 0 ;; esac
   _ps_is_held_by_shell
 }
 

@@ -10,8 +10,8 @@ _ps_enter() {
   [ -r "$_ps_real" ] || exit 71
   printf '%s\000' "$_ps_real"
   set -f
-  _ps_newline=$(printf '\n.')
-  _ps_newline=${_ps_newline%.}
+  _ps_newline='
+'
   IFS=$_ps_newline
 }
 
@@ -108,11 +108,10 @@ _ps_find() {
   done
 }
 
-# The pattern may be a secret, so it stays out of every argv. The BSDs' grep takes `-f -` for a file of that name.
+# The pattern may be a secret, so it stays out of every argv. toybox's and the BSDs' grep take `-f -` for a file of that name.
 _ps_hide_pattern() {
   _ps_pattern_file=-
-  _ps_print a | grep -E -f - /dev/null 2>/dev/null
-  [ $? -gt 1 ] || return 0
+  [ -z "$_ps_grep_reads_stdin" ] || return 0
   for _ps_directory in "${TMPDIR:-/tmp}" /dev/shm "$HOME"; do
     _ps_pattern_file=$_ps_directory/promptssh-pattern.$_ps_id
     trap 'rm -f "$_ps_pattern_file"' EXIT
@@ -123,15 +122,12 @@ _ps_hide_pattern() {
   _ps_fail 'no temporary directory has room for the pattern'
 }
 
-_ps_run_grep() {
-  _ps_print "$_ps_posix" | grep -a -E -f "$_ps_pattern_file" "$@"
-}
-
+# rg is slower to start, and quicker after that.
 _ps_list_matching() {
-  if command -v rg >/dev/null; then
+  if [ $# -gt 50 ] && command -v rg >/dev/null; then
     _ps_print "$_ps_rust" | rg --no-config -a -l -f - "$@"
   else
-    _ps_run_grep -l "$@"
+    _ps_print "$_ps_posix" | grep -a -l -E -f "$_ps_pattern_file" "$@"
   fi
 }
 
@@ -161,12 +157,6 @@ _ps_list_targets() {
   done
 }
 
-# A log that was cut under its writer has a long run of NUL, which would push the line's text past the cut.
-_ps_shorten() {
-  command -v cut >/dev/null && command -v tr >/dev/null || exec cat
-  tr -s '\000' | cut -b 1-2000
-}
-
 # Prints the resolved path, what is ignored, what was not entered, the first files searched, where links lead, the files
 # that match, and then their lines.
 # shellcheck disable=SC2046
@@ -176,9 +166,11 @@ _ps_grep() {
   if [ -d "$_ps_real" ]; then
     _ps_survey
     _ps_files=$(_ps_select _ps_files_and_links)
-    set -- $(_ps_matching_files | _ps_first "$_ps_files_shown" "$_ps_most_files")
+    _ps_matched=$(_ps_matching_files)
+    set -- $_ps_matched
+    [ $# -le 1 ] || set -- $(_ps_print "$_ps_matched" | _ps_first "$_ps_files_shown" "$_ps_most_files")
     printf '%s\000' "$_ps_ignored" "$_ps_unentered"
-    _ps_print "$_ps_files" | head -n "$_ps_most_files"
+    if [ ${#_ps_files} -lt 20000 ]; then _ps_print "$_ps_files"; else _ps_print "$_ps_files" | head -n "$_ps_most_files"; fi
     printf '\000'
     _ps_list_targets "$@"
     [ -z "$_ps_links" ] || _ps_list_targets $(_ps_print "$_ps_links" | head -n "$_ps_most_links")
@@ -189,5 +181,8 @@ _ps_grep() {
   fi
   printf '\000%s\000' "$*"
   [ $# -gt 0 ] || exit 0
-  _ps_run_grep -H -n -m "$_ps_matches" -C "$_ps_context" "$@" | _ps_shorten | _ps_first_bytes "$_ps_bytes"
+  # A log that was cut under its writer has a long run of NUL, which would push the line's text past the cut.
+  command -v cut >/dev/null && command -v tr >/dev/null && _ps_shorten='tr -s "\\000" | cut -b 1-2000 |' || _ps_shorten=
+  set -- -a -E -f "$_ps_pattern_file" -H -n -m "$_ps_matches" -C "$_ps_context" "$@"
+  eval '_ps_print "$_ps_posix" | grep "$@" |' "$_ps_shorten" '_ps_first_bytes "$_ps_bytes"'
 }

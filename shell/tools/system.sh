@@ -60,6 +60,7 @@ _ps_os() {
 # The argument says whether the login's environment is still to be found.
 _ps_describe() {
   _ps_prepare_login
-  printf '%s\000' "$(_ps_os)" "$(id -un)" "$HOME" "$_ps_shell" "$PWD" "$("$_ps_shell" -c 'export -p' </dev/null)"
+  printf '%s\000' "$(_ps_os)" "$(id -un)" "$HOME" "$_ps_shell" "$PWD"
+  printf '%s\000' "$(cd / && echo '^root' | grep -c -f - /etc/passwd 2>/dev/null)" "$("$_ps_shell" -c 'export -p' </dev/null)"
   [ "$1" = no ] || _ps_login_exports
 }

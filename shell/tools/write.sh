@@ -36,7 +36,13 @@ _ps_choose_new() {
 }
 
 _ps_content() {
-  tail -c "+$((_ps_offset + 1))" "$_ps_staged" 2>/dev/null | _ps_first_bytes "$_ps_size"
+  if [ "$_ps_offset" = 0 ]; then
+    _ps_first_bytes "$_ps_size" <"$_ps_staged"
+  elif [ $((_ps_offset + _ps_size)) = "$_ps_total" ]; then
+    tail -c "+$((_ps_offset + 1))" "$_ps_staged"
+  else
+    tail -c "+$((_ps_offset + 1))" "$_ps_staged" 2>/dev/null | _ps_first_bytes "$_ps_size"
+  fi
 }
 
 _ps_file_matches() {
@@ -195,8 +201,8 @@ _ps_commit() {
   printf 'done\n%s' "$_ps_said"
 }
 
-# The work is done by an orphan, which no signal to this script or to its descendants reaches, and which needs nobody
-# to read its report.
+# A check can be stopped, and KILL follows TERM. So with one, the work is done by an orphan, which no signal to this
+# script or to its descendants reaches.
 _ps_change_files() {
   trap '' PIPE XFSZ
   _ps_stage || {
@@ -204,10 +210,14 @@ _ps_change_files() {
     exit 76
   }
   trap '' HUP INT TERM
-  (_ps_commit "$@" &) </dev/null | (
-    trap - HUP TERM PIPE
-    exec cat
-  )
+  if [ -z "$_ps_check" ]; then
+    _ps_commit "$@"
+  else
+    (_ps_commit "$@" &) </dev/null | (
+      trap - HUP TERM PIPE
+      exec cat
+    )
+  fi
 }
 
 # Waits for a change whose call was stopped, for five seconds at most.

@@ -121,3 +121,10 @@ Deno.test("a read that never ends is given up, and the next call works", async (
     .finally(() => Deno.removeSync(commands, { recursive: true }));
   assert.match(await tools.text("bash", { command: "echo next" }), /^next/);
 });
+
+Deno.test("~bob alone is that user's home", { ignore: !ISOLATED }, async () => {
+  await using tools = await startTools({ files: { "~other/wrong": "" } });
+  Deno.writeTextFileSync(`${tools.server.root}/other/right`, "");
+  assert.equal(await tools.text("ls", { path: "~other" }), "right\n");
+  assert.equal(await tools.text("ls", { path: "./~other" }), "wrong\n");
+});

@@ -50,6 +50,11 @@ testTools("grep and find", async (t, { host, toolbox, text }) => {
     );
   });
 
+  await t.step("many files are all searched, in order", async () => {
+    await sh(host, 'mkdir lots; i=100; while [ $((i += 1)) -lt 1000 ]; do echo "é $((i % 300))" >lots/$i; done');
+    assert.equal(await grep("^é\\s7$", { path: "~/lots" }), "307:1: é 7\n607:1: é 7\n907:1: é 7\n");
+  });
+
   await t.step("! excludes names and directories", async () => {
     assert.equal(await find("*.js !build"), "src/deep/b c:1:.js\n");
     assert.equal(await find("{*.ts,*.js,!src/**}"), "alias.ts\nbuild/out.js\n");

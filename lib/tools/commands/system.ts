@@ -23,7 +23,10 @@ export async function describeHost(host: Host, signal?: AbortSignal): Promise<Ho
     capture(host, `${pack(stopScript, bashScript, systemScript)}\n${call}`, { limit: MOST_BYTES, signal });
   // A host with the user's terminal has their environment too.
   const described = await run(invoke("_ps_describe", host.ownsTerminal ? "no" : "yes"), signal);
-  const { fields: [os = "", user = "", home = "", program = "", directory], rest } = takeFields(described.output, 5);
+  const { fields: [os = "", user = "", home = "", program = "", directory, matches], rest } = takeFields(
+    described.output,
+    6,
+  );
   if (directory === undefined) throw new Failure(`cannot start the tools on ${host.name}: ${causeOf(described)}`);
 
   const [inherited = "", kind, listed = ""] = rest.toString("latin1").split("\0");
@@ -36,7 +39,7 @@ export async function describeHost(host: Host, signal?: AbortSignal): Promise<Ho
   const fetchFunctions = async (signal?: AbortSignal) =>
     (await run(invoke("_ps_login_functions"), signal)).output.toString("latin1");
   return {
-    system: { os, user, home, shell: program.split("/").at(-1)!, shortfall },
+    system: { os, user, home, shell: program.split("/").at(-1)!, shortfall, grepReadsStdin: Number(matches) > 0 },
     directory,
     program,
     environment: new ShellEnvironment(inherited, login, fetchFunctions),

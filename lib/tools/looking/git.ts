@@ -64,10 +64,11 @@ export const GIT: LookingProgram = {
 
 /** Settings that make none of the commands above run a program or fetch. Any other needs approval. */
 const HARMLESS_SETTINGS = [
-  "(user|author|committer|alias|color|advice|pager|init|safe|include|includeif|branch|tag|commit|gpg|gui|help)\\..*",
+  "(user|author|committer|alias|color|advice|pager|init|safe|include|includeif|commit|gpg|gui|help|protocol|column)\\..*",
+  "branch\\.(autosetup.*|.*\\.(remote|pushremote|merge|rebase|description|vscode-merge-base))|tag\\.gpgsign",
   "(pull|push|fetch|rebase|merge|mergetool|difftool|rerere|gc|pack|maintenance|receive|transfer|http|url|credential|lfs)\\..*",
   "core\\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks|autocrlf|eol)",
-  "core\\.(safecrlf|editor|pager|hookspath|sshcommand|excludesfile|quotepath|whitespace|sharedrepository|sparsecheckout)",
+  "core\\.(safecrlf|editor|pager|hookspath|sshcommand|excludesfile|quotepath|whitespace|sharedrepository|untrackedcache|sparsecheckout)",
   "remote\\..*\\.(url|pushurl|fetch|push|mirror|tagopt|prune|gh-resolved)|submodule\\.(active|.*\\.(url|active))",
   "diff\\.(algorithm|renames|colormoved|tool|mnemonicprefix|indentheuristic)|log\\.(date|decorate|abbrevcommit)",
   "status\\.(short|branch|showuntrackedfiles)|extensions\\.(objectformat|worktreeconfig)|filter\\.lfs\\..*",

@@ -4,7 +4,7 @@ import { isCredentialFile } from "../../privacy/credentials.ts";
 import type { Context } from "../context.ts";
 import { DEFAULT_LIMITS, type ToolArguments } from "../definitions.ts";
 import { bothEnds, decode, headOf, isBinary, showNuls, withNote } from "../text.ts";
-import type { Plan } from "../types.ts";
+import type { Plan, System } from "../types.ts";
 import { translate } from "./regex.ts";
 import { linesOf, naming, search, takeTexts, withoutDot } from "./search.ts";
 
@@ -26,12 +26,13 @@ interface Line {
   text: string;
 }
 
-export async function planGrep(context: Context, args: ToolArguments<"grep">): Promise<Plan> {
+export async function planGrep(context: Context, args: ToolArguments<"grep">, system: System): Promise<Plan> {
   const { limit = DEFAULT_LIMITS.grep, context: around = 0 } = args;
   const { posix, rust } = translate(args.pattern, args);
   const filesShown = Math.min(limit + SPARE, MOST_FILES);
   const call = assign({
     _ps_id: crypto.randomUUID(),
+    _ps_grep_reads_stdin: system.grepReadsStdin ? "yes" : "",
     _ps_posix: posix,
     _ps_rust: `(?-u)${rust}`,
     _ps_matches: limit + 1,
