@@ -1,11 +1,13 @@
 import { Failure } from "../base/failure.ts";
 import { quote } from "../base/sh.ts";
 
+/** `~` or `~user`, and what follows it. */
+const TILDE = /^~([a-z_][\w.-]*)?(?:\/(.*))?$/is;
+
 /** A path as one word of sh that no program takes for an option. `~` is the login user's home, under sudo too. */
 export function shellPath(path: string): string {
-  const [, user, rest = ""] = path.match(/^~([a-z_][\w.-]*)?(?:\/(.*))?$/is) ?? [];
-  if (user) return `~${user}/${quote(rest)}`;
-  if (path === "~" || path.startsWith("~/")) return `"\${_PS_HOME:-$HOME}"/${quote(rest)}`;
+  const [tilde, user, rest = ""] = path.match(TILDE) ?? [];
+  if (tilde) return `${user ? `~${user}` : '"${_PS_HOME:-$HOME}"'}/${quote(rest)}`;
   return quote(/^\.{0,2}\//.test(path) ? path : `./${path}`);
 }
 
@@ -18,7 +20,7 @@ export interface Directories {
 /** `..` and `~user` are left to the host, since only it knows where they lead. */
 export function absolutePath(path: string, { directory, home }: Directories): string {
   if (path.includes("\0")) throw new Failure("a path cannot hold a NUL byte");
-  const expanded = path.replace(/^~(?=\/|$)/, () => home);
-  const absolute = /^\/|^~[a-z_][\w.-]*(\/|$)/i.test(expanded) ? expanded : `${directory}/${expanded}`;
+  const [tilde, user] = path.match(TILDE) ?? [];
+  const absolute = user || path.startsWith("/") ? path : tilde ? home + path.slice(1) : `${directory}/${path}`;
   return absolute.replace(/\/\.(?=\/|$)/g, "").replace(/\/+/g, "/") || "/";
 }

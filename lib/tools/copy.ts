@@ -1,4 +1,4 @@
-// The copy tool, and the same for the user's own /put and /get.
+// The copy tool: who may copy what, and its place in the log. lib/host/copy.ts moves the bytes.
 import { formatBytes } from "../base/units.ts";
 import { type CopyPlan, planCopy } from "../host/copy.ts";
 import { absolutePath } from "../host/paths.ts";
@@ -19,25 +19,6 @@ export interface CopyEnd {
   readonly place: Workspace;
   /** Absolute, relative to the working directory there, or starting with `~`. */
   readonly path: string;
-}
-
-export interface CopyFileOptions {
-  signal?: AbortSignal;
-  /** Asked before a file is replaced, with its resolved path. Without it, the file is replaced. */
-  mayReplace?(path: string): Promise<boolean>;
-  onProgress?(bytes: number, total: number): void;
-}
-
-/** Needs no approval. Gives where the file now is, or undefined if `mayReplace` said no. */
-export async function copyFile(
-  from: CopyEnd,
-  to: CopyEnd,
-  { signal, mayReplace, onProgress }: CopyFileOptions = {},
-): Promise<{ path: string; bytes: number } | undefined> {
-  const plan = await planCopy(locate(from), locate(to), signal);
-  if (plan.replaces && mayReplace && !await mayReplace(plan.to.path)) return undefined;
-  await plan.run({ signal, onProgress: (bytes) => onProgress?.(bytes, plan.bytes) });
-  return { path: plan.to.path, bytes: plan.bytes };
 }
 
 /**

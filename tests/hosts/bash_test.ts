@@ -202,6 +202,7 @@ Deno.test("a read does not wait behind a build, as root either", { ignore: !ISOL
     });
     await until(() => exists(`${tools.server.home}/begun${sudo}`));
     assert.equal(await tools.text("read", { path: "notes", sudo }), "text");
+    assert.match(await tools.text("bash", { command: "cat notes", sudo }), /^text\n/);
     Deno.writeTextFileSync(`${tools.server.home}/go`, "");
     assert.match(await building, /^built\n/);
   }

@@ -1,12 +1,22 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { randomBytes } from "node:crypto";
-import { copyFile, performCopy } from "../../lib/tools/copy.ts";
+import { planCopy } from "../../lib/host/copy.ts";
+import { performCopy } from "../../lib/tools/copy.ts";
 import { exists } from "../lab/process.ts";
 import { ISOLATED } from "../lab/server.ts";
 import { put, sh } from "./fixture.ts";
 import { answering, workspaceOf } from "./policy.ts";
 import { startTools } from "./toolboxes.ts";
+
+const locate = ({ place, path }) => ({ host: place.toolbox.host, path });
+
+async function copyFile(from, to, { meanwhile, ...options } = {}) {
+  const plan = await planCopy(locate(from), locate(to));
+  await meanwhile?.();
+  await plan.run(options);
+  return plan.to;
+}
 
 Deno.test("copy", async (t) => {
   await using one = await startTools();
@@ -29,12 +39,10 @@ Deno.test("copy", async (t) => {
     assert.equal(bytes(two, "empty").length, 0);
   });
 
-  await t.step("a file that is there keeps its inode and mode, and is replaced only if that is allowed", async () => {
+  await t.step("a file that is there keeps its inode and mode", async () => {
     await put(two.host, { conf: "a longer old content" });
     await sh(two.host, "chmod 640 conf");
     const before = stat(two, "conf");
-    assert.equal(await copyFile(end(one, "small"), end(two, "conf"), { mayReplace: () => false }), undefined);
-    assert.equal(`${bytes(two, "conf")}`, "a longer old content");
     await copyFile(end(one, "small"), end(two, "conf"));
     assert.deepEqual([`${bytes(two, "conf")}`, stat(two, "conf").ino, stat(two, "conf").mode], [
       "small",
@@ -47,8 +55,8 @@ Deno.test("copy", async (t) => {
     const stop = new AbortController();
     const stopping = { signal: stop.signal, onProgress: () => stop.abort(new Error("interrupted")) };
     await assert.rejects(copyFile(end(one, "again"), end(two, "conf"), stopping), /interrupted; .*conf is as it was$/);
-    const mayReplace = () => sh(one.host, "echo more >>again");
-    await assert.rejects(copyFile(end(one, "again"), end(two, "conf"), { mayReplace }), /changed while it was copied/);
+    const meanwhile = () => sh(one.host, "echo more >>again");
+    await assert.rejects(copyFile(end(one, "again"), end(two, "conf"), { meanwhile }), /changed while it was copied/);
     assert.equal(`${bytes(two, "conf")}`, "small");
   });
 

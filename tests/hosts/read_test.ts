@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { randomBytes } from "node:crypto";
 import { writeFiles } from "../lab/process.ts";
+import { ISOLATED } from "../lab/server.ts";
 import { put, sh } from "./fixture.ts";
 import { startTools, testTools } from "./toolboxes.ts";
 

@@ -3,7 +3,7 @@ import { quote } from "../../base/sh.ts";
 import { isCredentialFile, namesCredentials } from "../../privacy/credentials.ts";
 import { MayDoMore, type ShellWord } from "../looking/arguments.ts";
 import { objectionTo } from "../looking/inspect.ts";
-import { type LookingCommand, lookingVariables, parseLooking, type Reads, type Variables } from "../looking/looking.ts";
+import { type LookingCommand, lookingVariables, tryLooking, type Reads } from "../looking/looking.ts";
 import type { ToolCall } from "../types.ts";
 import type { Workspace } from "../workspace.ts";
 import { allowsPipeline, plainPipeline } from "./allow.ts";
@@ -86,15 +86,6 @@ export function lookingCommandOf(
   if (!scope.settings.allow_looking) return new MayDoMore("`allow_looking` is off");
   if (call.background) return new MayDoMore("a background job leaves files");
   return tryLooking(call.command!, toolbox.environment.variables);
-}
-
-function tryLooking(command: string, variables: Variables): LookingCommand | MayDoMore {
-  try {
-    return parseLooking(command, variables);
-  } catch (error) {
-    if (error instanceof MayDoMore) return error;
-    throw error;
-  }
 }
 
 /** The credential file that a command prints, if it does nothing but look. */

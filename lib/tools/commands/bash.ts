@@ -6,7 +6,8 @@ import { assign, invoke, pack } from "../../base/pack.ts";
 import { escape, quote } from "../../base/sh.ts";
 import type { Context } from "../context.ts";
 import { DEFAULT_TIMEOUT_SECONDS, type ToolArguments } from "../definitions.ts";
-import { lookingVariables } from "../looking/looking.ts";
+import { MayDoMore } from "../looking/arguments.ts";
+import { lookingVariables, tryLooking } from "../looking/looking.ts";
 import { withNote } from "../text.ts";
 import type { Plan, RunToolOptions, ToolResult } from "../types.ts";
 import { type ShellEnvironment, UNATTENDED_VARIABLES } from "./environment.ts";
@@ -30,6 +31,8 @@ interface PreparedCommand extends Context {
   readonly prelude: string;
   readonly mark: string;
   readonly seconds: number | undefined;
+  /** It only looks, whichever way it was allowed, so it need not wait for a running command. */
+  readonly brief: boolean;
   /** Undefined where what the command exports or defines is not kept. */
   readonly hasFunctions: boolean | undefined;
 }
@@ -67,7 +70,8 @@ export async function planCommand(context: Context, args: ToolArguments<"bash">,
       _ps_seconds: seconds ? Math.ceil(seconds) : "",
     }),
   ].join("\n");
-  const prepared = { ...context, shell, prelude, mark, seconds, hasFunctions: own?.hasFunctions };
+  const brief = !(tryLooking(command, shell.environment.variables) instanceof MayDoMore);
+  const prepared = { ...context, shell, prelude, mark, seconds, brief, hasFunctions: own?.hasFunctions };
 
   async function detach({ signal }: RunToolOptions): Promise<ToolResult> {
     const result = await shell.jobs.start({ ...context, signal }, { id, command, prelude });
@@ -99,7 +103,7 @@ async function follow(command: PreparedCommand, { signal, onOutput, onStopped }:
     const exit = await command.host.run(command.prelude + invoke("_ps_foreground"), {
       onData,
       flow: "live",
-      brief: command.looking !== undefined,
+      brief: command.brief,
       limit: MOST_OUTPUT_MB * 1024 * 1024,
       signal: AbortSignal.any([over.signal, signal ?? over.signal]),
     });

@@ -46,6 +46,16 @@ export function lookingVariables(login: Variables, sudo: boolean): string[] {
   return [`PATH=${SYSTEM_PATH}`, "PAGER=cat", "SYSTEMD_PAGER=", "TERM=dumb", "GIT_OPTIONAL_LOCKS=0", ...kept];
 }
 
+/** The command as it would run unasked, or the reason that it cannot. */
+export function tryLooking(line: string, variables: Variables): LookingCommand | MayDoMore {
+  try {
+    return parseLooking(line, variables);
+  } catch (error) {
+    if (error instanceof MayDoMore) return error;
+    throw error;
+  }
+}
+
 /** Throws `MayDoMore` unless every part of the line is known only to look. */
 export function parseLooking(line: string, variables: Variables): LookingCommand {
   if (line.length > MOST_CHARACTERS) throw new MayDoMore(`it is over ${MOST_CHARACTERS} characters long`);
