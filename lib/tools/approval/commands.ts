@@ -3,7 +3,7 @@ import { quote } from "../../base/sh.ts";
 import { isCredentialFile, namesCredentials } from "../../privacy/credentials.ts";
 import { MayDoMore, type ShellWord } from "../looking/arguments.ts";
 import { objectionTo } from "../looking/inspect.ts";
-import { type LookingCommand, lookingVariables, tryLooking, type Reads } from "../looking/looking.ts";
+import { type LookingCommand, lookingVariables, type Reads, tryLooking } from "../looking/looking.ts";
 import type { ToolCall } from "../types.ts";
 import type { Workspace } from "../workspace.ts";
 import { allowsPipeline, plainPipeline } from "./allow.ts";
