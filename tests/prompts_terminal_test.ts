@@ -90,6 +90,13 @@ for (const place of ["on a server", "locally"]) {
       assert.equal(await terminal.command("echo next"), "next\n");
     });
 
+    await t.step("analyze-logs says why it waits", async () => {
+      await terminal.type(`sleep 60 | ${run}analyze-logs`);
+      await terminal.waitFor(/until the command before ends; for one that never does, use explain$/);
+      await terminal.press("C-c");
+      await terminal.waitFor(/\w\$$/);
+    });
+
     await t.step("an edit takes effect at the next call", async () => {
       provider.script = echo;
       for (const text of ["one", "two"]) {

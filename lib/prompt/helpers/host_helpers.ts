@@ -10,7 +10,7 @@ import type { ConfigTree } from "./config.ts";
 import { type Helper, type HelperCall, isOn, pathsOf, textOf } from "./helpers.ts";
 import { media } from "./media.ts";
 import type { Queue } from "./queue.ts";
-import { EARLIER_INPUT, emptyStdin, LARGE_INPUT, READING_TERMINAL, stdinHelper } from "./stdin.ts";
+import { EARLIER_INPUT, emptyStdin, LARGE_INPUT, READING_TERMINAL, sayingWhenSlow, stdinHelper } from "./stdin.ts";
 import { machine, notes, screen } from "./surroundings.ts";
 
 /** `shown` receives the files that `config` reads. */
@@ -218,7 +218,7 @@ async function digestOf(
   const input = paths.length ? undefined : await job.stdin.take();
   const secretPatterns = job.run.masker.patterns;
   const { text, summary, files } = await job.spinner.paused(() =>
-    digest(paths, job.caller, job.host, { ...options, budget, input, secretPatterns, signal: job.signal })
+    digest(paths, sayingWhenSlow(job), job.host, { ...options, budget, input, secretPatterns, signal: job.signal })
   );
   for (const { path, bytes } of files) {
     if (path === (paths[0] ?? "stdin")) read.bytes = bytes;

@@ -1,7 +1,7 @@
 // The caller's stdin: read once, whole or condensed, however many helpers and nested prompts use it.
 import { Buffer } from "node:buffer";
 import { within } from "../../base/async.ts";
-import { Overflow, type ReadOptions } from "../../base/caller.ts";
+import { type Caller, Overflow, type ReadOptions, type StdinOptions } from "../../base/caller.ts";
 import { swallow } from "../../base/debug.ts";
 import { Failure } from "../../base/failure.ts";
 import { formatCount } from "../../base/units.ts";
@@ -170,6 +170,18 @@ async function readToEndOrEnter({ caller, signal }: StdinContext, options: ReadO
     over.abort();
     await asking;
   }
+}
+
+/** The caller, for a reader that takes stdin in large pieces and so cannot be ended by Enter. */
+export function sayingWhenSlow({ caller, tell }: StdinContext): Caller {
+  if (caller.terminal.stdin || !caller.terminal.stderr) return caller;
+  async function readStdin(options: StdinOptions): Promise<void> {
+    const message = "still reading stdin, until the command before ends; for one that never does, use explain";
+    const timer = setTimeout(() => tell(message).catch(swallow), PATIENCE_MS);
+    const onData = (chunk: Uint8Array) => (clearTimeout(timer), options.onData(chunk));
+    await caller.readStdin({ ...options, onData }).finally(() => clearTimeout(timer));
+  }
+  return { ...caller, readStdin };
 }
 
 /** The `stdin` helper. Arguments are printed before the input, as promptcmd does. */
