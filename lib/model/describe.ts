@@ -46,15 +46,15 @@ export async function checkProvider(
 }
 
 async function checkMember(route: Route, member: ModelTarget, signal: AbortSignal): Promise<string> {
-  const link = await endpointOf(route, member, signal);
-  const { endpoint, model } = link.target.settings;
-  const reached = `${nameOf(link.target)} at ${new URL(endpoint).origin}`;
-  if (isClaudeCloud(member.provider, endpoint)) return await greet(link).then(() => reached);
-  const models = await listModels(link);
+  const endpoint = await endpointOf(route, member, signal);
+  const { endpoint: address, model } = endpoint.target.settings;
+  const reached = `${nameOf(endpoint.target)} at ${new URL(address).origin}`;
+  if (isClaudeCloud(member.provider, address)) return await greet(endpoint).then(() => reached);
+  const models = await listModels(endpoint);
   if (!models) return `${reached}, which has no list of models to check against`;
   if (models.some((name) => [model, `${model}:latest`, `models/${model}`].includes(name))) return reached;
   // Elsewhere, aliases and deployments are not listed.
-  if (apiOf(link.target, false) !== "ollama" || /cloud$/.test(model!)) {
+  if (apiOf(endpoint.target, false) !== "ollama" || /cloud$/.test(model!)) {
     return `${reached}, which does not list that model`;
   }
   throw new Failure(`Ollama has no model ${model}`, { hint: `run: ollama pull ${model}` });

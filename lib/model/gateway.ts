@@ -20,7 +20,7 @@ import { type Outgoing, prepare } from "./outgoing.ts";
 import { sizeOf } from "./size.ts";
 import { type Answer, type ModelChoice, ModelNeeded, type ModelRequest, TooLarge } from "./types.ts";
 
-export { previewCall } from "./preview.ts";
+export { previewCall } from "./outgoing.ts";
 
 /** Someone waits for a prompt, and can ask again. A task has more to lose. */
 const RETRIES = { prompt: 2, task: 4 };
@@ -127,9 +127,10 @@ async function fromCache(call: ModelCall): Promise<ModelResult | undefined> {
   for (const { target } of route.members) {
     if (!target.settings.cache_ttl) continue;
     // Where the endpoint picks the model, an answer of one that it had before will not do.
-    const named = target.settings.model
-      ? target
-      : await endpointOf(route, target, signal).then((link) => link.target, (error) => swallow(error) ?? target);
+    const named = target.settings.model ? target : await endpointOf(route, target, signal).then(
+      (endpoint) => endpoint.target,
+      (error) => swallow(error) ?? target,
+    );
     const text = await (await entryFor(call, named))?.load();
     if (text === undefined) continue;
     const receivedBytes = sizeOf([{ content: text }]).bytes;
@@ -168,10 +169,10 @@ async function fromMember(call: ModelCall, member: ModelTarget, retries: number)
   const guess = record.inputTokens;
   charge(route, member, guess);
   try {
-    const link = await endpointOf(route, member, signal);
-    record.model = nameOf(link.target);
-    const reply = await attempt(run, { ...link, messages, tools, json, onText, onNotice }, record, retries);
-    return { reply, record, entry: await entryFor(call, link.target) };
+    const endpoint = await endpointOf(route, member, signal);
+    record.model = nameOf(endpoint.target);
+    const reply = await attempt(run, { ...endpoint, messages, tools, json, onText, onNotice }, record, retries);
+    return { reply, record, entry: await entryFor(call, endpoint.target) };
   } finally {
     charge(route, member, (run.calls.includes(record) ? record.inputTokens + record.outputTokens : 0) - guess);
   }

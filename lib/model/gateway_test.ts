@@ -87,17 +87,31 @@ Deno.test("a partial answer never passes for a whole one", async (test) => {
 
 /** A provider whose streams the test writes, a piece at a time. */
 function labOfStreams() {
-  const streams = [];
+  const [streams, open] = [[], new Set()];
   const lab = modelLab(() => {
-    const stream = { cancelled: false };
+    let queue;
     const body = new ReadableStream({
-      start: (controller) => void (stream.send = (text) => controller.enqueue(new TextEncoder().encode(text))),
-      cancel: () => void (stream.cancelled = true),
+      start: (controller) => void (queue = controller),
+      cancel: () => void open.delete(stream),
     });
+    const stream = {
+      send: (text) => queue.enqueue(new TextEncoder().encode(text)),
+      close: () => open.delete(stream) && queue.close(),
+      isOpen: () => open.has(stream),
+    };
+    open.add(stream);
     streams.push(stream);
     return new Response(body, { headers: { "content-type": "text/event-stream" } });
   });
-  return { ...lab, nextStream: async () => (await until(() => streams.length), streams.shift()) };
+  return {
+    scope: lab.scope,
+    nextStream: () => until(() => streams.shift()),
+    async [Symbol.asyncDispose]() {
+      // The server waits for its answers to end.
+      for (const stream of open) stream.close();
+      await lab[Symbol.asyncDispose]();
+    },
+  };
 }
 
 const event = (value) => `data: ${JSON.stringify(value)}\n\n`;
@@ -112,7 +126,7 @@ Deno.test("a stall fails, before or within the answer, and cancels the request",
     if (start) await clock.whenWaiting(() => stream.send(start));
     clock.advance(100);
     await failure;
-    await until(() => stream.cancelled);
+    await until(() => !stream.isOpen());
   }
 });
 
@@ -139,7 +153,9 @@ Deno.test("keep-alives prolong the wait for a model, but not for ever", async ()
     const [text, count] of [[": waiting\n\n", 5], [event({ choices: [{ delta: { reasoning_content: "hm" } }] }), 8]]
   ) {
     const answer = ask(lab.scope("timeout = 100"), "hi");
-    (await sendEvery90Seconds(text, count)).send(LAST_EVENTS);
+    const stream = await sendEvery90Seconds(text, count);
+    stream.send(LAST_EVENTS);
+    stream.close();
     assert.equal((await answer).text, "Done.");
   }
 });

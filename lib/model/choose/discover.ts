@@ -23,12 +23,12 @@ export async function listModels({ target, key, signal }: Endpoint): Promise<str
 }
 
 /** Where no model is named: Ollama's newest, the only one that another endpoint has, or behind a proxy the usual one. */
-export async function withModel(link: Endpoint): Promise<ModelTarget> {
-  const { target } = link;
+export async function withModel(endpoint: Endpoint): Promise<ModelTarget> {
+  const { target } = endpoint;
   if (target.settings.model) return target;
   const isOllama = apiOf(target, false) === "ollama";
   const hint = `set model under [providers.${target.provider}] in config.toml`;
-  const listed = await listModels(link);
+  const listed = await listModels(endpoint);
   const models = listed ?? [];
   const usual = KNOWN_PROVIDERS.get(target.provider)?.model;
   if (usual && (listed?.includes(usual) ?? true)) return withNamed(target, usual, BUILT_IN);

@@ -2,7 +2,14 @@
 import { Failure } from "../../base/failure.ts";
 import type { Config } from "../../config/config.ts";
 import { settingsFromEnvironment, variable, variableName } from "../../config/environment.ts";
-import { type Api, CALL_RULES, isCloud, KNOWN_PROVIDERS, type ProviderSettings } from "../../config/providers.ts";
+import {
+  type Api,
+  CALL_RULES,
+  isCloud,
+  KNOWN_PROVIDERS,
+  PROVIDER_RULES,
+  type ProviderSettings,
+} from "../../config/providers.ts";
 import type { ModelChoice } from "../types.ts";
 import { cloudConventions, cloudDefaults } from "./clouds.ts";
 import type { Member } from "./reference.ts";
@@ -182,4 +189,27 @@ export function namesProvider(model: string | undefined): boolean {
 function modelOfDefault({ defaultModel, providers }: Config, provider: string): string | undefined {
   const rest = defaultModel?.startsWith(`${provider}/`) ? defaultModel.slice(provider.length + 1) : undefined;
   return rest && !providers.get(provider)?.variants.has(rest) ? rest : undefined;
+}
+
+export interface ShownSetting {
+  key: string;
+  value: string;
+  source: string;
+}
+
+const HIDDEN = "(hidden)";
+const ORDER = new Set(["model", "endpoint", "api_key", "api_key_command", ...Object.keys(PROVIDER_RULES)]);
+
+/** A target's settings with no credential among them. */
+export function shownSettings({ settings, sources }: ModelTarget): ShownSetting[] {
+  return ([...ORDER] as SettingName[]).filter((key) => settings[key] !== undefined).map((key) => (
+    { key, value: shownValue(key, settings[key]), source: sources[key]! }
+  ));
+}
+
+function shownValue(key: SettingName, value: unknown): string {
+  if (key === "api_key" || key === "api_key_command") return HIDDEN;
+  if (key === "endpoint") return String(value).replace(/\?.*/, `?${HIDDEN}`);
+  if (key === "headers" || key === "extra_body") return Object.keys(value as object).join(", ");
+  return key === "system" ? JSON.stringify(value) : String(value);
 }
