@@ -13,14 +13,31 @@ export async function build(directory: string = DIST): Promise<void> {
   const bundle = `${directory}/bundle`;
   await execute("rm", ["-rf", bundle, `${directory}/deno`]);
   await execute(Deno.execPath(), ["bundle", "--quiet", "--minify", "--code-splitting", "--outdir", bundle, "main.ts"]);
-  for (const { name } of Deno.readDirSync(bundle)) {
-    Deno.writeTextFileSync(`${bundle}/${name}`, lighten(Deno.readTextFileSync(`${bundle}/${name}`)));
+  const chunks = new Map(
+    Array.from(Deno.readDirSync(bundle), ({ name }) => [name, Deno.readTextFileSync(`${bundle}/${name}`)]),
+  );
+  for (const [name, code] of chunks) {
+    Deno.writeTextFileSync(`${bundle}/${name}`, lighten(withNamedExports(code, chunks)));
   }
   await Deno.link(Deno.execPath(), `${directory}/deno`).catch(() =>
     Deno.copyFile(Deno.execPath(), `${directory}/deno`)
   );
   Deno.copyFileSync(`${ROOT}/scripts/launcher.sh`, `${directory}/promptssh`);
   Deno.chmodSync(`${directory}/promptssh`, 0o755);
+}
+
+/**
+ * A CommonJS module that is split off has only a default export, where `import()` would give its names too.
+ * AWS's single sign-on and roles, and Google's proxy support, are loaded so.
+ */
+function withNamedExports(code: string, chunks: ReadonlyMap<string, string>): string {
+  return code.replaceAll(
+    /\bimport\("\.\/([\w.-]+\.js)"\)/g,
+    (call, name) =>
+      /export default [\w$]+\(\);\s*$/.test(chunks.get(name)!.slice(-100))
+        ? `${call}.then(m=>({...m.default,...m}))`
+        : call,
+  );
 }
 
 /** Takes from a chunk what would slow every start. */

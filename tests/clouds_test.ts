@@ -10,6 +10,8 @@ import { startProvider } from "./lab/provider.ts";
 const NO_METADATA = {
   AWS_EC2_METADATA_DISABLED: "true",
   AWS_ENDPOINT_URL: "http://127.0.0.1:1",
+  HTTPS_PROXY: "http://127.0.0.1:1",
+  NO_PROXY: "127.0.0.1",
   METADATA_SERVER_DETECTION: "none",
   GCE_METADATA_HOST: "127.0.0.1:1",
 };
@@ -76,6 +78,37 @@ Deno.test("Bedrock", async (test) => {
     assertSigned(aws.requests.at(-1), "AKIAENV", "from-env", "ap-south-1");
     assert.deepEqual(await client.hi({ AWS_BEARER_TOKEN_BEDROCK: "bedrock-key" }), ANSWERED);
     assert.equal(aws.requests.at(-1).headers.get("authorization"), "Bearer bedrock-key");
+  });
+  await test.step("or with a single sign-on, or a role that the profile assumes", async () => {
+    const [expiration, startUrl] = [new Date(Date.now() + 3_600_000), "https://sso.invalid/start"];
+    const fields = `<AccessKeyId>ASIAROLE</AccessKeyId><SecretAccessKey>assumed</SecretAccessKey>` +
+      `<SessionToken>t</SessionToken><Expiration>${expiration.toISOString()}</Expiration>`;
+    const roleCredentials = {
+      accessKeyId: "ASIASSO",
+      secretAccessKey: "signed-on",
+      sessionToken: "t",
+      expiration: +expiration,
+    };
+    await using identity = startProvider(({ path }) =>
+      path === "/federation/credentials" ? Response.json({ roleCredentials }) : new Response(
+        `<AssumeRoleResponse><AssumeRoleResult><Credentials>${fields}</Credentials></AssumeRoleResult></AssumeRoleResponse>`,
+      )
+    );
+    writeFiles(client.home, {
+      "more-profiles":
+        `[profile sso]\nregion = us-east-2\nsso_session = work\nsso_account_id = 1\nsso_role_name = ops\n` +
+        `[sso-session work]\nsso_region = us-east-1\nsso_start_url = ${startUrl}\n` +
+        "[profile role]\nregion = us-east-2\nrole_arn = arn:aws:iam::1:role/ops\nsource_profile = default\n",
+      [`.aws/sso/cache/${createHash("sha1").update("work").digest("hex")}.json`]: JSON.stringify({
+        accessToken: "a",
+        expiresAt: expiration,
+      }),
+    });
+    const env = { AWS_CONFIG_FILE: `${client.home}/more-profiles`, AWS_ENDPOINT_URL: new URL(identity.url).origin };
+    for (const [AWS_PROFILE, ...keys] of [["sso", "ASIASSO", "signed-on"], ["role", "ASIAROLE", "assumed"]]) {
+      assert.deepEqual(await client.hi({ ...env, AWS_PROFILE }), ANSWERED);
+      assertSigned(aws.requests.at(-1), ...keys, "us-east-2");
+    }
   });
   await test.step("throttling within the stream is tried again", async () => {
     const before = aws.requests.length;

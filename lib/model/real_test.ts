@@ -31,6 +31,22 @@ Deno.test("llama-server", { ignore }, async (test) => {
     assert.match(text, ANSWER);
     assert.deepEqual([pieces.length, model, usage.outputTokens], [5, "openai/tiny.gguf", 6]);
   });
+  await test.step("speaks the Messages and Responses APIs as well, with tools, calls and results", async () => {
+    const tools = [{ name: "bash", description: "Runs it.", parameters: { type: "object", properties: {} } }];
+    const task = [
+      { role: "system", content: "Mend it." },
+      { role: "user", content: "Look." },
+      { role: "assistant", content: "", toolCalls: [{ id: "c1", name: "bash", arguments: { command: "ls" } }] },
+      { role: "tool", toolCallId: "c1", content: "a b" },
+    ];
+    for (const api of ["messages", "responses"]) {
+      for (const stream of [true, false]) {
+        const { text, usage } = await ask(scope(`api = "${api}"\nstream = ${stream}`), task, { tools });
+        assert.match(text, ANSWER);
+        assert.equal(usage.outputTokens, 6);
+      }
+    }
+  });
   await test.step("a length stop fails", async () => {
     await fails(ask(scope("max_tokens = 2"), "How is it?"), /cut off.*\nraise max_tokens, which is 2/);
   });
