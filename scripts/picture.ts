@@ -1,58 +1,89 @@
-// Draws docs/session.svg from the screen of a real session. The model's answers are scripted.
+// Draws docs/session.svg from the screen of a real session. The model's answers are scripted, and so are nginx and psql.
+import { until } from "../tests/lab/process.ts";
 import { startLab } from "../tests/lab/session.ts";
 
-const LOG = `2026/03/02 14:02:11 [emerg] 812#812: bind() to 0.0.0.0:443 failed (98: Address already in use)
-2026/03/02 14:02:13 [emerg] 812#812: still could not bind()
-`;
 const ANSWERS = [
-  "**nginx cannot start: another process already listens on port 443.**\n\n" +
-  "Find it with `sudo ss -ltnp 'sport = :443'`, stop it or move it, then restart nginx.",
-  "find / -xdev -type f -size +1G -mtime -7",
+  "**nginx rejects its config: `tls.conf` has a `}` too many, on line 9.**\nThe running server is not affected. Look at it:\n" +
+  "```sh\nsed -n 5,10p /etc/nginx/snippets/tls.conf\n```",
+  "This lists each waiting query with the processes that block it:\n" +
+  "```sql\nSELECT pid, pg_blocking_pids(pid), query\nFROM pg_stat_activity\nWHERE wait_event_type = 'Lock';\n```",
 ];
-const [WIDTH, LINE, MARGIN] = [820, 20, 16];
+const FILES = {
+  ".hushlogin": "",
+  ".profile": "PS1='web1$ ' PATH=$HOME/bin:$PATH\n",
+  "bin/sudo": `#!/bin/sh
+    [ "$1" != nginx ] || exec echo 'nginx: [emerg] unexpected "}" in /etc/nginx/snippets/tls.conf:9'
+    printf 'postgres=# '; read -r line`,
+};
+const [COLUMNS, CELL, LINE, MARGIN] = [108, 8.13, 20, 16];
+const COLORS = { plain: "#d7dae0", bold: "#fff", dim: "#838a96", code: "#6cc7d4", caption: "#e5c07b" };
 
-await using lab = await startLab({
-  server: { files: { "error.log": LOG, ".hushlogin": "" } },
-  script: ANSWERS,
-});
+const pen = { weight: 0, colored: false };
+
+await using lab = await startLab({ server: { files: FILES }, script: ANSWERS });
 const terminal = await lab.client.terminal();
+const rows = async (): Promise<string[]> => (await terminal.screen({ styles: true, history: false })).split("\n");
+await terminal.resize(COLUMNS, 40);
 await terminal.type("promptssh web1");
 await terminal.waitFor("web1$");
-const commands = ["tail error.log", "tail error.log | explain", "howto find files over 1 GB changed this week"];
-for (const [index, command] of commands.entries()) {
+for (const [index, command] of ["sudo nginx -t", "why"].entries()) {
   await terminal.type(command);
   await terminal.waitFor(new RegExp(`(web1\\$[^]*){${index + 2}}`));
 }
-await terminal.type("exit");
-await terminal.waitFor(/closed\.\nlocal\$$/);
+await terminal.type("sudo -u postgres psql");
+await terminal.waitFor("postgres=#");
+const before = await rows();
 
-const lines: string[] = (await terminal.screen({ styles: true })).split("\n");
-const height = lines.length * LINE + 2 * MARGIN;
+await terminal.press("C-]");
+await terminal.waitFor("will get");
+await terminal.type("which queries are blocked?");
+await terminal.waitFor("Tab types: SELECT");
+const opened = await rows();
+const dialog = opened.slice(opened.findIndex((row) => row.includes("── promptssh")));
+await terminal.press("Tab");
+await until(async () => /postgres=# SELECT.*;$/.test(await terminal.screen()));
+
+const lines = [
+  ...before.map(draw),
+  ...caption("Ctrl-], in any program"),
+  ...dialog.map(draw),
+  ...caption("Tab: typed, and not run"),
+  draw((await rows()).at(-1)!),
+];
+const [width, height] = [Math.ceil(COLUMNS * CELL) + 2 * MARGIN, lines.length * LINE + 2 * MARGIN];
 Deno.writeTextFileSync(
   new URL("../docs/session.svg", import.meta.url),
-  `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 ${WIDTH} ${height}" width="${WIDTH}" height="${height}">
+  `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 ${width} ${height}" width="${width}" height="${height}">
 <rect width="100%" height="100%" rx="8" fill="#1c1f26"/>
-<g font-family="Menlo, Consolas, 'DejaVu Sans Mono', monospace" font-size="13.5" fill="#d7dae0">
+<g font-family="Menlo, Consolas, 'DejaVu Sans Mono', monospace" font-size="13.5" fill="${COLORS.plain}">
 ${
-    lines.map((line, row) =>
-      `<text x="${MARGIN}" y="${MARGIN + 14 + row * LINE}" xml:space="preserve">${draw(line)}</text>`
-    ).join("\n")
+    lines.map((line, row) => `<text x="${MARGIN}" y="${MARGIN + 14 + row * LINE}" xml:space="preserve">${line}</text>`)
+      .join("\n")
   }
 </g>
 </svg>
 `,
 );
 
-/** Bold and coloured text, as the terminal showed it. */
-function draw(line: string): string {
-  const [plain, ...styled] = line.replaceAll("&", "&amp;").replaceAll("<", "&lt;").split("\x1b[");
-  return plain + styled.map((piece) => {
+function caption(text: string): string[] {
+  return ["", `<tspan fill="${COLORS.caption}" font-style="italic">▸ ${text}</tspan>`];
+}
+
+/** Bold, dim and coloured text, as the terminal showed it. tmux names only what changes, from one row to the next too. */
+function draw(row: string): string {
+  const [first, ...styled] = row.replaceAll("&", "&amp;").replaceAll("<", "&lt;").split("\x1b[");
+  return span(first!) + styled.map((piece) => {
     const [, codes, text] = piece.match(/^([\d;]*)m(.*)$/)!;
-    const style = /^1\b/.test(codes!)
-      ? ' font-weight="bold" fill="#fff"'
-      : /\b3[0-7]$/.test(codes!)
-      ? ' fill="#6cc7d4"'
-      : "";
-    return `<tspan${style}>${text}</tspan>`;
+    for (const code of codes!.split(";").map(Number)) {
+      if (code <= 2) pen.weight = code;
+      if (code === 0 || (code >= 30 && code <= 39)) pen.colored = code >= 30 && code < 39;
+    }
+    return span(text!);
   }).join("");
+}
+
+function span(text: string): string {
+  if (!text || !(pen.weight || pen.colored)) return text;
+  const fill = pen.colored ? COLORS.code : pen.weight === 1 ? COLORS.bold : COLORS.dim;
+  return `<tspan fill="${fill}"${pen.weight === 1 ? ' font-weight="bold"' : ""}>${text}</tspan>`;
 }

@@ -1,6 +1,8 @@
 // The key and its dialog, in a real terminal against a real sshd.
 import assert from "node:assert/strict";
-import { exists, until } from "./lab/process.ts";
+import { exists, until, which } from "./lab/process.ts";
+import { startProvider } from "./lab/provider.ts";
+import { ISOLATED } from "./lab/server.ts";
 import { startLab } from "./lab/session.ts";
 
 const fence = (code, label = "sh") => `\`\`\`${label}\n${code}\n\`\`\``;
@@ -80,7 +82,7 @@ Deno.test("the key asks about the screen, and Tab types the command without runn
 });
 
 Deno.test("an empty line asks what happened, later lines follow up, and /NAME runs a prompt", async () => {
-  await using lab = await startLab({ script: ["First.", "Second.", "Third.", "Fourth."] });
+  await using lab = await startLab({ script: ["First.", "Second.", "Third.", "Fourth.", "Fifth.", fence("df -h")] });
   const terminal = await lab.login();
   await terminal.command("echo the''-evidence");
   await open(terminal);
@@ -95,6 +97,10 @@ Deno.test("an empty line asks what happened, later lines follow up, and /NAME ru
   assert.match(lab.provider.requests[2].text, /the-evidence/);
   await ask(terminal, `/say it isn't "two  words"`, "Fourth.");
   assert.match(lab.provider.requests[3].text, /said it isn't two {2}words/);
+  await ask(terminal, "/analyze-logs anything odd", "Fifth.");
+  assert.match(lab.provider.requests[4].text, /the-evidence[^]*anything odd/);
+  await ask(terminal, "/howto free space", /howto knows less here[^]*Tab types: df -h/);
+  await ask(terminal, "/explain -f /etc/passwd", /promptssh: cannot read.*reads no file/);
   await ask(terminal, "/nosuch", /promptssh: .*nosuch/);
   await ask(terminal, "/", "say-it");
   await leave(terminal);
@@ -120,7 +126,7 @@ Deno.test("Esc stops an answer, and an Enter or a Tab typed meanwhile does nothi
 Deno.test("Tab types what howto printed, lets the user pick, and leaves the rest to copy", async () => {
   const script = [
     fence("du -sh /var"),
-    `${fence("echo one")}\nor\n${fence("echo two")}`,
+    `${fence("echo one")}\nor\n${fence("rm -r two")}`,
     fence("cat <<EOF\nhello\nEOF"),
     fence("echo a\x1b[201~\rtouch ran"),
   ];
@@ -132,9 +138,9 @@ Deno.test("Tab types what howto printed, lets the user pick, and leaves the rest
 
   await terminal.press("C-u");
   await open(terminal);
-  await ask(terminal, "which", "2  echo two");
+  await ask(terminal, "which", /2 {2}rm -r two\n +Careful: it deletes/);
   await terminal.press("Tab", "2");
-  await terminal.waitFor(/web1\$ echo two$/);
+  await terminal.waitFor(/web1\$ rm -r two$/);
 
   await terminal.press("C-u");
   for (const question of ["a here-document", "control characters"]) {
@@ -316,6 +322,47 @@ Deno.test("a command with a terminal has the key, and SQL is typed as one line",
   await terminal.waitFor(/postgres=# SELECT pid FROM pg_locks WHERE NOT granted;$/);
   await enterUntil(terminal, async () => (await terminal.screen()).includes("ran [SELECT pid FROM"));
   await terminal.waitFor("[exit 4]");
+});
+
+Deno.test(
+  "in another account's shell and after a hop, the first host's pin governs",
+  { ignore: !ISOLATED },
+  async () => {
+    await using pinned = startProvider([fence("id -un")]);
+    const endpoint = pinned.config.match(/endpoint = .*/)[0];
+    const ssh = `model = "inhouse/small"\n[providers.inhouse]\n${endpoint}`;
+    await using lab = await startLab({ ssh, server: { sudo: "nopasswd" } });
+    const { port, key } = lab.server;
+    const terminal = await lab.login();
+    await terminal.type(
+      `sudo ssh -F /dev/null -o UserKnownHostsFile=/dev/null -o StrictHostKeyChecking=no -i ${key} -p ${port} admin@127.0.0.1`,
+    );
+    await terminal.waitFor(/Permanently added[^]*web1\$$/);
+    await terminal.type("sudo -u other env PS1='other$ ' sh");
+    await terminal.waitFor(/\nother\$$/);
+    await terminal.press("C-]");
+    await terminal.waitFor("inhouse/small (pinned) will get");
+    await ask(terminal, "who am I", "Tab types");
+    await leave(terminal, "Tab");
+    await terminal.waitFor(/other\$ id -un$/);
+    assert.match(pinned.requests[0].text, /other\$\n/);
+    assert.equal(lab.provider.requests.length, 0);
+  },
+);
+
+Deno.test("in GNU screen, which has no alternate screen, the session is drawn again", async () => {
+  await using lab = await startLab();
+  const terminal = await lab.client.terminal();
+  await terminal.type(`SCREENDIR=$HOME/screens ${which("screen")} -c /dev/null promptssh web1`);
+  await terminal.waitFor(/web1\$$/);
+  await terminal.write("echo hal");
+  await terminal.waitFor("echo hal");
+  const before = await stateOf(terminal);
+  await open(terminal);
+  await terminal.press("Escape");
+  await becomes(terminal, before);
+  await terminal.type("f; exit");
+  await terminal.waitFor("screen is terminating");
 });
 
 Deno.test("a session that ends under the dialog gives the terminal back", async () => {

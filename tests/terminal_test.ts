@@ -325,6 +325,19 @@ Deno.test("where no pseudo-terminal can be had, ssh gets the real one and prompt
   assert.equal(await terminal.exited(), 3);
 });
 
+Deno.test("where sh is bash, as on Fedora, ssh can be suspended too", { ignore: !ISOLATED }, async () => {
+  await using lab = await startLab();
+  const terminal = await lab.client.terminal();
+  await terminal.type(`unshare -m sh -c 'mount --bind /bin/bash /bin/sh; exec promptssh web1'`);
+  await terminal.waitFor(/web1\$$/);
+  await terminal.press("~", "C-z");
+  await terminal.waitFor(/suspend ssh\]\s+\[1\]\+ +Stopped.*\nlocal\$$/);
+  await terminal.type(`fg; echo "[exit $?]"`);
+  assert.equal(await terminal.command("say it"), "said it\n");
+  await logOut(terminal);
+  assert.equal(await terminal.exited(), 3);
+});
+
 Deno.test("why sends this session's screen, masked, and nothing that was typed unseen", async () => {
   const body = Array.from(
     { length: 6 },

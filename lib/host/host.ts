@@ -7,6 +7,8 @@ export interface Host {
   readonly name: string;
   /** Whether commands can open the user's terminal, so that sudo asks for its password by itself. */
   readonly ownsTerminal: boolean;
+  /** Why nothing can be run, as in the dialog. A command that may fail then has this for its output. */
+  readonly unavailable?: string;
   /**
    * Runs POSIX sh in a subshell, in the host's directory and environment. The script travels as data, never in an argv.
    * `onData` receives its stdout. Rejects with the signal's reason after an abort, and with a Failure if the host is lost.

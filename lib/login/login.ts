@@ -6,6 +6,7 @@ import type { Guard } from "../ssh/guard.ts";
 import { resolveSsh } from "../ssh/resolve.ts";
 import { SshMissing } from "../ssh/spawn.ts";
 import { endLike, runPlain, surviveErrors } from "../ssh/supervise.ts";
+import { libc } from "../terminal/libc.ts";
 import { notice, report } from "../terminal/report.ts";
 import { runWithKey } from "./output.ts";
 import { type LoginPlan, planLogin } from "./plan.ts";
@@ -31,8 +32,11 @@ async function runSsh(args: readonly string[]): Promise<Deno.CommandStatus> {
   let plan: LoginPlan = { plain: args };
   let guard: Guard | undefined;
   try {
-    plan = await choosePlan(line);
-    if (!("plain" in plan)) guard = prepareSession();
+    const planning = choosePlan(line);
+    // A login most likely becomes a session, so that is prepared while ssh reads its config.
+    if (line.command.length === 0) guard = prepareEarly();
+    plan = await planning;
+    if (!("plain" in plan)) guard ??= prepareSession();
   } catch (error) {
     swallow(error);
     const hint = error instanceof Failure && error.hint ? ` (${error.hint})` : "";
@@ -42,7 +46,19 @@ async function runSsh(args: readonly string[]): Promise<Deno.CommandStatus> {
     if (!("plain" in plan)) plan = { plain: plan.ownArgs, host: plan.terminal ? plan : undefined };
   }
   if (!("plain" in plan)) return runSession(plan, guard!);
-  return plan.host?.settings.key ? runWithKey(plan.plain, plan.host) : runPlain(plan.plain);
+  const running = plan.host?.settings.key ? runWithKey(plan.plain, plan.host) : runPlain(plan.plain);
+  return (await Promise.all([running, guard?.dismiss()]))[0];
+}
+
+/** What fails here is tried again, and reported, if it is needed. */
+function prepareEarly(): Guard | undefined {
+  try {
+    if (!Deno.stdin.isTerminal()) return undefined;
+    libc();
+    return prepareSession();
+  } catch (error) {
+    return swallow(error);
+  }
 }
 
 /** ssh reads its config while we read ours, which seldom changes the question. */

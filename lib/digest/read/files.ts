@@ -56,6 +56,7 @@ const REASONS: Readonly<Record<string, string>> = {
 
 /** Looks into directories, and sets aside what is no log. With no paths it still tells the host's time. */
 export async function listLogs(host: Host, paths: readonly string[], signal: AbortSignal): Promise<LogListing> {
+  if (host.unavailable && !paths.length) return { logs: [], skipped: [], unpackers: [], clock: undefined };
   const tooMany = () =>
     new Failure(`there are over ${plural(MOST_FILES, "file")} in ${paths.slice(0, 3).join(", ")}`, {
       hint: "name a directory further down, or the files themselves",

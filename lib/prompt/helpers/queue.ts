@@ -78,6 +78,12 @@ export class Queue {
   }
 
   async #run(entries: readonly QueuedCommand[]): Promise<void> {
+    const { unavailable } = entries[0]!.host;
+    if (unavailable) {
+      const output = Buffer.from(`${unavailable}\n`);
+      for (const { done, finish } of entries) done.resolve(finish({ status: 127, output }));
+      return;
+    }
     const boundary = crypto.randomUUID();
     const frame = boundary.length + 3;
     const script = entries.map(({ script, mayFail }) =>

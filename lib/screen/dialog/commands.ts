@@ -1,6 +1,7 @@
 // The commands in an answer, and how each may be typed. What is typed is one line of visible characters, since a newline
 // would run it, and tmux can turn even a bracketed paste back into keystrokes.
 import { parse } from "unbash";
+import { destroys } from "../../prompt/destructive.ts";
 import { showHidden } from "../../terminal/controls.ts";
 
 export interface Suggestion {
@@ -8,6 +9,9 @@ export interface Suggestion {
   readonly code: string;
   /** What Tab types. Undefined if no single line means the same, and the code is left to copy. */
   readonly line: string | undefined;
+  readonly isSql: boolean;
+  /** Such as "deletes files (rm)". */
+  readonly danger: string | undefined;
 }
 
 const MOST_SUGGESTIONS = 9;
@@ -32,7 +36,10 @@ export function suggestionsIn(answer: string, atShell: boolean): Suggestion[] {
     const lines = body!.split("\n").map((line) => line.startsWith(indent!) ? line.slice(indent!.length) : line);
     const code = withoutPromptSigns(trim(lines.join("\n")));
     if (DATA.test(language) || /^(\s*#.*(\n|$))*$/.test(code)) continue;
-    found.set(code, { code, line: toLine(code, language, atShell) });
+    const isSql = SQL.test(language) || (!language && SQL_START.test(code));
+    const join = isSql ? joinSql : SHELL.test(language) || (!language && atShell) ? joinShell : undefined;
+    const line = toLine(code, join);
+    found.set(code, { code, line, isSql, danger: line && destroys(line) });
     if (found.size === MOST_SUGGESTIONS) break;
   }
   return [...found.values()];
@@ -48,10 +55,9 @@ function withoutPromptSigns(code: string): string {
   return code.startsWith("$ ") ? code.match(/(?<=^\$ )(?:.*\\\n)*.*/gm)!.join("\n") : code;
 }
 
-function toLine(code: string, language: string, atShell: boolean): string | undefined {
+function toLine(code: string, join?: (code: string) => string | undefined): string | undefined {
   if (code.split("\n").length > MOST_LINES || code.length > LONGEST_LINE_BYTES * 10) return undefined;
-  const isSql = SQL.test(language) || (!language && SQL_START.test(code));
-  const line = isSql ? joinSql(code) : SHELL.test(language) || (!language && atShell) ? joinShell(code) : code;
+  const line = join ? join(code) : code;
   if (!line || /[\n\t]/.test(line) || showHidden(line) !== line) return undefined;
   return new TextEncoder().encode(line).length <= LONGEST_LINE_BYTES ? line : undefined;
 }

@@ -99,7 +99,10 @@ Deno.test("lines for any other program are not joined", () => {
 
 Deno.test("files, comments and unclosed blocks are no commands, and one in a list loses its indent", () => {
   assert.deepEqual(suggestionsIn("```nginx\nlisten 80;\n```\n```sh\n# no way\n```\n```sh\nrm -rf /v", true), []);
-  assert.deepEqual(suggestionsIn("1. Run:\r\n   ```\r\n   id\r\n   ```\r\n", true), [{ code: "id", line: "id" }]);
+  assert.partialDeepStrictEqual(suggestionsIn("1. Run:\r\n   ```\r\n   id\r\n   ```\r\n", true), [{
+    code: "id",
+    line: "id",
+  }]);
 });
 
 Deno.test("nothing that is typed holds a control character", async () => {

@@ -41,6 +41,7 @@ const [UP, DOWN, PAGE_UP, PAGE_DOWN] = ["\x1b[A", "\x1b[B", "\x1b[5~", "\x1b[6~"
 
 const PROMPT_SIGN = /[$#%>❯»➜]( |$)/;
 const SHELL_PROMPT = /[$%❯➜] |[@:~/].*# |^# /;
+const SQL_PROMPT = /(=[*!]?[#>]|^(mysql|sqlite|MariaDB .*)>) /;
 const PAGER_PROMPT = /^:$|\(END\)|--\s?More\s?--|lines \d+-\d+/i;
 
 export class Dialog {
@@ -106,6 +107,8 @@ export class Dialog {
     this.#screenLines = (await screen?.lines(SCREEN_LINES) ?? []).map(stripControls);
     this.#beforeCursor = (await screen?.picture())?.beforeCursor() ?? "";
     if (this.options.answer) await this.#suggest(this.options.answer);
+    // That answer may have been for the shell from which this client was started.
+    if (SQL_PROMPT.test(this.#beforeCursor)) this.#suggestions = this.#suggestions.filter(({ isSql }) => isSql);
     this.#paint();
   }
 
@@ -187,7 +190,8 @@ export class Dialog {
 
   /** The commands that Tab can type. */
   get #commands(): string[] {
-    const fits = (line: string) => this.#view.fits(["", "", `Tab types: ${line}`], this.options.size());
+    const fits = (line: string) =>
+      this.#view.fits(["", "", ...this.#offerOf("Tab types: ", line)], this.options.size());
     return this.#suggestions.flatMap(({ line }) => line && fits(line) ? [line] : []);
   }
 
@@ -230,6 +234,14 @@ export class Dialog {
     return text.split("\n").map((line) => paint(style, line, this.#color)).join("\n");
   }
 
+  #offerOf(label: string, command: string): string[] {
+    const { danger } = this.#suggestions.find(({ line }) => line === command)!;
+    return [
+      label + this.#style("cyan", command),
+      ...danger ? [this.#style("yellow", `     Careful: it ${danger}`)] : [],
+    ];
+  }
+
   /** The rows about Tab, and the commands that they show whole. */
   #offerLines(): { lines: string[]; whole: string[] } {
     const commands = this.#commands;
@@ -239,20 +251,20 @@ export class Dialog {
       return { lines: this.#suggestions.length ? [this.#style("dim", advice)] : [], whole: [] };
     }
     if (commands.length === 1 && this.#picked === undefined) {
-      return { lines: [this.#style("dim", "Tab types: ") + this.#style("cyan", commands[0]!)], whole: commands };
+      return { lines: this.#offerOf(this.#style("dim", "Tab types: "), commands[0]!), whole: commands };
     }
     const warning = "The program here is not at a prompt, and will take these letters as keys.";
     const title = this.#picked !== undefined && this.#takesKeys
       ? this.#style("yellow", warning)
       : this.#style("dim", this.#picked === undefined ? "Tab picks one to type:" : "Which one?");
     const entries = commands.map((command, index) =>
-      `${index === this.#picked ? ">" : " "} ${index + 1}  ${this.#style("cyan", command)}`
+      this.#offerOf(`${index === this.#picked ? ">" : " "} ${index + 1}  `, command)
     );
-    if (this.#view.fits([title, ...entries], this.options.size())) {
-      return { lines: [title, ...entries], whole: commands };
+    if (this.#view.fits([title, ...entries.flat()], this.options.size())) {
+      return { lines: [title, ...entries.flat()], whole: commands };
     }
     const index = this.#picked ?? 0;
-    return { lines: [title, entries[index] ?? ""], whole: commands.slice(index, index + 1) };
+    return { lines: [title, ...entries[index] ?? []], whole: commands.slice(index, index + 1) };
   }
 
   #hints(): string {

@@ -7,11 +7,13 @@ import type { Host } from "../../host/host.ts";
 import { describeModel } from "../../model/describe.ts";
 import { allowsPrompt, type Scope } from "../../policy/scope.ts";
 import { choiceOf } from "../../prompt/compose.ts";
+import { usesOf } from "../../prompt/file/inspect.ts";
 import { tryPrompt } from "../../prompt/file/library.ts";
 import { isPromptName, promptNames } from "../../prompt/file/names.ts";
 import { parseInvocation } from "../../prompt/invocation.ts";
 import { listPrompts } from "../../prompt/list.ts";
 import { runInvocation, runPrompt } from "../../prompt/run.ts";
+import { notice } from "../../terminal/report.ts";
 
 export interface QuestionContext {
   readonly scope: Scope;
@@ -26,6 +28,7 @@ export interface DialogTurn extends Pick<Caller, "signal" | "print" | "printErro
   readonly followsUp: boolean;
 }
 
+const UNAVAILABLE = "the dialog runs no command and reads no file";
 /** `/var is full` is a question. */
 const TOP_DIRECTORY = /^(bin|boot|data|dev|etc|home|lib|media|mnt|opt|proc|root|run|sbin|srv|sys|tmp|usr|var)$/;
 
@@ -39,8 +42,8 @@ export class Questions {
     const hasWhy = allowsPrompt(scope, "why") || !allowsPrompt(scope, "ask");
     this.#prompt = !readScreen ? ["ask"] : hasWhy ? ["why"] : ["ask", "--screen"];
     // What is on the screen may be another account's, or another machine's.
-    const errors = "the dialog runs no command and reads no file\n";
-    this.#host = { name: scope.hostName, ownsTerminal: true, run: () => Promise.resolve({ status: 127, errors }) };
+    const run = () => Promise.resolve({ status: 127, errors: UNAVAILABLE });
+    this.#host = { name: scope.hostName, ownsTerminal: false, unavailable: UNAVAILABLE, run };
   }
 
   /** The model that a question would go to, or why there is none. */
@@ -78,15 +81,18 @@ export class Questions {
   }
 
   /** A `followUp` is sent by itself: the conversation has the screen and the instructions already. */
-  #run(name: string, args: string[], turn: DialogTurn, piped: boolean, followUp?: string): Promise<void> {
+  async #run(name: string, args: string[], turn: DialogTurn, piped: boolean, followUp?: string): Promise<void> {
     const { scope } = this.context;
     const caller = this.#caller(args, turn, piped);
     const prompt = allowsPrompt(scope, name) ? tryPrompt(name) : undefined;
-    const invocation = prompt && parseInvocation(prompt, args, false);
+    // No word is a file's name here, so none is looked up.
+    const invocation = prompt && parseInvocation(prompt, args, false, () => undefined);
     // This words the refusal, the error or the help.
     if (!invocation) return runPrompt(name, caller, this.#host, scope);
-    // No word is a file's name here, so none is looked up.
-    const settled = { ...invocation, pending: undefined, followUp: followUp ?? invocation.followUp };
+    if (usesOf(prompt.template).some(({ helper }) => helper === "exec")) {
+      await turn.printError(notice(`${UNAVAILABLE}, so ${name} knows less here than in the shell`));
+    }
+    const settled = { ...invocation, followUp: followUp ?? invocation.followUp };
     return runInvocation(settled, caller, this.#host, scope);
   }
 
