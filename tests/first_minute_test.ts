@@ -61,6 +61,19 @@ Deno.test("with several, the choice goes into the user's own file, which keeps i
   assert.ok(Deno.lstatSync(fileOf(client)).isSymlink);
 });
 
+Deno.test("the agent offers it too, and then has its piped task or its keyboard", async () => {
+  await using model = startProvider((request) => `Heard: ${echo(request).includes("mend it")}`);
+  const config = ["a", "b"].map((name) => `[providers.${name}]\nendpoint = "${model.url}"\n`).join("");
+  for (const piped of [true, false]) {
+    await using client = makeClient({ config });
+    const terminal = await client.terminal();
+    await terminal.type(piped ? "echo mend it | promptssh agent local -" : "promptssh agent");
+    await answer(terminal, /Which model.*\)$/, "1");
+    if (!piped) await answer(terminal, /now the default.*>$/s, "mend it");
+    await terminal.waitFor("Heard: true");
+  }
+});
+
 Deno.test("a provider is asked for what it lacks", async () => {
   await using azure = startProvider(() =>
     Response.json({ type: "message", content: [{ type: "text", text: "OK" }], stop_reason: "end_turn" })

@@ -49,9 +49,10 @@ export async function runAgentHere(given: Caller, options: AgentOptions): Promis
   const workspaces = new Workspaces(config, { mode: options.mode, caller });
   const destination = await workspaces.resolve(typed ?? saved?.places[0]?.name ?? LOCAL);
   const { scope } = destination.policy;
-  const task = await readTask(caller, words, options.json, scope.settings.max_input_bytes);
   const model = options.model;
+  // Before stdin is read: the user may choose a model now, and the command then starts again.
   await checkChoice(scope, { flags: { model }, frontMatter: { model: saved?.model }, pin: saved?.pin?.model });
+  const task = await readTask(caller, words, options.json, scope.settings.max_input_bytes);
 
   try {
     const place = await workspaces.open(destination, caller.signal);
