@@ -81,7 +81,7 @@ Deno.test("files and directories are read together, merged by time", async (t) =
     writeFiles(client.home, { "day.log": DAY_LONG, "deploy.log": `${at(7200)} released v2\n` });
     const text = logOf(await analyze(client, "analyze-logs day.log deploy.log"));
     assert.match(text, /On the server it is now \d{4}-\d\d-\d\d [\d:]{8} UTC\./);
-    assert.match(text, /\[1×, deploy.log, line 1 of deploy.log\]\n.*released v2\n\[1× error, day.log, line 14461 /);
+    assert.match(text, /\[1×, deploy.log, line 1\]\n.*released v2\n\[1× error, day.log, line 14461\]/);
   });
 });
 

@@ -64,6 +64,13 @@ Deno.test("a count stands beside a template, and each value has its own", async 
   assert.match(patterns, /A is 183.62.140.253 ×1,499, .*5.36.59.76 ×2 /);
 });
 
+Deno.test("a URL's query is a value of its own, and never the first line's for all", async () => {
+  const url = (n) => n === 0 ? "/export?rows=900" : n === 50 ? "/cart?id=1'--" : n % 2 ? "/cart" : `/items/${n}`;
+  const patterns = await patternsOf(lines(2000, (n) => `${at(n)} "GET ${url(n)}" to "http://10.0.0.1:8000${url(n)}"`));
+  assert.match(patterns, /^\[2,000×.*\n<time> "GET <A><B>" to "<C><D>"\n/);
+  assert.match(patterns, /B is \[empty\] ×1,998, \?rows=900 ×1 .*, \?id=1'-- ×1/);
+});
+
 Deno.test("the top client is found though it starts after thousands of others", async () => {
   const request = (address) => makeLog("nginx", 1).trim().replace(/^\S+/, address).replace("00:00:00", "00:05:00");
   const planted = Object.fromEntries(Array.from({ length: 500 }, (_, n) => [15_000 + 4 * n, request("198.51.100.7")]));

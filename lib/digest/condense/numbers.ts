@@ -24,6 +24,8 @@ let lastUnit: NumberUnit = "";
 function parseNumber(text: string, start: number, end: number): number {
   if (end - start > LONGEST_NUMBER) return NaN;
   if (text.charCodeAt(end - 1) === 46) end--;
+  // nginx's *7 and Redis's #7.
+  if (text.charCodeAt(start) === 42 || text.charCodeAt(start) === 35) start++;
   const sign = text.charCodeAt(start) === 45 ? -1 : 1;
   let total = 0, at = sign < 0 || text.charCodeAt(start) === 43 ? start + 1 : start;
   lastUnit = "";

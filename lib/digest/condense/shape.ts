@@ -36,7 +36,7 @@ const KINDS = Int16Array.from({ length: 256 }, (_, byte) => {
   return /\d/.test(character) ? DIGIT : /[+-]/.test(character) ? SIGN : /[a-f]/i.test(character) ? HEX : LETTER;
 });
 const PRIME = 0x01000193;
-const HTTP = [..."HTTP"].reduce((hash, letter) => Math.imul(hash ^ letter.charCodeAt(0), PRIME), 0);
+const HTTP = hashOf(new TextEncoder().encode("HTTP"), 0, 4);
 
 const CALENDAR = /^(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|Mon|Tue|Wed|Thu|Fri|Sat|Sun)$/;
 /** A field that reports no error, a count of none, and an option such as the kernel's `panic=1`. */
@@ -113,7 +113,6 @@ export class Shape {
       }
       let end = at - base;
       if (kind === SEPARATOR && KINDS[byte] === UNDECIDED && (byte < 128 || end === start)) {
-        // A URL's query is skipped: it would make every path unique.
         at = byte === 63 && matchesAt(QUERY, text, end) ? base + QUERY.lastIndex : at + (byte < 128 ? 1 : 3);
         if (end === start) continue;
       }
@@ -131,8 +130,10 @@ export class Shape {
       } else if (kinds & SLASH) {
         if (initial === 72 && text.startsWith("HTTP/", start)) facts = STATUS << 2;
         else if (initial === 77 && matchesAt(USER_AGENT, text, start)) {
-          for (end = USER_AGENT.lastIndex; at < base + end; at++) hash = Math.imul(hash ^ bytes[at]!, PRIME);
-        } else if (!(kinds & DIGIT) && initial !== 47) token = hash | 2;
+          at = base + (end = USER_AGENT.lastIndex);
+          hash = hashOf(bytes, base + start, at);
+          byte = 0;
+        } else if (!(kinds & (DIGIT | COLON)) && initial !== 47) token = hash | 2;
       } else if (!(kinds & DIGIT) || kinds & LETTER && endsLikeException(bytes, base + end)) {
         if (end - start <= LONGEST_WORD && mayMatter(bytes, base + start, base + end)) {
           facts = this.#factsOf(hash, text, start, end);
@@ -153,6 +154,11 @@ export class Shape {
       previousStart = start;
       previousEnd = end;
       this.#addToken(token, hash, start, end, integer);
+      // Every path has a place for its query, which would otherwise make each one unique or each line another length.
+      if (kinds & SLASH && (initial === 47 || kinds & COLON || byte === 63)) {
+        const queryEnd = byte === 63 ? at - base : end;
+        this.#addToken(VARIABLE, hashOf(bytes, base + end, base + queryEnd), end, queryEnd, -1);
+      }
     }
     if (isRequest && !status && likelyStatus) this.#anchor(likelyStatus, severityOfNumber(STATUS, likelyStatus));
   }
@@ -202,7 +208,8 @@ function decide(bytes: Uint8Array, at: number, kinds: number, hash: number): num
   // A colon stays in a time, a MAC or IPv6 address and a URL, but parts an address from its port and a name from its value.
   if (byte === 58) {
     const next = bytes[at + 1]!;
-    if (next === 47 && kinds & LETTER) return COLON;
+    const isUrl = next === 47 && kinds & LETTER || kinds & COLON && kinds & SLASH && KINDS[next] !== SEPARATOR;
+    if (isUrl) return COLON;
     return kinds & (LETTER | DOT | WIDE) || KINDS[next] === SEPARATOR ? SEPARATOR : COLON;
   }
   // A slash parts HAProxy's timers, and Squid's result from its status.
@@ -238,6 +245,12 @@ function isIpv4(bytes: Uint8Array, start: number, end: number): boolean {
 function standsAlone(text: string, start: number, end: number): boolean {
   return !"=:/[".includes(text[start - 1] ?? " ") && text[start - 2] !== ":" && text[end] !== "/" &&
     !matchesAt(UNIT, text, end);
+}
+
+function hashOf(bytes: Uint8Array, start: number, end: number): number {
+  let hash = 0;
+  while (start < end) hash = Math.imul(hash ^ bytes[start++]!, PRIME);
+  return hash;
 }
 
 function integerAt(bytes: Uint8Array, start: number, end: number): number {

@@ -3,7 +3,6 @@ import type { Allowance } from "./allowance.ts";
 import { NumberRange } from "./numbers.ts";
 
 export interface CountedValue {
-  /** Empty for one that is too long to keep. */
   readonly text: string;
   count: number;
   /** False if it began to be counted late, so that `count` is a lower bound. */
@@ -85,7 +84,7 @@ export class ValueCounts {
     const hasRoom = !hasWon && this.#makeRoom(this.isNumeric ? MOST_NUMBERS : MOST_WORDS, end - start);
     if (!hasRoom && !hasWon) return void this.#contend(hash, count);
     this.#mark(hash);
-    const text = end - start > LONGEST_VALUE ? "" : copyOf(entry.text.slice(start, end));
+    const text = end - start > LONGEST_VALUE ? "[a long value]" : copyOf(entry.text.slice(start, end));
     const keepsEntry = hasRoom && count <= RARE && this.#rareEntries < MOST_RARE_ENTRIES &&
       this.allowance.take(Math.min(entry.text.length, 8192) + VALUE_SIZE);
     if (keepsEntry) this.#rareEntries++;

@@ -40,7 +40,8 @@ export class Notation {
   /** Where to find the entry again. Empty if its number is not that of the file. */
   place({ source, line }: LogEntry): string {
     if (!source.isNumbered) return "";
-    return `line ${line}${this.#hasSeveralFiles ? ` of ${oneLine(source.name.split("/").at(-1)!)}` : ""}`;
+    const file = oneLine(source.name.split("/").at(-1)!);
+    return `line ${line}${this.#hasSeveralFiles && file !== this.labelOf(source.log) ? ` of ${file}` : ""}`;
   }
 
   quote(entry: LogEntry, longestLine: number): string {

@@ -34,12 +34,12 @@ export function summarize(counts: ValueCounts, detail: number, duration: number,
   let rare = isComplete ? [] : rarest(all.slice(common.length), all, total, hasOverflowed).slice(0, mostRare);
   if (isRange) {
     common = common.filter(({ count }) => count > RARE && count >= Math.max(total / 20, 4 * total / all.length));
-    rare = rare.filter(({ text }) => !/^[-+]?\d/.test(text));
+    rare = rare.filter(({ text }) => !/^[-+*#]?\d/.test(text));
   }
 
   const list = (values: readonly CountedValue[]) =>
     values.map(({ text, count, isExact, first, last }) => {
-      const isBrief = total > 10 && last - first < duration / 2 && !isFlat;
+      const isBrief = total > 10 && last - first < duration / 2 && !isFlat && all[0]!.count > 1;
       return `${valueText(text)} ×${formatCount(count)}${isExact ? "" : "+"}${
         isBrief ? ` (${notation.span(first, last)})` : ""
       }`;
@@ -89,7 +89,7 @@ function rarest(
 ): CountedValue[] {
   const isOdd = oddnessTest(all, total);
   const odd = new Set(candidates.filter(isOdd));
-  const isRareCommon = hasOverflowed || all[all.length >> 1]!.count <= RARE && all.length > 100;
+  const isRareCommon = hasOverflowed || all[all.length >> 1]!.count === 1;
   return (isRareCommon ? [...odd] : candidates).sort((a, b) =>
     Number(odd.has(b)) - Number(odd.has(a)) || a.count - b.count
   );
@@ -130,5 +130,5 @@ function valueText(text: string): string {
   // Apart from the line before it, masking could not tell the short last line of a key.
   if (/^(?!\/)(?=.*[a-z])(?=.*[G-Z].*[G-Z].*[G-Z])(?=.*\d)[A-Za-z0-9+/]{24,}$/.test(text)) return "[base64]";
   const shown = shorten(decode(text), 200);
-  return !text ? "[a long value]" : /\s/.test(shown) ? `"${shown}"` : shown;
+  return !text ? "[empty]" : /^[^[].*\s/.test(shown) ? `"${shown}"` : shown;
 }
