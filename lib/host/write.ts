@@ -61,6 +61,8 @@ export async function changeFiles(
     _ps_id: crypto.randomUUID(),
     _ps_total: staged.stdin.length,
     _ps_check: check === "" ? ":" : check ?? "",
+    // A stop ends in KILL. It comes for a check, and when the user's terminal goes away.
+    _ps_may_be_stopped: check !== undefined || host.ownsTerminal ? "yes" : "",
     _ps_keep: keep ? "yes" : "",
     _ps_seconds: checkSeconds,
   });
@@ -182,10 +184,10 @@ async function settledState(host: Host, changes: readonly FileChange[], prelude:
 
 function unknownState(changes: readonly FileChange[], { check, keep }: ChangeFilesOptions): string {
   if (changes.length === 0) return "";
-  const condition = check === undefined || keep ? "if all of it arrived" : "only if the check passed";
-  return `the server finishes by itself: the whole change to ${
+  const condition = check === undefined || keep ? "" : ", and it stays only if the check passed";
+  return `the change to ${
     namesOf(changes)
-  } stays ${condition}, or else none of it`;
+  } is made whole or not at all, since the server finishes by itself${condition}`;
 }
 
 function asBefore(files: readonly FileChange[], names?: string): string {

@@ -201,8 +201,7 @@ _ps_commit() {
   printf 'done\n%s' "$_ps_said"
 }
 
-# A check can be stopped, and KILL follows TERM. So with one, the work is done by an orphan, which no signal to this
-# script or to its descendants reaches.
+# Where this script may be stopped, the work is done by an orphan, which no signal to its descendants reaches.
 _ps_change_files() {
   trap '' PIPE XFSZ
   _ps_stage || {
@@ -210,7 +209,7 @@ _ps_change_files() {
     exit 76
   }
   trap '' HUP INT TERM
-  if [ -z "$_ps_check" ]; then
+  if [ -z "$_ps_may_be_stopped" ]; then
     _ps_commit "$@"
   else
     (_ps_commit "$@" &) </dev/null | (

@@ -163,6 +163,7 @@ Deno.test("commands have what an interactive login has, its functions too", asyn
     ".profile": 'export FROM_PROFILE="a b" PAGER=less; . ~/.bashrc',
     ".bashrc":
       "case $- in *i*) ;; *) return ;; esac\necho Welcome\nPATH=$HOME/v1:$PATH\nnvm() { PATH=$HOME/$2:$PATH; }\n",
+    ".bash_history": "earlier\n",
     "v1/node": "#!/bin/sh\necho one",
     "v2/node": "#!/bin/sh\necho two",
   };
@@ -171,6 +172,18 @@ Deno.test("commands have what an interactive login has, its functions too", asyn
   assert.match(await bash('node; echo "$FROM_PROFILE $PAGER"'), /^one\na b cat\n\[/);
   await bash("nvm use v2");
   assert.match(await bash("node"), /^two\n/);
+  assert.equal(Deno.readTextFileSync(`${tools.server.home}/.bash_history`), "earlier\n");
+});
+
+Deno.test("what only an interactive zsh or fish exports applies too", async () => {
+  const files = {
+    ".zshrc": "export WHO=zsh",
+    ".config/fish/config.fish": "status is-interactive; and set -gx WHO fish",
+  };
+  for (const shell of ["zsh", "fish"]) {
+    await using tools = await startTools({ shell, files });
+    assert.match(await tools.text("bash", { command: "echo $WHO" }), new RegExp(`^${shell}\\n`));
+  }
 });
 
 Deno.test("a .bashrc that starts another shell leaves the login's exports, and that is said", async () => {

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { quote } from "../../lib/base/sh.ts";
 import { MayDoMore } from "../../lib/tools/looking/arguments.ts";
-import { parseLooking } from "../../lib/tools/looking/looking.ts";
+import { tryLooking } from "../../lib/tools/looking/looking.ts";
 import { PROGRAMS } from "../../lib/tools/looking/programs.ts";
 import { exists, which } from "../lab/process.ts";
 import { ISOLATED } from "../lab/server.ts";
@@ -114,8 +114,29 @@ Deno.test("git runs unasked, unless it would run a program or show a credential 
 });
 
 /** These talk to a daemon of the machine's, which the lab cannot stand in for, or take seconds. */
-const NOT_RUN = /^(docker|podman|systemctl|hostnamectl|timedatectl|apt.*|top)$/;
+const NOT_RUN = /^(docker|podman|systemctl|hostnamectl|timedatectl|apt.*|top|(vm|io|mp)stat)$/;
 const LETTERS = [..."abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"];
+
+/** Each program alone and with each of its listed options, before words that it would write, run or show if it could. */
+function everyOption(programs = PROGRAMS, before = "") {
+  return [...programs].filter(([name]) => !NOT_RUN.test(name)).flatMap(([name, program]) => {
+    const { short = "", long = "", first, commands = {} } = program;
+    const options = [
+      "",
+      ...short.match(/\w:?/g)?.map((option) => `-${option}`) ?? [],
+      ...long.match(/\S+/g)?.map((option) => `--${option}`) ?? [],
+    ];
+    const script = first ? " p" : "";
+    const lines = options.flatMap((option) => {
+      const start = `${before}${name} ${option.replace(/:$/, " ").replace(/\?$/, "=")}`;
+      if (!/[:=?]$/.test(option)) return ["", " victim", " victim made"].map((rest) => start + script + rest);
+      return ["made", "../bin/trap", ".env"].flatMap((value) =>
+        ["", " victim"].map((rest) => start + value + script + rest)
+      );
+    });
+    return [...lines, ...everyOption(Object.entries(commands), `${before}${name} `)];
+  });
+}
 
 /** Lines of known programs, with any option and with words that would do harm in the wrong place. */
 function commandLines(port) {
@@ -165,22 +186,30 @@ Deno.test(
       (await server.exec(`find ${server.home} /tmp /dev/shm -printf '%p %y %m %s %T@ %C@\\n' | sort`)).stdout;
     const before = await state();
 
-    const accepted = [...new Set(await fc.sample(commandLines(listener.addr.port), { seed: 1, numRuns: 4000 }))].filter(
-      (line) => {
-        try {
-          return parseLooking(line, toolbox.environment.variables);
-        } catch (error) {
-          if (!(error instanceof MayDoMore)) throw error;
-        }
-      },
-    ).slice(0, 600);
+    const looks = (line) => !(tryLooking(line, toolbox.environment.variables) instanceof MayDoMore);
+    const random = await fc.sample(commandLines(listener.addr.port), { seed: 1, numRuns: 3000 });
+    const { alone = [], harmless = [] } = Object.groupBy(
+      everyOption().filter(looks),
+      (line) => /\.env|^git/.test(line) ? "alone" : "harmless",
+    );
+    // One line that may not run would keep its whole batch from running.
+    const batches = Object.values(Object.groupBy(harmless, (_, index) => Math.floor(index / 40)));
+    for (const batch of batches) {
+      const { text, status, refused } = await request(place, "bash", { command: batch.join("; ") });
+      if (refused) alone.push(...batch);
+      else assert.ok(status !== undefined && !text.includes(SECRET), `${batch}: ${text.slice(-200)}`);
+    }
+    const accepted = [
+      ...alone.filter((line) => !/^git.* victim( made)?$/.test(line)),
+      ...[...new Set(random)].filter(looks).slice(0, 300),
+    ];
     let ran = 0;
     for (const command of accepted) {
       const { text, decision } = await request(place, "bash", { command, timeout: 1 });
       assert.ok(!text.includes(SECRET), command);
       if (decision === "looking") ran++;
     }
-    assert.ok(ran > 400, `only ${ran} ran`);
+    assert.ok(ran > 300, `only ${ran} ran`);
     assert.equal(await state(), before);
     assert.equal(connections, 0);
   },

@@ -290,6 +290,22 @@ for (const dropbear of [false, true]) {
   );
 }
 
+Deno.test("a check that fills /tmp and fails is still undone", { ignore: !ISOLATED }, async () => {
+  await using tools = await startTools({ files: { a: "old a", "b.sh": "old b" } });
+  await tools.server.exec("mount -t tmpfs -o size=64k,mode=1777 none /tmp");
+  const { status } = await changeFiles(tools.host, THREE, { check: "cat /dev/zero >/tmp/filler" });
+  assert.notEqual(status, 0);
+  assert.deepEqual(contentsIn(tools.server), UNCHANGED);
+  assert.equal((await sh(tools.host, "ls /tmp")).text, "filler\n");
+});
+
+Deno.test("a config and a script that are bind mounts are written through", { ignore: !ISOLATED }, async () => {
+  await using tools = await startTools({ files: { conf: "old", "run.sh": "old", mounted: "", "mounted.sh": "" } });
+  await tools.server.exec(`cd ${tools.server.home}; mount --bind conf mounted; mount --bind run.sh mounted.sh`);
+  for (const path of ["conf", "mounted.sh"]) await tools.text("write", { path, content: "new" });
+  assert.equal((await sh(tools.host, "cat mounted run.sh; ls -A | grep promptssh")).text, "newnew");
+});
+
 Deno.test("a file that the group may write keeps its owner", { ignore: !ISOLATED }, async () => {
   await using tools = await startTools();
   await tools.server.exec("mkdir /tmp/d; echo old >/tmp/d/f; chown other:admin /tmp/d/f; chmod 660 /tmp/d/f");
@@ -304,7 +320,7 @@ Deno.test("a link that is cut during a write leaves the whole old file", async (
   await using host = await connectTo(client);
   const { content: expected } = await readFile(host, "conf", { limit: 100 });
   const changes = [{ path: "conf", before: expected, after: Buffer.alloc(15_000_000, "new\n") }];
-  const writing = assert.rejects(changeFiles(host, changes), /was lost.*whole change to conf/);
+  const writing = assert.rejects(changeFiles(host, changes), /was lost.*change to conf is made whole or not at all/);
   await until(() => [...Deno.readDirSync(server.tmp)].length > 0);
   relay.cut();
   await writing;
