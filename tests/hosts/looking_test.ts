@@ -113,8 +113,8 @@ Deno.test("git runs unasked, unless it would run a program or show a credential 
   assert.ok(!exists(`${server.home}/sprung`));
 });
 
-/** These talk to a daemon of the machine's, which the lab cannot stand in for, or take seconds. */
-const NOT_RUN = /^(docker|podman|systemctl|hostnamectl|timedatectl|apt.*|top|(vm|io|mp)stat)$/;
+/** These talk to a daemon of the machine's, which the lab cannot stand in for, take seconds, or repeat another. */
+const NOT_RUN = /^(docker|podman|systemctl|hostnamectl|timedatectl|apt.*|top|(vm|io|mp)stat|[ef]grep|[gm]awk)$/;
 const LETTERS = [..."abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"];
 
 /** Each program alone and with each of its listed options, before words that it would write, run or show if it could. */
