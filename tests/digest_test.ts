@@ -159,3 +159,16 @@ Deno.test("a log crosses the link packed, or only its chosen lines do", async ()
   });
   assert.equal(fleet.stdout.match(/\]\nfour error\n/g)?.length, 2, fleet.stderr);
 });
+
+Deno.test("a digest that is too much for the model's context is made smaller", async () => {
+  const tooLong = { status: 400, text: "This model's maximum context length is 8192 tokens" };
+  await using provider = startProvider((request) => request.text.length > 20_000 ? tooLong : echo(request));
+  await using client = makeClient({ config: provider.config, files });
+  for (const line of ["analyze-logs big.log", "explain <big.log"]) {
+    const { status, stdout, stderr } = await client.sh(`promptssh run ${line}`);
+    assert.ok(status === 0 && stdout.includes(OOM), stderr);
+    assert.match(stderr, /context, so in 3\d.\d KB: digest of [^]*so in 1\d.\d KB/);
+  }
+  provider.script = tooLong;
+  assert.match((await client.sh("promptssh run analyze-logs big.log")).stderr, /maximum context length/);
+});

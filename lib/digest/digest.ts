@@ -48,6 +48,8 @@ export interface Digest {
   bytes: number;
   lines: number;
   files: { path: string; bytes: number }[];
+  /** The same in a smaller budget, without reading again. */
+  remake(budget: number): Promise<Digest>;
 }
 
 export interface DigestWriter {
@@ -122,9 +124,19 @@ export async function digest(
   return await digestOf(survey, scope, options.secretPatterns);
 }
 
-async function digestOf(survey: LogSurvey, scope: string, secretPatterns: readonly RegExp[] = []): Promise<Digest> {
-  const files = survey.readings.map(({ source, bytes }) => ({ path: source.name, bytes }));
-  return { ...await render(survey, scope, secretPatterns), bytes: survey.bytes, lines: survey.condenser.lines, files };
+async function digestOf(
+  survey: LogSurvey,
+  scope: string,
+  secretPatterns: readonly RegExp[] = [],
+  budget = survey.options.budget,
+): Promise<Digest> {
+  return {
+    ...await render(survey, budget, scope, secretPatterns),
+    bytes: survey.bytes,
+    lines: survey.condenser.lines,
+    files: survey.readings.map(({ source, bytes }) => ({ path: source.name, bytes })),
+    remake: (smaller) => digestOf(survey, scope, secretPatterns, smaller),
+  };
 }
 
 type LineChoice = Omit<SendOptions, "onData">;

@@ -28,6 +28,7 @@ import { LARGE_INPUT, Stdin } from "./helpers/stdin.ts";
 import { type Invocation, parseInvocation } from "./invocation.ts";
 import { showTurns, type Turns } from "./messages.ts";
 import { codeBlocks, fenced, shapeAnswer } from "./output.ts";
+import { withFittingDigests } from "./shrink.ts";
 
 /** Runs the prompt with `caller.args`. Throws a Failure. An untrusted scope gets only what its settings allow. */
 export async function runPrompt(name: string, caller: Caller, host: Host, scope: Scope): Promise<void> {
@@ -133,7 +134,7 @@ async function perform(job: PromptContext, { combine }: InvocationHooks): Promis
   const request = { ...requestOf(job, prompt, composed, choice), main: true, pane: caller.pane };
   if (mode === "dry") return job.show(await previewCall(run, request));
   if (!writing && prompt.format !== "edits") {
-    return prompt.format === "text" ? stream(job, request) : printWhole(job, request);
+    return withFittingDigests(job, request, prompt.format === "text" ? stream : printWhole);
   }
   const reviser = new (await import("./apply/revise.ts")).Reviser(job, prompt, request, files);
   return writing ? writing.applyAnswer(job, reviser) : printFiles(job, reviser);

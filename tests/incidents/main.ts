@@ -56,6 +56,11 @@ for (
   try {
     const answer = answers && savedAnswer(answers, incident.name);
     const result = await evaluate(incident, { model, respond: answers && (() => answer) });
+    // Every other incident would fail in the same way, and that says nothing of the model.
+    if (model && !results.length && /^exit \d+: .*(?:cannot reach|no model|no provider|key)/.test(result.fault)) {
+      console.error(`eval: ${result.fault}`);
+      Deno.exit(1);
+    }
     results.push({ ...result, incident });
     if (save) {
       Deno.writeTextFileSync(

@@ -44,16 +44,20 @@ export interface Rendered {
   summary: string | undefined;
 }
 
-/** At most the survey's budget in bytes. `scope` says which lines were chosen, if not all. */
-export async function render(survey: LogSurvey, scope: string, secretPatterns: readonly RegExp[]): Promise<Rendered> {
-  const { budget } = survey.options;
+/** At most `budget` bytes, which is no more than the survey's own. `scope` says which lines were chosen, if not all. */
+export async function render(
+  survey: LogSurvey,
+  budget: number,
+  scope: string,
+  secretPatterns: readonly RegExp[],
+): Promise<Rendered> {
   const notation = new Notation(survey, secretPatterns);
   const sources = describeSources(survey, Math.min(budget * SHARES.sources, 20_000));
   const unread = describeUnread(survey, 1000);
   const needsRoot = survey.skipped.some(({ reason }) => reason === DENIED);
   const apology = unread && `; not read: ${unread}${needsRoot ? "; --sudo reads as root" : ""}`;
 
-  const whole = renderWhole(survey, scope, sources, notation);
+  const whole = renderWhole(survey, budget, scope, sources, notation);
   if (whole !== undefined) {
     const amount = `${plural(survey.condenser.lines, "line")}${scope && ` (${scope})`}`;
     const isPlain = !scope && !sources && survey.bytes <= budget;
@@ -80,8 +84,14 @@ export async function render(survey: LogSurvey, scope: string, secretPatterns: r
 }
 
 /** Undefined if it does not fit. */
-function renderWhole(survey: LogSurvey, scope: string, sources: string, notation: Notation): string | undefined {
-  const { condenser, overlong, options: { budget } } = survey;
+function renderWhole(
+  survey: LogSurvey,
+  budget: number,
+  scope: string,
+  sources: string,
+  notation: Notation,
+): string | undefined {
+  const { condenser, overlong } = survey;
   if (condenser.bytes > budget || overlong) return undefined;
   const lines = finalEntries(survey).map((entry) => `${notation.labelled(entry, decode(entry.text))}\n`).join("");
   const preamble = (scope && `[Lines of a log: ${scope}]\n`) + sources;

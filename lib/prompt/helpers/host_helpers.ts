@@ -217,9 +217,11 @@ async function digestOf(
   const read = job.run.read(paths.length ? "file" : "stdin", paths[0]);
   const input = paths.length ? undefined : await job.stdin.take();
   const secretPatterns = job.run.masker.patterns;
-  const { text, summary, files } = await job.spinner.paused(() =>
+  const made = await job.spinner.paused(() =>
     digest(paths, sayingWhenSlow(job), job.host, { ...options, budget, input, secretPatterns, signal: job.signal })
   );
+  const { text, summary, files } = made;
+  job.intake.digests.push(made);
   for (const { path, bytes } of files) {
     if (path === (paths[0] ?? "stdin")) read.bytes = bytes;
     else job.run.read("file", path, bytes);

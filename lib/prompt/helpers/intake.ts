@@ -1,6 +1,7 @@
 import { Buffer } from "node:buffer";
 import { Overflow } from "../../base/caller.ts";
 import { Failure } from "../../base/failure.ts";
+import type { Digest } from "../../digest/digest.ts";
 import { Refusal, type Scope } from "../../policy/scope.ts";
 import { refuseUtf16 } from "../../privacy/utf16.ts";
 
@@ -9,6 +10,8 @@ export class Intake {
   /** Where the answer stands for a file: the longest text that was read, which is taken to be that file. */
   original = "";
   used = 0;
+  /** What can be made smaller, should the model have no room for it. */
+  readonly digests: Digest[] = [];
 
   /** With `exact`, the answer stands for a file, so input that cannot be kept byte for byte is refused. */
   constructor(private readonly scope: Scope, private readonly exact: boolean) {}

@@ -115,6 +115,7 @@ export class Stdin {
       });
     });
     const digest = await writer?.finish();
+    if (digest) intake.digests.push(digest);
     if (digest?.summary) await tell(digest.summary);
     const bytes = digest ? Buffer.from(digest.text) : Buffer.concat(chunks);
     intake.spend(bytes.length);
