@@ -66,6 +66,7 @@ ${
 );
 
 function caption(text: string): string[] {
+  Object.assign(pen, { weight: 0, colored: false });
   return ["", `<tspan fill="${COLORS.caption}" font-style="italic">▸ ${text}</tspan>`];
 }
 

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { exists, until, which } from "./lab/process.ts";
 import { startProvider } from "./lab/provider.ts";
 import { ISOLATED } from "./lab/server.ts";
-import { startLab } from "./lab/session.ts";
+import { SHELLS, startLab } from "./lab/session.ts";
 
 const fence = (code, label = "sh") => `\`\`\`${label}\n${code}\n\`\`\``;
 const MODES = [
@@ -164,6 +164,33 @@ Deno.test("a secret is typed only after the user has seen it in the command", as
   await terminal.waitFor(/will get[^]*Tab types: login hunter2-secret/);
   await terminal.press("Tab");
   await terminal.waitFor(/web1\$ login hunter2-secret$/);
+});
+
+const TYPED_INTO = {
+  ...Object.fromEntries(SHELLS.map((shell) => [shell, { server: { shell } }])),
+  "tmux on the server": { start: "tmux -f /dev/null new -s main", shows: "[main]" },
+  "screen on the server": { start: "screen -q -c /dev/null bash -c 'echo in''side; exec bash'", shows: "inside" },
+  "a restricted shell": { server: { shell: "rbash" }, ssh: "commands = false" },
+  ...ISOLATED && { "the smallest server": { server: { dropbear: true } } },
+};
+
+Deno.test("Tab types and does not run, whatever reads the line", async (t) => {
+  for (const [name, { start, shows, ...options }] of Object.entries(TYPED_INTO)) {
+    await t.step(name, async () => {
+      await using lab = await startLab({ ...options, script: [fence("mkdir one\nmkdir two\n")] });
+      const terminal = await lab.login();
+      if (start) await terminal.type(start).then(() => terminal.waitFor(shows));
+      await terminal.waitFor(/web1\$$/m);
+      await open(terminal);
+      await ask(terminal, "", "Tab types");
+      await terminal.send("\t\r\n");
+      await terminal.waitFor(/web1\$ mkdir one; mkdir two$/m);
+      await terminal.write("x");
+      await terminal.waitFor(/web1\$ mkdir one; mkdir twox$/m);
+      assert.ok(!exists(`${lab.server.home}/one`));
+      await enterUntil(terminal, () => exists(`${lab.server.home}/twox`));
+    });
+  }
 });
 
 const PROGRAMS = {

@@ -160,6 +160,34 @@ compare("what is typed ahead of a login that fails reaches the local shell", {
   return (await terminal.waitFor(/^ahead\nlocal\$$/m)).replace(/^[^]*\[exit/, "");
 });
 
+compare("what is typed ahead answers a question, also one that ends in a newline", {
+  client: proxy(
+    'touch held; until [ -e go ]; do sleep 0.05; done; rm go held; echo Code >&2; read x </dev/tty; echo "took $x" >&2',
+  ),
+  expect: /123\nCode\ntook 123\n/,
+}, async (terminal, lab) => {
+  await whileConnecting(terminal, lab, () => terminal.type("123"));
+  await logOut(terminal);
+});
+
+compare("what is typed once the session is over reaches the local shell", {
+  client: { files: { "bin/after": '#!/bin/sh\nsleep 0.5; read -r line; echo "got $line"\n' } },
+  expect: /^got mine$/,
+}, async (terminal) => {
+  await terminal.type("s -t web1 'bash -c :'; after");
+  await terminal.waitFor("closed.");
+  await terminal.write("mine\n");
+  return (await terminal.waitFor(/got mine\nlocal\$$/)).match(/got mine/)[0];
+});
+
+compare("a session started in the background waits for fg", { expect: /Stopped\n3/ }, async (terminal) => {
+  await terminal.type("set -b; s web1 &");
+  const [stopped] = (await terminal.waitFor("Stopped")).match(/Stopped/);
+  await terminal.type(`fg; echo "[exit $?]"`);
+  await logOut(terminal);
+  return `${stopped}\n${await terminal.exited()}`;
+});
+
 compare("Ctrl-C ends a login that is connecting", { client: HELD, expect: /\^C\nlocal\$$/ }, async (terminal, lab) => {
   await start(terminal);
   await until(async () => (await lab.client.sh("rm held")).status === 0);

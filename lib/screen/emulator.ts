@@ -1,12 +1,16 @@
 // Turns recorded output into what the person saw.
+import type { IBufferCell, IBufferLine, Terminal } from "@xterm/headless";
 // The package names its module wrongly, so the bundler needs the file's own path.
-// @ts-types="@xterm/headless"
-import { type IBufferCell, type IBufferLine, Terminal } from "@xterm/headless/lib-headless/xterm-headless.mjs";
+import { Terminal as Untyped } from "@xterm/headless/lib-headless/xterm-headless.mjs";
+import { Failure } from "../base/failure.ts";
 import type { Recording, Stretch } from "./relay/recorder.ts";
 
 /** Enough for the usual 200 lines. Only where it is not is more of the recording replayed. */
 const FIRST_TRY_BYTES = 32_768;
 const MOST_SCROLLBACK = 10_000;
+/** The emulator takes these counts literally: scroll, insert, delete, repeat and tab. A few bytes could keep it busy for hours. */
+const [COUNTED, LARGEST_COUNT] = ["STLMbIZ", 500];
+const [SLICE_BYTES, PATIENCE_MS] = [16_384, 10_000];
 
 /** Enough of the main screen's recording to give its last `count` lines. */
 export async function replay(
@@ -39,13 +43,20 @@ export class Emulator {
   readonly #terminal: Terminal;
 
   constructor(scrollback: number) {
-    this.#terminal = new Terminal({ scrollback, allowProposedApi: true, logLevel: "off" });
+    this.#terminal = new (Untyped as typeof Terminal)({ scrollback, allowProposedApi: true, logLevel: "off" });
+    for (const final of COUNTED) {
+      this.#terminal.parser.registerCsiHandler({ final }, ([count]) => Number(count) > LARGEST_COUNT);
+    }
   }
 
   async play(stretches: readonly Stretch[]): Promise<void> {
+    const deadline = performance.now() + PATIENCE_MS;
     for (const { size, bytes } of stretches) {
       this.#terminal.resize(size.columns, size.rows);
-      if (bytes.length) await new Promise<void>((resolve) => this.#terminal.write(bytes, resolve));
+      for (let at = 0; at < bytes.length; at += SLICE_BYTES) {
+        if (performance.now() > deadline) throw new Failure("the output on the screen takes too long to interpret");
+        await new Promise<void>((resolve) => this.#terminal.write(bytes.subarray(at, at + SLICE_BYTES), resolve));
+      }
     }
   }
 

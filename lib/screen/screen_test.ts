@@ -1,6 +1,7 @@
 import * as fc from "fast-check";
 import assert from "node:assert/strict";
 import { cutAt } from "../../tests/lab/chunks.ts";
+import { seededRandom } from "../../tests/lab/random.ts";
 import { toBytes, toText } from "./relay/bytes.ts";
 import { Recorder } from "./relay/recorder.ts";
 import { Screen } from "./screen.ts";
@@ -84,4 +85,16 @@ Deno.test("modes and an unfinished sequence are known, also where nothing is kep
   });
   assert.equal(toText(recorder.unfinished), "\x1b[?20");
   assert.deepEqual(recorder.read().stretches, []);
+});
+
+Deno.test("a count of billions is ignored, and binary output does no harm", async () => {
+  const { recorder, write, read } = session();
+  write(`x${[..."bSTLMIZ@PX"].map((final) => `\x1b[2147483647${final}`).join("")}\r\n`);
+  assert.deepEqual(await read(), ["x"]);
+  const random = seededRandom(1);
+  recorder.push(
+    Uint8Array.from({ length: 200_000 }, () => random(4) ? random(256) : "\x1b[;9?h".charCodeAt(random(6))),
+  );
+  write("\x18\x1bcafter");
+  assert.equal((await read()).at(-1), "after");
 });

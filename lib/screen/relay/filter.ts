@@ -37,6 +37,10 @@ export class OutputFilter {
     return held;
   }
 
+  get hasHeard(): boolean {
+    return this.#tail === undefined;
+  }
+
   /** The end of what was shown, if no message has come. */
   get tail(): string {
     return new TextDecoder().decode(this.#tail);

@@ -8,8 +8,8 @@ export const STDIN = 0;
 
 /** Nothing signals a change of line settings, so until the session starts they are looked at, ever less often. */
 const [FIRST_LOOK_MS, SLOWEST_LOOK_MS] = [2, 50];
-/** A line that lies unread this long is for the program. */
-const UNREAD_LINE_MS = 300;
+/** Once the program has said something, a line that lies unread this long is for it. One that was typed ahead waits longer. */
+const UNREAD_MS = { answer: 300, typedAhead: 3000 };
 /** When ssh has left its session it is most likely exiting, and what is typed then is for the user's shell. */
 const LEAVING_MS = 200;
 
@@ -27,8 +27,7 @@ export class KeyboardControl {
   #saved: Termios | undefined;
   readonly #startedAt = performance.now();
   #lineIsOpen = false;
-  /** Whether output has come, with no line waiting: only a line typed after that can be an answer. */
-  #mayBeAsking = false;
+  #patience = Infinity;
   #lineAt: number | undefined;
   #leftAt: number | undefined;
   #echo = "";
@@ -76,7 +75,7 @@ export class KeyboardControl {
     if (isSessionMode(program)) return this.take("session");
     if (output.length) {
       this.#lineIsOpen = !/\n\r?$/.test(toText(output.subarray(-2)));
-      this.#mayBeAsking ||= !hasInput();
+      this.#patience = Math.min(this.#patience, hasInput() ? UNREAD_MS.typedAhead : UNREAD_MS.answer);
     }
     const differs = (["ECHO", "ICANON"] as const).some((flag) => program.has(flag) !== this.#initial.has(flag));
     if (!differs && !this.#lineIsOpen) {
@@ -91,9 +90,9 @@ export class KeyboardControl {
 
   /** A question that ends in a newline shows itself only by a line that nobody reads. So does a refused terminal. */
   unreadLine(buffer: Uint8Array): Uint8Array {
-    const waiting = !this.isTaken && this.#mayBeAsking && hasInput() && Termios.of(STDIN).has("ICANON");
+    const waiting = !this.isTaken && this.#patience < Infinity && hasInput() && Termios.of(STDIN).has("ICANON");
     this.#lineAt = waiting ? this.#lineAt ?? performance.now() : undefined;
-    if (this.#lineAt === undefined || performance.now() - this.#lineAt < UNREAD_LINE_MS) return NO_BYTES;
+    if (this.#lineAt === undefined || performance.now() - this.#lineAt < this.#patience) return NO_BYTES;
     const size = readNow(STDIN, buffer);
     if (size === undefined) return NO_BYTES;
     this.#echo += toText(buffer.subarray(0, size)).replaceAll("\n", "\r\n");

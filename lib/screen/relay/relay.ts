@@ -215,8 +215,11 @@ export class Relay {
       const copy = bytes.slice();
       return this.#inTurn(copy.length, () => this.#show(outlet, copy));
     }
-    const { master, keyboard } = this.setup;
-    if (keyboard === "never") return void writeWhole(outlet.to, abovePasswordPrompt(bytes, outlet.to));
+    const { master, keyboard, termios } = this.setup;
+    if (keyboard === "never") {
+      const mayBeAsked = outlet.filter?.hasHeard === false && new Termios(termios).has("ECHO");
+      return void writeWhole(outlet.to, mayBeAsked ? abovePasswordPrompt(bytes, outlet.to) : bytes);
+    }
     if (outlet.from === master) writeWhole(outlet.to, this.#keyboard.forTerminal(bytes));
     else if (!writeWhole(outlet.to, bytes)) {
       // This is how ssh learns that its reader has gone.
