@@ -155,6 +155,13 @@ Deno.test("configuration files on this machine", async (t) => {
     assert.match(stderr, /not read: .pgpass \(holds credentials\), \S+ \(too much to send\)/);
   });
 
+  await t.step("--no-includes sends the named file alone, and is suggested when the model has no room", async () => {
+    await run("NO CHANGES", "@fix-config nginx.conf --no-includes");
+    assert.doesNotMatch(lastSent(provider), /It includes/);
+    const full = { status: 400, text: "This model's maximum context length is 4096 tokens" };
+    assert.match((await run(full, "@analyze-config nginx.conf")).stderr, /hint: .*--no-includes/);
+  });
+
   await t.step("a checker that is not there fails before a model is asked", async () => {
     assert.match((await run("ok", "@fix-config nginx.conf --check 'ngnix -t'")).stderr, /ngnix is not found/);
     assert.equal(requests.length, 0);

@@ -7,7 +7,7 @@ import { withSudo } from "../host/sudo.ts";
 import { continueLast } from "../model/conversation.ts";
 import { callModel, checkChoice, previewCall } from "../model/gateway.ts";
 import { type Run, withRun } from "../policy/run.ts";
-import type { ModelRequest } from "../model/types.ts";
+import { type ModelRequest, TooLarge } from "../model/types.ts";
 import { allowsPrompt, Refusal, type Scope } from "../policy/scope.ts";
 import { stripControls } from "../terminal/controls.ts";
 import { AnswerPrinter } from "../terminal/markdown.ts";
@@ -134,10 +134,15 @@ async function perform(job: PromptContext, { combine }: InvocationHooks): Promis
   const request = { ...requestOf(job, prompt, composed, choice), main: true, pane: caller.pane };
   if (mode === "dry") return job.show(await previewCall(run, request));
   if (!writing && prompt.format !== "edits") {
-    return withFittingDigests(job, request, prompt.format === "text" ? stream : printWhole);
+    return withFittingDigests(job, request, prompt.format === "text" ? stream : printWhole).catch(suggestFewerFiles);
   }
   const reviser = new (await import("./apply/revise.ts")).Reviser(job, prompt, request, files);
-  return writing ? writing.applyAnswer(job, reviser) : printFiles(job, reviser);
+  return (writing ? writing.applyAnswer(job, reviser) : printFiles(job, reviser)).catch(suggestFewerFiles);
+
+  function suggestFewerFiles(error: unknown): never {
+    if (!(error instanceof TooLarge) || files.every(({ isNamed }) => isNamed) || prompt.source.path) throw error;
+    throw new Failure(error.message, { hint: "name the file that has the fault, and add --no-includes" });
+  }
 }
 
 /** Code and JSON go to programs, which must get all of the answer or none. */

@@ -37,7 +37,11 @@ export interface ConfigTree {
 }
 
 /** Reads the named files, and then their includes, each level in one round trip. */
-export async function readConfigs(job: PromptContext, names: readonly string[]): Promise<ConfigTree> {
+export async function readConfigs(
+  job: PromptContext,
+  names: readonly string[],
+  withIncludes: boolean,
+): Promise<ConfigTree> {
   const tree: ConfigTree = { files: [], omissions: [] };
   const { intake } = job;
   const calls = names.map((name) => invoke("_ps_send_named", shellPath(name), intake.room));
@@ -46,6 +50,7 @@ export async function readConfigs(job: PromptContext, names: readonly string[]):
     const file = namedFile(job, names[index]!, record);
     if (!file.path || !tree.files.some(({ path }) => path === file.path)) tree.files.push(file);
   }
+  if (!withIncludes) return tree;
 
   const mentioned = (await job.check.result)?.output.match(/\/[\w@%+=./-]*\w/g) ?? [];
   const room = { bytes: Math.min(INCLUDED_BYTES, intake.room), files: INCLUDED_FILES };

@@ -60,7 +60,7 @@ export const HELPERS: ReadonlyMap<string, Signature> = new Map([
     ),
   ],
   ["screen", takes("lines=N", 0, 0, "lines")],
-  ["config", takes("PATH… numbered=true", 0, Infinity, "numbered")],
+  ["config", takes("PATH… numbered=true includes=false", 0, Infinity, "numbered", "includes")],
   ["check", takes("", 0)],
   ["machine", takes("", 0)],
   ["notes", takes("", 0)],

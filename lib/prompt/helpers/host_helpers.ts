@@ -150,7 +150,9 @@ async function config(job: PromptContext, queue: Queue, call: HelperCall, shown:
       ? stdinHelper(job, queue, { ...call, args: [], options: {}, condition: false })
       : undefined,
     queue.inOrder<ConfigTree>(async () =>
-      names.length ? (await loading).readConfigs(job, names) : { files: [], omissions: [] }
+      names.length
+        ? (await loading).readConfigs(job, names, isOn(call.options.includes ?? true))
+        : { files: [], omissions: [] }
     ),
     loading,
   ]);
