@@ -81,6 +81,14 @@ Deno.test("the top client is found though it starts after thousands of others", 
   assert.ok(count > 480 && count <= 500);
 });
 
+Deno.test("so is one that starts after a long time in which nothing stood out", async () => {
+  const address = (n) => n > 90_000 && n % 8 === 3 ? "198.51.100.7" : `10.${n >> 16}.${n >> 8 & 255}.${n & 255}`;
+  const [, count] = /A is over .* commonest 198.51.100.7 ×([\d,]+)\+/.exec(
+    await patternsOf(lines(100_000, (n) => `from ${address(n)}`)),
+  );
+  assert.ok(count.replace(",", "") > 1000 && count.replace(",", "") <= 1250, count);
+});
+
 Deno.test("the one login from a strange address is quoted, among many that are rare too", async () => {
   const random = seededRandom(4);
   const login = (index) =>

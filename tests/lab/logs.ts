@@ -62,15 +62,17 @@ export const FORMATS = {
     }),
 };
 
-/** `count` entries. `planted` puts given ones in place of some, by their index. */
+/** `count` entries. `planted` puts given ones in place of some, by their index. `start` is how many came before. */
 export function makeLog(
   format: keyof typeof FORMATS,
   count: number,
   planted: Record<number, string> = {},
   seed = 1,
+  start = 0,
 ): string {
   const random = seededRandom(seed);
-  return Array.from({ length: count }, (_, index) => `${planted[index] ?? FORMATS[format](random, index)}\n`).join("");
+  return Array.from({ length: count }, (_, index) => `${planted[index] ?? FORMATS[format](random, start + index)}\n`)
+    .join("");
 }
 
 export const OOM = "Mar  1 00:03:20 web1 kernel: [912.4] Out of memory: Killed process 4121 (java) total-vm:8123456kB";

@@ -86,6 +86,7 @@ export function mayMatter(bytes: Uint8Array, start: number, end: number): boolea
 
 export function roleOfWord(word: string): number {
   const role = ROLES.find(([, pattern]) => pattern.test(word))?.[0] ?? PLAIN;
+  if (role === PLAIN) return role;
   // In small letters these are ordinary words.
   const isShouted = word === word.toUpperCase() || word === "Completed";
   return (role === PRIORITY || role === METHOD || /^(?:tcp_|none)/.test(word)) && !isShouted ? PLAIN : role;

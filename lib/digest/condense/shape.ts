@@ -47,18 +47,28 @@ const IPV6 = /[\da-f]{1,4}(?:(?::[\da-f]{1,4}){7}|[\da-f:]*::)/y;
 const USER_AGENT = /Mozilla\/[^"\n]*(?=")/y;
 const QUERY = /[^\s"]*/y;
 
-const CACHE_SIZE = 1 << 14;
+const CACHE_SIZE = 1 << 12;
 const IS_CALENDAR = 32;
+/** What is known of recent words, by their hash: severity, role and `IS_CALENDAR`. */
+const knownHashes = new Int32Array(CACHE_SIZE);
+const knownFacts = new Uint8Array(CACHE_SIZE);
+
+// All shapes share these, since V8 is much quicker with arrays that are constants. A shape is used up before the next.
+const tokens = new Int32Array(MOST_TOKENS);
+const hashes = new Int32Array(MOST_TOKENS);
+const starts = new Uint16Array(MOST_TOKENS);
+const ends = new Uint16Array(MOST_TOKENS);
+const integers = new Int32Array(MOST_TOKENS);
 
 /** One entry of a log as numbers. It is reused for every entry, and works on bytes, since strings would take most of the time. */
 export class Shape {
   /** For each word: what patterns are compared by, a hash of its text, and where it is. */
-  readonly tokens = new Int32Array(MOST_TOKENS);
-  readonly hashes = new Int32Array(MOST_TOKENS);
-  readonly starts = new Uint16Array(MOST_TOKENS);
-  readonly ends = new Uint16Array(MOST_TOKENS);
+  readonly tokens = tokens;
+  readonly hashes = hashes;
+  readonly starts = starts;
+  readonly ends = ends;
   /** Its value if it is a few digits and nothing else, or -1. */
-  readonly integers = new Int32Array(MOST_TOKENS);
+  readonly integers = integers;
   length = 0;
   /** Whether there are words past the last token. */
   isPartial = false;
@@ -68,9 +78,6 @@ export class Shape {
   /** A hash of what entries must share to be of one pattern: alarming words and statuses. */
   anchors = 0;
   severity: number = ROUTINE;
-  /** What is known of recent words, by their hash: severity, role and `IS_CALENDAR`. */
-  readonly #knownHashes = new Int32Array(CACHE_SIZE);
-  readonly #knownFacts = new Uint8Array(CACHE_SIZE);
 
   /** `bytes` has the entry's text at `base`, and a line's end after it. */
   read({ text, stampStart, stampEnd }: LogEntry, bytes: Uint8Array, base: number): void {
@@ -135,9 +142,8 @@ export class Shape {
           byte = 0;
         } else if (!(kinds & (DIGIT | COLON)) && initial !== 47) token = hash | 2;
       } else if (!(kinds & DIGIT) || kinds & LETTER && endsLikeException(bytes, base + end)) {
-        if (end - start <= LONGEST_WORD && mayMatter(bytes, base + start, base + end)) {
-          facts = this.#factsOf(hash, text, start, end);
-        }
+        const slot = Math.imul(hash, 0x9e3779b1) >>> 20;
+        facts = knownHashes[slot] === hash ? knownFacts[slot]! : learnWord(slot, hash, text, start, end, bytes, base);
         if (!(kinds & DIGIT) && facts < IS_CALENDAR) token = hash | 2;
         if (facts & 3 && !matchesAt(NOTHING, text, end)) this.#anchor(hash, facts & 3);
         const phrase = role === OPENS_PHRASE &&
@@ -166,12 +172,12 @@ export class Shape {
   #addToken(token: number, hash: number, start: number, end: number, integer: number): void {
     const place = this.length;
     if (place === MOST_TOKENS || end > TOKENS_END) return void (this.isPartial = true);
-    this.tokens[place] = token;
+    tokens[place] = token;
     // V8 has a quicker way with keys of 31 bits.
-    this.hashes[place] = hash >> 1;
-    this.starts[place] = start;
-    this.ends[place] = end;
-    this.integers[place] = integer;
+    hashes[place] = hash >> 1;
+    starts[place] = start;
+    ends[place] = end;
+    integers[place] = integer;
     this.length++;
   }
 
@@ -187,19 +193,25 @@ export class Shape {
     this.anchors = (Math.imul(this.anchors, PRIME) + hash) | 0;
     if (severity > this.severity) this.severity = severity;
   }
-
-  #factsOf(hash: number, text: string, start: number, end: number): number {
-    const slot = Math.imul(hash, 0x9e3779b1) >>> 18;
-    if (this.#knownHashes[slot] !== hash) {
-      this.#knownHashes[slot] = hash;
-      this.#knownFacts[slot] = factsOf(decode(text.slice(start, end)));
-    }
-    return this.#knownFacts[slot]!;
-  }
 }
 
-function factsOf(word: string): number {
-  return severityOfWord(word) | roleOfWord(word) << 2 | (CALENDAR.test(word) ? IS_CALENDAR : 0);
+function learnWord(
+  slot: number,
+  hash: number,
+  text: string,
+  start: number,
+  end: number,
+  bytes: Uint8Array,
+  base: number,
+): number {
+  let facts = 0;
+  if (end - start <= LONGEST_WORD && mayMatter(bytes, base + start, base + end)) {
+    const word = decode(text.slice(start, end));
+    facts = severityOfWord(word) | roleOfWord(word) << 2 | (CALENDAR.test(word) ? IS_CALENDAR : 0);
+  } // A stream of names must not push out the words that take long to learn.
+  else if (knownFacts[slot]) return 0;
+  knownHashes[slot] = hash;
+  return knownFacts[slot] = facts;
 }
 
 /** The kind of the undecided character at `at`, in a word that has had `kinds` and `hash`. */

@@ -24,6 +24,7 @@ const CONTENDERS = 1024;
 const LEAD_TO_ENTER = 12;
 const MOST_LATECOMERS = 128;
 const FILTER_BITS = 15;
+const WATCH = 32_768;
 const MOST_PIDS = 4;
 const PID = /^\w\[\d+\]:$/;
 const TIME_OF_DAY = /^(?:\d{4}-\d\d-\d\dT)?\d\d?:\d\d:\d\d/;
@@ -31,6 +32,7 @@ const TIME_OF_DAY = /^(?:\d{4}-\d\d-\d\dT)?\d\d?:\d\d:\d\d/;
 /**
  * What has stood at one place of a pattern. Values are counted exactly until the table is full. After that the new ones
  * contend in buckets by majority vote (Boyer and Moore), and one that leads its bucket clearly is counted from then on.
+ * Where none has stood out for a long time, as among ids, only one entry in eight is looked at until one does.
  */
 export class ValueCounts {
   static readonly SIZE = 500;
@@ -41,6 +43,10 @@ export class ValueCounts {
   hasOverflowed = false;
   /** Times of day, as on each line of a trace in syslog, and the ids of many processes are not worth counting. */
   ignoredAs: "time" | "pid" | undefined;
+  /** Whether some entries were passed over, so that every count is a lower bound. */
+  isSampled = false;
+  /** Up to this total, every entry is looked at. */
+  #watchedUntil = Infinity;
   #rareEntries = 0;
   #latecomers: number[] = [];
   /** A hash and its lead, for each bucket. */
@@ -65,6 +71,11 @@ export class ValueCounts {
   ): void {
     this.total += count;
     this.numbers?.add(entry, start, end, integer, count, lastTime);
+    if (this.total > this.#watchedUntil) {
+      this.isSampled = true;
+      // By the hash of the count, so that no rhythm in the log can fall between the samples.
+      if (Math.imul(this.total, 0x9e3779b1) >>> 29) return;
+    }
     const bit = Math.imul(hash, 0x9e3779b1) >>> 32 - FILTER_BITS;
     const filter = this.#filter;
     const known = (!filter || filter[bit >> 5]! & 1 << bit) && this.values.get(hash);
@@ -82,6 +93,7 @@ export class ValueCounts {
     ) (this.numbers = new NumberRange()).add(entry, start, end, -1, count, lastTime);
     const hasWon = this.hasOverflowed;
     const hasRoom = !hasWon && this.#makeRoom(this.isNumeric ? MOST_NUMBERS : MOST_WORDS, end - start);
+    if (!hasRoom) this.#watchedUntil = this.total + WATCH;
     if (!hasRoom && !hasWon) return void this.#contend(hash, count);
     this.#mark(hash);
     const text = end - start > LONGEST_VALUE ? "[a long value]" : copyOf(entry.text.slice(start, end));
@@ -105,6 +117,7 @@ export class ValueCounts {
 
   merge(other: ValueCounts): void {
     this.total += other.total;
+    this.isSampled ||= other.isSampled;
     this.ignoredAs ??= other.ignoredAs;
     if (this.numbers && other.numbers) this.numbers.merge(other.numbers);
     this.numbers ??= other.numbers;
@@ -125,6 +138,9 @@ export class ValueCounts {
 
   #increase(value: CountedValue, count: number, first: number, last: number): void {
     value.count += count;
+    if (this.hasOverflowed && (!value.isExact || value.count > this.total / 500)) {
+      this.#watchedUntil = this.total + WATCH;
+    }
     if (first < value.first) value.first = first;
     if (!(last <= value.last)) value.last = last;
     if (!value.entry || value.count <= RARE) return;

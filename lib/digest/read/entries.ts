@@ -65,7 +65,8 @@ export class EntryReader {
     const [hasReturns, hasEscapes] = [text.includes("\r"), text.includes("\x1b")];
     const carried = this.#unfinished.length;
     const isAsRead = !hasEscapes && text.length === carried + bytes.length;
-    this.#bytes = bytes;
+    // As one kind of array, for V8's sake.
+    this.#bytes = new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.length);
     this.#openBase = -1;
     let start = 0;
     while (true) {

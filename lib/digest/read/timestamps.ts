@@ -76,19 +76,28 @@ export class TimestampReader {
   #shift = 0;
   #half: string | undefined;
   #isUnix = false;
+  /** The start of the last line, if that is its timestamp. In a busy log the next line starts alike. */
+  #repeatable = "";
 
   /** No date is later than `latest`, which settles the year of one that has none. */
   constructor(private readonly clock: DigestClock, private readonly latest: number) {}
 
   /** Sets the fields if there is one. */
   read(line: string): boolean {
+    if (this.#isRepeated(line)) return true;
+    this.#repeatable = "";
     if (this.#isUnix && this.#readUnixTime(line)) return true;
     for (let at = line.indexOf(":"); at > 0 && at < REACH; at = line.indexOf(":", at + 1)) {
       if (line.charCodeAt(at + 3) !== COLON || !this.#readAt(line, at)) continue;
       this.#isUnix = false;
+      if (this.start <= 1 && this.end + 3 <= line.length) this.#repeatable = line.slice(0, this.end + 3);
       return true;
     }
     return !this.#isUnix && (this.#isUnix = this.#readUnixTime(line));
+  }
+
+  #isRepeated(line: string): boolean {
+    return this.#repeatable !== "" && line.slice(0, this.#repeatable.length) === this.#repeatable;
   }
 
   #readUnixTime(line: string): boolean {

@@ -40,7 +40,7 @@ export function summarize(counts: ValueCounts, detail: number, duration: number,
   const list = (values: readonly CountedValue[]) =>
     values.map(({ text, count, isExact, first, last }) => {
       const isBrief = total > 10 && last - first < duration / 2 && !isFlat && all[0]!.count > 1;
-      return `${valueText(text)} ×${formatCount(count)}${isExact ? "" : "+"}${
+      return `${valueText(text)} ×${formatCount(count)}${isExact && !counts.isSampled ? "" : "+"}${
         isBrief ? ` (${notation.span(first, last)})` : ""
       }`;
     }).join(", ");
