@@ -63,6 +63,11 @@ testTools("looking commands", async (t, { server, host, toolbox }) => {
     assert.ok(!exists(`${server.home}/sprung`));
   });
 
+  await t.step("one that is missing says where it was sought, and one that names sudo does not ask", async () => {
+    assert.match((await bash("ask", "pacman -Q; apk info")).text, /not found\n.*system's own directories/);
+    assert.equal((await bash("ask", "grep sudo victim | sed 1d")).decision, "looking");
+  });
+
   await t.step("a leading cd lasts", async () => {
     assert.match((await bash("read-only", "cd src && cat app.conf")).text, /^port 80\n.*now in .*\/p\/src\]$/);
   });

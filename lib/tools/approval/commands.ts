@@ -70,7 +70,8 @@ function cautionsFor(
   const command = call.command!;
   const variables = environment.variables;
   const used = [...command.matchAll(/\$\{?(\w+)/g)].map(([, name]) => variables.get(name!) ?? "");
-  const texts = switches && !call.sudo ? [command, ...environment.functionsNamedIn(command), ...used] : [];
+  const own = tryLooking(command, variables) instanceof MayDoMore ? [command] : [];
+  const texts = switches && !call.sudo ? [...own, ...environment.functionsNamedIn(command), ...used] : [];
   const typed = texts.map(findUserSwitch).find(Boolean);
   return [
     ...call.sudo ? [AS_ROOT] : typed ? [`may run as root or another user, through ${typed}`] : [],

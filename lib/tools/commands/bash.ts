@@ -129,6 +129,11 @@ async function follow(command: PreparedCommand, { signal, onOutput, onStopped }:
     `${((finished - started) / 1000).toFixed(2)} s`,
     ...carryOver(command, reports),
   ];
+  if (command.looking !== undefined && /^(ba)?sh: .*not found$/m.test(`${transcript}`)) {
+    facts.push(
+      "only the system's own directories were searched: after `env`, it gets the user's PATH and needs approval",
+    );
+  }
   return { ...withNote(`${transcript}`, facts.join(", ")), status, failed: status !== 0 };
 }
 

@@ -36,7 +36,8 @@ const REDIRECTING: Readonly<Record<string, RegExp>> = {
   podman: /^CONTAINERS?_\w+=/,
 };
 
-const SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/snap/bin:/run/current-system/sw/bin";
+const SYSTEM_PATH =
+  "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/snap/bin:/run/current-system/sw/bin:/opt/homebrew/bin";
 const KEPT_VARIABLES =
   /^(HOME|USER|LOGNAME|TZ|LANG|LC_[A-Z]+|XDG_(RUNTIME_DIR|CONFIG_HOME))=|^(DOCKER_HOST|DBUS_SESSION_BUS_ADDRESS)=unix:/;
 
