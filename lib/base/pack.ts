@@ -90,8 +90,3 @@ function shortName(name: string): string {
   if (!shortNames.has(name)) shortNames.set(name, `_P${shortNames.size.toString(36)}`);
   return shortNames.get(name)!;
 }
-
-/** Drops whole-line comments, blank lines and indentation. Scripts that pass through here keep no string across lines. */
-export function minify(script: string): string {
-  return script.split("\n").map((line) => line.trim()).filter((line) => line && !line.startsWith("#")).join("\n");
-}

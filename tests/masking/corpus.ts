@@ -25,7 +25,7 @@ export interface Sample {
 }
 
 /** By default, those that the rules were written from. */
-export function loadSamples(seed = 1, names = ["syntaxes", "general"]): Sample[] {
+export function loadSamples(seed = 1, names = ["syntaxes", "general", "programs"]): Sample[] {
   const random = seededRandom(seed);
   const source = names.map((name) => Deno.readTextFileSync(new URL(`${name}.txt`, import.meta.url))).join("").replace(
     /‹(.)(\d+)›/g,

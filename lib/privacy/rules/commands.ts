@@ -50,7 +50,7 @@ const ANYWHERE: readonly RegExp[] = [
 
 /** What is written into a pipe, and the commands that read a password from one. */
 const PIPED =
-  /\b(?:echo|printf) (?:-[ne]{1,2} )?(?:["']%s(?:\\n)?["'] )?("[^"\r\n]{1,200}"|'[^'\r\n]{1,200}'|[^\s|]{1,200}) ?\| ?(?:sudo )?(?:(chpasswd)|-S|(?:(?:smb|k)?passwd|kinit|cryptsetup|realm join)\b|[^\r\n|]{0,200}--(?:password-)?stdin)/dg;
+  /\b(?:echo|printf) (?:-[ne]{1,2} )?(?:["']%s(?:\\n)?["'] )?("[^"\r\n]{1,200}"|'[^'\r\n]{1,200}'|[^\s|]{1,200}) ?\| ?(?:sudo )?(?:(chpasswd)|-S|(?:(?:smb|k)?passwd|kinit|cryptsetup|realm join)\b|[^\r\n|]{0,200}--[a-z-]{0,20}stdin)/dg;
 
 /** Finds the passwords in command lines that have no name such as `--password` beside them. */
 export function findInCommands(text: string, found: Found): void {

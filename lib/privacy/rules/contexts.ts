@@ -19,6 +19,8 @@ const PLACES: readonly RegExp[] = [
   // Passwords without a hash in Dovecot and LDAP, LDIF's base64, OpenLDAP's replication, and a quoted connection string.
   /(?:\{(?:PLAIN|CLEARTEXT|CLEAR)\}|(?:Password|RootPW):: |bindmethod=\w{1,10} [^\r\n]{0,200}?credentials=(?!"))([^\s:"']+)/g,
   /\bpassword=''([^'\r\n]+)(?='')/g,
+  // ipsec.secrets.
+  /: (?:PSK|EAP|XAUTH|NTLM) "([^"\r\n]+)/g,
   // What MySQL and Vault print once.
   /(?:temporary password is generated for \S{1,100}|(?:Unseal|Recovery) Key(?: \d{1,3})?:) (\S+)/g,
   // The default that a shell gives to a variable.
@@ -111,6 +113,8 @@ const LISTS: readonly (readonly [RegExp, RegExp, typeof isSecret])[] = [
     /^[ \t-]{0,20}[\w.-]{1,40}:(?!R(?:ANDOM)?$)(\S.*)/gm,
     isSecret,
   ],
+  // RANCID's.
+  [/^ ?add \w{0,4}password \S{1,100}[ \t](.{1,200})/gm, /([^\s{}]+)/g, isSecret],
   // Kafka's accounts.
   [/LoginModule required([^;]{1,8000})/g, /\buser_[\w.-]{1,60}="([^"\r\n]+)/g, isSecret],
 ];

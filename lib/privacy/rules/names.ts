@@ -57,7 +57,7 @@ export function secrecyOf(name: string): Secrecy {
   }
   if (SURE.test(word)) return OTHER_BEFORE.test(before) && before !== "host" && before !== "cache" ? "maybe" : "sure";
   if (OTHER_BEFORE.test(before)) return "no";
-  if (word !== "key" && word !== "token") return "maybe";
+  if (word !== "key" && word !== "token") return isVariable && word === "salt" ? "sure" : "maybe";
   return CREDENTIAL.test(before) ? "sure" : isVariable && name !== "KEY" ? "likely" : "maybe";
 }
 

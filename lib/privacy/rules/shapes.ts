@@ -36,7 +36,7 @@ const LABEL = new RegExp(
     /(?:[Pp]ub(?:lic)?|PUB(?:LIC)?|[Hh]ost|[Ss]ite|SITE|page|Page|continuation|idempotency)[ _-]?(?:[Kk]ey|KEY|[Tt]oken)s?[^\w\n]{1,12}/,
     /(?:[Ff]ingerprint|[Dd]igest(?:Value)?|[Cc]hecksum|[Ee][Tt]ag|[Ss]erial|[Cc]ursor|nonce|boundary|peer|authority-data|[Ss]ha\d{1,3}|SHA\d{1,3}|\bh1|(?:\b|_|UU|uu)(?:id|ID)|[a-z]I[dD]|queued as|verification)[^\w\n]{1,20}/,
     // A hashed name in known_hosts, and the keys and signatures in DNS.
-    /\|1\|(?:\S{28}\|)?|(?:DNSKEY|RRSIG)[ \t]\d?[\w .\t]{1,100} /,
+    /v=DKIM1;[\w =;-]{0,40}p=|\|1\|(?:\S{28}\|)?|(?:DNSKEY|RRSIG)[ \t]\d?[\w .\t]{1,100} /,
   ]) + ")",
   "y",
 );
@@ -133,7 +133,7 @@ function isBase32(token: string): boolean {
 const MADE_UP = new RegExp(
   anyOf([
     // A word, a number and a sign, in either order. A shell's prompt looks the same, but starts its line.
-    /[A-Za-z]{3,30}[._#@-]?\d{1,6}!{1,3}|(?<=[^\n@])[A-Z][A-Za-z]{1,30}[a-z][._-]?\d{1,6}[$#*]|[A-Z][a-z]{3,30}[#!@$*]\d{2,6}!?/,
+    /[A-Za-z]{3,30}[._#@-]?\d{1,6}!{1,3}|(?<=[^\n@])[A-Z][A-Za-z]{1,30}[a-z][._-]?\d{1,6}[$#*]|[A-Z][a-z]{3,30}(?:[#@$*]\d|!)\d{1,5}!?/,
     /[A-Z][a-z]{4,30}[._]?(?:19|20)\d\d|[A-Za-z]{5,30}123(?:4|45|456)?/,
     // What the lists of the commonest passwords are made of.
     /[A-Za-z]{0,12}(?:[Ww]elcome|[Ll]etmein|[Qq]wert[yz]|[Mm]onkey|[Dd]ragon|[Cc]hangeme|[Ii]love[a-z]{1,12}|[Ss]unshine)\d{1,6}/,

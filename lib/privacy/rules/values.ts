@@ -23,6 +23,8 @@ const REFERENCE = new RegExp(
     /\[(?:[A-Z ]+|redacted|hidden|filtered|success=.*)\]?$|\((?:null|nil|none|hidden|unset|empty|sensitive)\)?$/,
     /!(?:[A-Za-z_]+ |(?:vault|secret|env|Ref|Sub)$)|<<-?["']?[A-Z]+["']?$/,
     /(?:process\.env|os\.environ|var|local|self|this|config|settings|data|module)\.[A-Za-z_.]+\d?$/,
+    // A form's rules.
+    /(?:required|nullable|sometimes)\|/,
     /(?:env|file|vault|arn):[\w/:.-]+$/,
   ]) + ")",
 );
@@ -64,7 +66,7 @@ const PROGRAM = new RegExp(
       String.raw`^(?:&(?:'\w+ )?|\*|\[\]|\?)?${TYPE_NAME}(?:\[\]|[!?]|\(\d+\))?(?:[;,)]|$| ?[|={]| [\x60A-Z#/])`,
     ),
     /^(?:typing\.)?[A-Za-z]{3,20}[[<][A-Za-z&'][\w ,.|&'[\]<>]*[\]>](?:[;,)]|$| [|=])/,
-    /^[(!]{0,2}[A-Za-z_][\w.]*(?:\(.*\))? (?:\?\??|\|\|?|&&|\+ ["']|if) ?|^\([a-z_]+\.[a-z_.]+\(/,
+    /^[(!]{0,2}[A-Za-z_][\w.]*(?:\(.*\))? (?:\?\??|\|\|?|&&|\+ ["']|if |or [a-z_.]+\() ?|^\([a-z_]+\.[a-z_.]+\(/,
     // A variable or a member: known by its name, or by the end of a statement after it.
     /^(?:(?:await|new|yield) [A-Za-z_]|[$@]?[A-Za-z_]+(?:(?:\??\.|->|::)[A-Za-z_]+)*\()/,
     /^[$@]?[A-Za-z_]+(?:(?:\??\.|->|::)[A-Za-z_]+)+(?:[;,)](?: |$)| (?:\?\?|\|\||or) |(?<=[pP]ass(?:word)?|[sS]ecret|[tT]oken|[kK]ey|PASSWORD|SECRET|TOKEN|KEY)$)/,
