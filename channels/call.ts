@@ -1,19 +1,31 @@
 import { Overflow, type ReadOptions } from "../lib/base/caller.ts";
+import { swallow } from "../lib/base/debug.ts";
 import { Failure } from "../lib/base/failure.ts";
+import { escape } from "../lib/base/sh.ts";
 import type { Exit, RunOptions } from "../lib/host/host.ts";
-import type { Budget } from "./budget.ts";
-import { Job } from "./job.ts";
+import { type Budget, Job } from "./job.ts";
 import type { ChannelMessage, Payload } from "./messages.ts";
-import { Outbox, textLines } from "./outbox.ts";
+import { INPUT_WINDOW, Outbox, PIPE_WINDOW, textLines } from "./outbox.ts";
+
+/** What call.sh says of the place that it runs in. All of it is the server's word. */
+export interface CallContext {
+  /** Letters for its streams, which docs/maintainers/channel-protocol.md lists. */
+  readonly flags: string;
+  /** `tmux PANE $TMUX`, `screen WINDOW $STY`, or empty. */
+  readonly pane: string;
+  readonly lastStatus: number | undefined;
+  /** Given only in a pane. */
+  readonly columns: number | undefined;
+}
 
 export interface CallOptions {
   /** The command's name, then its arguments. */
   argv: readonly string[];
-  /** call.sh's letters: stdin, stdout or stderr is a terminal (`i`, `o`, `e`), colour is wanted (`c`), stdin follows (`s`). */
-  flags: string;
+  context: CallContext;
   /** The most that the server spools in one piece. */
   spool: number;
   budget: Budget;
+  roundTripMs: number;
   /** Sends a line to the caller's pipe, or with a suffix to one of its jobs' pipes. */
   write(line: string, suffix?: string): void;
 }
@@ -21,10 +33,11 @@ export interface CallOptions {
 /** One process on the server that has called us. */
 export class Call {
   readonly argv: readonly string[];
-  readonly flags: string;
+  readonly context: CallContext;
   onInterrupt: (() => void) | undefined;
   readonly #options: CallOptions;
   readonly #outbox: Outbox;
+  readonly #inputs: Outbox;
   readonly #controller = new AbortController();
   readonly #jobs = new Map<number, Job>();
   #lastJob = 0;
@@ -32,9 +45,14 @@ export class Call {
   constructor(options: CallOptions) {
     this.#options = options;
     this.argv = options.argv;
-    this.flags = options.flags;
-    this.#outbox = new Outbox(options.write);
-    if (this.flags.includes("s")) this.#addJob(0, "whole", options.spool);
+    this.context = options.context;
+    this.#outbox = new Outbox(PIPE_WINDOW, options.write);
+    // An input's line starts with its job's suffix.
+    this.#inputs = new Outbox(INPUT_WINDOW, (line) => {
+      const suffix = line.match(/^\.\d+/)?.[0] ?? "";
+      options.write(line.slice(suffix.length), suffix);
+    });
+    if (this.context.flags.includes("s")) this.#addJob(0, "whole", options.spool);
   }
 
   get signal(): AbortSignal {
@@ -63,6 +81,12 @@ export class Call {
     return this.#start(script, options, options.stdin?.length ? "input" : "none");
   }
 
+  /** Ends the call, and has the calling process run `script` in its place, on the user's terminal. */
+  async become(script: string): Promise<void> {
+    await this.#outbox.send([...textLines("!script", script), "!become"]);
+    this.abort(new Failure("the caller has become another program"));
+  }
+
   exit(status: number): Promise<void> {
     return this.#outbox.send([`!exit ${status}`]);
   }
@@ -73,18 +97,20 @@ export class Call {
 
   abort(reason: Failure): void {
     this.#outbox.close(reason);
+    this.#inputs.close(reason);
     this.#controller.abort(reason);
     for (const job of this.#jobs.values()) job.fail(reason);
   }
 
   receive({ verb, words }: ChannelMessage): Payload | void {
     if (verb === "ack") return this.#outbox.acknowledge();
+    if (verb === "synced") return this.#inputs.acknowledge();
     if (verb === "interrupt") return this.onInterrupt?.();
     const job = this.#jobs.get(Number(words[0]));
     if (verb === "data") return job?.data();
-    if (verb === "end") return job?.end(/^\d{1,3}$/.test(words[1] ?? "") ? Number(words[1]) : 255);
+    if (verb === "end") return job?.end(/^\d{1,3}$/.test(words[1] ?? "") ? Number(words[1]) : 255, Number(words[2]));
     if (verb === "over") return job?.fail(new Overflow(Number(words[1]) || 0));
-    if (verb === "spoilt") return job?.spoil();
+    if (verb === "failed") return job?.failOnServer();
   }
 
   async #start(script: string, options: RunOptions, source: "stdin" | "input" | "none"): Promise<Exit> {
@@ -95,22 +121,38 @@ export class Call {
     const wanted = options.flow ?? "whole";
     const flow = wanted === "whole" && limit > 2 * this.#options.spool ? "bulk" : wanted;
     this.#addJob(number, flow, limit);
-    this.#outbox.send(function* () {
-      for (const line of textLines(`!input ${number}`, options.stdin ?? "")) {
+    // A router's sh may count in 32 bits.
+    const words = [
+      number,
+      source,
+      flow,
+      Math.min(limit, 2 ** 31 - 2),
+      escape(script).length,
+      options.stdin?.length ?? 0,
+    ];
+    const start = () =>
+      this.#outbox.send(function* () {
         if (options.signal?.aborted) return;
-        yield line;
-      }
-      if (options.signal?.aborted) return;
-      yield* textLines("!script", script);
-      // A router's sh may count in 32 bits.
-      yield `!run ${number} ${source} ${flow} ${Math.min(limit, 2 ** 31 - 2)}`;
-    }()).catch(() => {});
+        yield* textLines("!script", script);
+        yield `!run ${words.join(" ")}`;
+      }());
+    (source === "input" ? this.#sendInput(number, options).then(start) : start()).catch(swallow);
     return await this.#follow(number, options);
   }
 
+  #sendInput(number: number, { stdin, signal }: RunOptions): Promise<void> {
+    return this.#inputs.send(function* () {
+      for (const line of textLines(`.${number}!input`, stdin!)) {
+        if (signal?.aborted) return;
+        yield line;
+      }
+    }());
+  }
+
   #addJob(number: number, flow: "whole" | "bulk" | "live", limit: number): void {
-    const { budget, write } = this.#options;
-    this.#jobs.set(number, new Job({ flow, limit, budget, more: () => write("!more", `.${number}`) }));
+    const { budget, write, roundTripMs } = this.#options;
+    const grant = (bytes: number) => write(`!more ${bytes}`, `.${number}`);
+    this.#jobs.set(number, new Job({ flow, limit, budget, grant, roundTripMs }));
   }
 
   async #follow(number: number, options: RunOptions): Promise<Exit> {

@@ -9,6 +9,12 @@ export interface Master {
   /** The private directory on the server, as the server named it. */
   readonly directory: string;
   readonly nonce: string;
+  /** Whether the user's session has a terminal. */
+  readonly terminal: boolean;
+  /** Whether a forced command stands in front of every session. */
+  readonly forced: boolean;
+  /** Resolves the next time that the server says it cannot connect to a forwarded socket. */
+  unconnected(): Promise<void>;
   /** Aborted when the session ends. */
   readonly signal: AbortSignal;
   /** Runs a request that the server may refuse, so that the master's complaint is kept from the user. */
@@ -23,4 +29,4 @@ export interface Link {
 }
 
 /** Resolves once link.sh has greeted. Rejects with a Failure that says why this channel cannot work here. */
-export type Channel = (route: Master) => Promise<Link>;
+export type Channel = (master: Master) => Promise<Link>;

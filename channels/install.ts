@@ -1,43 +1,36 @@
-import { assign, pack } from "../lib/base/pack.ts";
+import { assign, invoke, pack } from "../lib/base/pack.ts";
 import { escape, quote } from "../lib/base/sh.ts";
-import adopt from "../shell/channel/adopt.sh" with { type: "text" };
-import adopted from "../shell/channel/adopted.sh" with { type: "text" };
 import call from "../shell/channel/call.sh" with { type: "text" };
+import equip from "../shell/channel/equip.sh" with { type: "text" };
 import job from "../shell/channel/job.sh" with { type: "text" };
 import relay from "../shell/channel/relay.sh" with { type: "text" };
 import spooling from "../shell/channel/spool.sh" with { type: "text" };
-import tmux from "../shell/channel/tmux.sh" with { type: "text" };
 import clean from "../shell/login/clean.sh" with { type: "text" };
-import define from "../shell/login/define.sh" with { type: "text" };
-import finder from "../shell/login/finder.sh" with { type: "text" };
-import rcFish from "../shell/login/rc.fish" with { type: "text" };
 import stop from "../shell/stop.sh" with { type: "text" };
+import { FIRST_CHUNK } from "./job.ts";
 
 export interface Installation {
   boundary: string;
   spool: number;
+  /** The files that the remote command had no room for. */
   late: Readonly<Record<string, string>>;
+  /** The process id of a relay that has stopped working but may still run. */
+  replaced?: string;
 }
 
-/** The line for link.sh that writes what the bootstrap had no room for, and then becomes the relay. */
-export function installLine({ boundary, spool, late }: Installation): string {
-  const files = {
-    // Renamed last, since its presence tells callers that the channel is up.
-    "call.new": assign({ _ps_spool: spool }) + pack(stop, spooling, job, tmux, call),
-    ...late,
-    eager: "",
-    adopt: pack(adopt),
-    "adopt.sh": pack(define, adopted),
-    "adopt.fish": pack(rcFish),
-    finder: pack(finder),
-  };
-  const writes = Object.entries(files).map(([name, text]) => `printf '%s\\n' ${quote(text)} >|${name}`);
-  // Removed first, because a waiting `start` is still reading its old file.
-  const prepare = [`rm -f ${quote(...Object.keys(files))}`, ...writes, "mkdir -p void"].join(" &&\n");
-  return `${escape(`${prepare} || exit\n${assign({ _ps_boundary: boundary })}${pack(clean, relay)}`)}\n`;
+export function callScript(spool: number): string {
+  return assign({ _ps_spool: Math.min(spool, 2 ** 31 - 2), _ps_first_chunk: FIRST_CHUNK }) +
+    pack(stop, spooling, job, call);
 }
 
-/** The line for link.sh that leaves callers the reason why there is no channel. */
-export function failureLine(text: string): string {
-  return `${escape(`printf %s ${quote(text)} >|failed`)}\n`;
+/** The line for link.sh that readies the private directory for calls, and then becomes the relay. */
+export function installLine({ boundary, spool, late, replaced = "" }: Installation): string {
+  const steps = [
+    assign({ _ps_boundary: boundary, _ps_replaced: replaced }) + pack(equip),
+    ...Object.entries(late).map(([name, text]) => invoke("_ps_write", quote(name, text))),
+    // In place, over the blanks that the login has reserved.
+    `printf '%s\\n' ${quote(callScript(spool))} 1<>call || exit`,
+    pack(clean, relay),
+  ];
+  return `${escape(steps.join("\n"))}\n`;
 }

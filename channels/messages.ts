@@ -7,7 +7,7 @@ export interface ChannelMessage {
   readonly words: readonly string[];
 }
 
-/** Takes a message's payload as it arrives. `whole` is false if the relay could not read all of it. */
+/** Takes a message's payload as it arrives. `whole` is false if it was not of the length that its sender gave. */
 export interface Payload {
   push(chunk: Uint8Array): void;
   end(whole: boolean): void;
@@ -15,7 +15,7 @@ export interface Payload {
 
 const LINE_LIMIT = 512;
 const NEWLINE = Uint8Array.of(0x0a);
-const MESSAGE = /^(?:\+(\d+) )?(\d{1,10}x{0,9}) ([a-z]+)((?: [\w-]*)*)$/;
+const MESSAGE = /^(?:\+(\d+) (\d+) )?(\d{1,10}x{0,9}s?) ([a-z]+)((?: [\w-]*)*)$/;
 
 /** One line, of which only the start is kept if it is long. Undefined at the end of the stream. */
 export async function readLine(reader: FrameReader): Promise<string | undefined> {
@@ -33,14 +33,14 @@ export async function readMessages(
   receive: (message: ChannelMessage) => Payload | void,
 ): Promise<void> {
   for (let line; (line = await readLine(reader)) !== undefined;) {
-    const [, count, id, verb, rest] = line.match(MESSAGE) ?? [];
+    const [, serial, size, id, verb, rest] = line.match(MESSAGE) ?? [];
     if (!id) continue;
     const payload = receive({ id, verb: verb!, words: rest!.split(" ").filter(Boolean) });
-    let whole = true;
-    if (count) {
-      await reader.until(new TextEncoder().encode(`${boundary}${count}:`), (chunk) => payload?.push(chunk));
-      whole = await readLine(reader) === "whole";
-    }
-    payload?.end(whole);
+    let received = 0;
+    const ended = !serial || await reader.until(new TextEncoder().encode(`${boundary}${serial}:\n`), (chunk) => {
+      received += chunk.length;
+      payload?.push(chunk);
+    });
+    payload?.end(ended && received === Number(size ?? 0));
   }
 }

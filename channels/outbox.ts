@@ -1,12 +1,20 @@
+import { swallow } from "../lib/base/debug.ts";
 import { escape } from "../lib/base/sh.ts";
 
-/** Bytes that may wait in a caller's pipe. Even the smallest pipe holds this, so the relay never blocks on one. */
-const WINDOW = 7600;
-const ACK_EVERY = WINDOW / 2;
+/** How many bytes may be unacknowledged, and the line that asks for an acknowledgement. */
+export interface SendWindow {
+  readonly bytes: number;
+  readonly request: string;
+}
+
+/** For a caller's pipe. Even the smallest pipe holds this, so the relay never blocks on one. */
+export const PIPE_WINDOW: SendWindow = { bytes: 7600, request: "!ack" };
+/** For a job's input, which the relay writes to a file. A keystroke may have to wait behind this much. */
+export const INPUT_WINDOW: SendWindow = { bytes: 240_000, request: "!sync" };
 /** Escaped characters on one line. */
 const LINE = 1800;
 
-/** The downward half of one call. It keeps the caller's pipe from filling, however slowly the caller reads. */
+/** Lines on their way down to one call, held back however slowly the other end reads. */
 export class Outbox {
   readonly #queue: { lines: Iterator<string>; sent: PromiseWithResolvers<void> }[] = [];
   /** For each `ack` that was asked for, how many bytes it will free. */
@@ -15,7 +23,7 @@ export class Outbox {
   #sinceAsking = 0;
   #closed: { reason: unknown } | undefined;
 
-  constructor(private readonly write: (line: string) => void) {}
+  constructor(private readonly window: SendWindow, private readonly write: (line: string) => void) {}
 
   /** Sends the lines in order, with no others between them. Resolves when the last has left. */
   send(lines: Iterable<string>): Promise<void> {
@@ -28,12 +36,12 @@ export class Outbox {
 
   /** For a line that matters only while the caller is there. */
   post(line: string): void {
-    this.send([line]).catch(() => {});
+    this.send([line]).catch(swallow);
   }
 
   /** The relay reports a dead caller only when it has something to deliver. */
   ping(): void {
-    if (this.#unacknowledged < WINDOW) this.#emit("!");
+    if (this.#unacknowledged < this.window.bytes) this.#emit("!");
   }
 
   acknowledge(): void {
@@ -47,7 +55,7 @@ export class Outbox {
   }
 
   #flush(): void {
-    while (this.#queue.length && this.#unacknowledged + LINE < WINDOW - 100) {
+    while (this.#queue.length && this.#unacknowledged + LINE < this.window.bytes - 100) {
       const { done, value } = this.#queue[0]!.lines.next();
       if (done) this.#queue.shift()!.sent.resolve();
       else this.#emit(value);
@@ -58,8 +66,8 @@ export class Outbox {
     this.write(line);
     this.#unacknowledged += line.length + 1;
     this.#sinceAsking += line.length + 1;
-    if (this.#sinceAsking < ACK_EVERY) return;
-    this.write("!ack");
+    if (this.#sinceAsking < this.window.bytes / 2) return;
+    this.write(this.window.request);
     this.#asked.push(this.#sinceAsking);
     this.#sinceAsking = 0;
   }

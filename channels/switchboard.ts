@@ -1,9 +1,10 @@
 import { Buffer } from "node:buffer";
+import { swallow } from "../lib/base/debug.ts";
 import { Failure } from "../lib/base/failure.ts";
 import { report } from "../lib/terminal/report.ts";
-import { Budget } from "./budget.ts";
-import { Call } from "./call.ts";
+import { Call, type CallContext } from "./call.ts";
 import type { Link } from "./channel.ts";
+import { Budget } from "./job.ts";
 import { type ChannelMessage, type Payload, readMessages } from "./messages.ts";
 import { textLines } from "./outbox.ts";
 
@@ -13,6 +14,10 @@ export interface SwitchboardOptions {
   spool: number;
   /** Serves a call and gives its exit status. */
   serve(call: Call): Promise<number>;
+  /** Told the relay's process id once it takes lines. Nothing may be written before. */
+  onReady?(relay: string): void;
+  /** Ends the link once no call has run for this long. */
+  idleMs?: number;
 }
 
 export const MAX_CALLS = 512;
@@ -32,6 +37,12 @@ export class Switchboard {
   /** Counted apart from the map, which a server could empty while the calls still work. */
   #running = 0;
   #pings: ReturnType<typeof setInterval> | undefined;
+  #idle: ReturnType<typeof setTimeout> | undefined;
+  #quitting = false;
+  readonly #started = performance.now();
+  /** From the line that installs the relay to its answer. */
+  #roundTripMs = 0;
+  #pulses = Date.now();
   #batch: string[] = [];
   #unsent = 0;
 
@@ -44,6 +55,8 @@ export class Switchboard {
     try {
       await readMessages(this.link.reader, this.options.boundary, (message) => this.#receive(message));
     } finally {
+      this.#quitting = true;
+      clearTimeout(this.#idle);
       this.link.close();
       for (const call of this.#calls.values()) call.abort(new Failure("the session has ended", { status: 129 }));
     }
@@ -69,15 +82,37 @@ export class Switchboard {
 
   #receive(message: ChannelMessage): Payload | void {
     const { id, verb, words } = message;
-    if (verb === "call") return this.#answer(id, words[0] ?? "");
+    if (verb === "call") return this.#answer(id, words);
+    if (verb === "ready") {
+      this.#roundTripMs = Math.min(performance.now() - this.#started, 3000);
+      this.#awaitIdle();
+      return this.options.onReady?.(words[0] ?? "");
+    }
     if (verb !== "gone") return this.#calls.get(id)?.receive(message);
     this.#calls.get(id)?.abort(new Failure("interrupted", { status: 130 }));
     this.#calls.delete(id);
     this.write(`${id} !drop`);
   }
 
-  #answer(id: string, flags: string): Payload | void {
-    if (this.#calls.has(id)) return;
+  #awaitIdle(): void {
+    clearTimeout(this.#idle);
+    if (this.#running || this.#quitting || this.options.idleMs === undefined) return;
+    this.#idle = setTimeout(() => {
+      this.#quitting = true;
+      this.write("- !quit");
+    }, this.options.idleMs);
+  }
+
+  /** Callers watch the pulse, and the relay reports a dead caller only when it has something to deliver. */
+  #ping(): void {
+    this.write(`- !pulse ${++this.#pulses}`);
+    for (const call of this.#calls.values()) call.ping();
+  }
+
+  #answer(id: string, [flags = "", status = "", columns = ""]: readonly string[]): Payload | void {
+    // A caller whose call crossed our `!quit` makes it again over the next link.
+    if (this.#calls.has(id) || this.#quitting) return;
+    this.#awaitIdle();
     if (this.#running >= MAX_CALLS) {
       return this.#refuse(
         id,
@@ -89,13 +124,14 @@ export class Switchboard {
     return {
       push: (chunk) => void ((size += chunk.length + 100) <= MAX_ARGUMENT_BYTES && pieces.push(new Uint8Array(chunk))),
       end: (whole) => {
-        const argv = Buffer.concat(pieces).toString().split("\0", MAX_ARGUMENTS + 2).slice(0, -1);
+        const [pane = "", ...argv] = Buffer.concat(pieces).toString().split("\0", MAX_ARGUMENTS + 3).slice(0, -1);
+        const context = { flags, pane, lastStatus: smallNumber(status), columns: smallNumber(columns) || undefined };
         const budget = new Budget(this.#pool);
         if (size > MAX_ARGUMENT_BYTES || argv.length > MAX_ARGUMENTS) {
           this.#refuse(id, new Failure("the arguments are over 4 MB or 100,000 words", { hint: "pipe the text in" }));
         } else if (!whole || !argv.length) this.#refuse(id, new Failure("the call did not arrive whole"));
         else if (!budget.take(2 * size + 50 * argv.length)) this.#refuse(id, budget.exhausted());
-        else this.#serve(id, argv, flags, budget);
+        else this.#serve(id, argv, context, budget);
       },
     };
   }
@@ -104,20 +140,27 @@ export class Switchboard {
     for (const line of [...textLines("!err", report(failure)), "!exit 1"]) this.write(`${id} ${line}`);
   }
 
-  async #serve(id: string, argv: readonly string[], flags: string, budget: Budget): Promise<void> {
+  async #serve(id: string, argv: readonly string[], context: CallContext, budget: Budget): Promise<void> {
     const write = (line: string, suffix = "") => this.write(`${id}${suffix} ${line}`);
-    const call = new Call({ argv, flags, budget, write, spool: this.options.spool });
+    const call = new Call({ argv, context, budget, write, spool: this.options.spool, roundTripMs: this.#roundTripMs });
     this.#calls.set(id, call);
-    if (this.#running++ === 0) this.#pings = setInterval(() => this.#calls.forEach((each) => each.ping()), PING_MS);
+    if (this.#running++ === 0) this.#pings = setInterval(() => this.#ping(), PING_MS);
+    clearTimeout(this.#idle);
     try {
-      await call.exit(await this.options.serve(call).catch(() => 1));
-    } catch {
+      await call.exit(await this.options.serve(call).catch((error) => swallow(error) ?? 1));
+    } catch (error) {
       // The caller went away first.
+      swallow(error);
     } finally {
       call.abort(new Failure("the call has ended"));
       if (this.#calls.get(id) === call) this.#calls.delete(id);
       budget.releaseAll();
       if (--this.#running === 0) clearInterval(this.#pings);
+      this.#awaitIdle();
     }
   }
+}
+
+function smallNumber(word: string): number | undefined {
+  return /^\d{1,4}$/.test(word) ? Number(word) : undefined;
 }

@@ -8,8 +8,8 @@ import { MAX_CALLS, Switchboard } from "./switchboard.ts";
 
 const encoder = new TextEncoder();
 const turn = () => new Promise((resolve) => setImmediate(resolve));
-const frame = (line, payload) => `+1 ${line}\n${payload}B1:whole\n`;
-const call = (id, flags = "-") => frame(`${id} call ${flags}`, "name\0");
+const frame = (line, payload) => `+1 ${encoder.encode(payload).length} ${line}\n${payload}B1:\n`;
+const call = (id, flags = "-") => frame(`${id} call ${flags}`, "\0name\0");
 
 /** Feeds the chunks to a switchboard, and gives what it sent down. */
 async function feed(chunks, serve, { spool = 1 << 20, write = async () => {} } = {}) {
@@ -37,13 +37,15 @@ Deno.test("a payload arrives as it was, wherever the stream is cut and however l
   await fc.assert(
     fc.asyncProperty(payload, fc.array(fc.nat(), { maxLength: 8 }), async (text, cuts) => {
       const got = [];
-      const stream = encoder.encode(`noise\n${call(1, "-s")}${frame("1 data 0", text)}1 end 0 0\n`);
+      const stream = encoder.encode(
+        `noise\n${call(1, "-s")}${frame("1 data 0", text)}1 end 0 0 ${encoder.encode(text).length}\n`,
+      );
       const sent = await feed([...cutAt(stream, cuts), "\n"], async (call) => {
         await call.readStdin({ limit: 1000, onData: (chunk) => void got.push(...chunk) });
         return 7;
       });
       assert.equal(new TextDecoder().decode(new Uint8Array(got)), text);
-      assert.equal(sent, "1 !exit 7\n");
+      assert.match(sent, /^(1.0 !more \d+\n)?1 !exit 7\n$/);
     }),
     { seed: 1, numRuns: 200 },
   );
@@ -51,12 +53,24 @@ Deno.test("a payload arrives as it was, wherever the stream is cut and however l
 
 Deno.test("no sequence of messages throws, leaves a call running or passes a limit", async () => {
   const number = fc.constantFrom("0", "1", "2", "-1", "1x", "99999999999999999999", "__proto__", "");
-  const verb = fc.constantFrom("call", "data", "end", "over", "spoilt", "ack", "gone", "interrupt", "constructor");
+  const verb = fc.constantFrom(
+    "call",
+    "data",
+    "end",
+    "over",
+    "failed",
+    "synced",
+    "ready",
+    "ack",
+    "gone",
+    "interrupt",
+    "constructor",
+  );
   const line = fc.tuple(number, verb, fc.oneof(number, fc.constant("-s")), number).map((words) => words.join(" "));
   const message = fc.oneof(
     line.map((text) => `${text}\n`),
     fc.tuple(line, fc.string({ unit: "binary" })).map(([text, payload]) => frame(text, payload)),
-    fc.constantFrom(call(1), call(2, "-s"), frame("1 data 1", "x".repeat(40)), "+1 1 data 1\n", "B1:\n"),
+    fc.constantFrom(call(1), call(2, "-s"), frame("1 data 1", "x".repeat(40)), "+1 9 1 data 1\n", "B1:\n"),
     fc.uint8Array(),
   );
   let served = 0;
@@ -77,7 +91,7 @@ Deno.test("no sequence of messages throws, leaves a call running or passes a lim
       });
       assert.equal(running, 0);
       assert.ok(most <= 50);
-      assert.match(sent, /^(\d+x*(\.\d+)? ![ -~]*\n)*$/);
+      assert.match(sent, /^((-|\d+x*(\.\d+)?) ![ -~]*\n)*$/);
     }),
     { seed: 1, numRuns: 300 },
   );
@@ -120,10 +134,10 @@ Deno.test("floods of every kind are survived under a cap on memory and time", as
     }
     function* flood() {
       yield* pour("an endless line", "\\n", 500);
-      yield* pour("+1 1 call -\\n", "B1:whole\\n", 500);
-      yield* pour("+1 2 data 0\\n", "B1:whole\\n", 500);
+      yield* pour("+1 9 1 call -\\n", "B1:\\n", 500);
+      yield* pour("+1 9 2 data 0\\n", "B1:\\n", 500);
       for (let id = 10; id < 210; id++) {
-        yield* pour("+1 " + id + " call -s\\nname\\0B1:whole\\n+1 " + id + " data 0\\n", "B1:whole\\n", 7);
+        yield* pour("+1 6 " + id + " call -s\\n\\0name\\0B1:\\n+1 7340032 " + id + " data 0\\n", "B1:\\n", 7);
       }
     }
     const source = flood();

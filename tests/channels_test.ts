@@ -65,7 +65,7 @@ for (const [title, { channel, sshd, commands }] of Object.entries(CHANNELS)) {
     await t.step("carries a large input and a long answer", async () => {
       provider.script = ({ text }) => `${text.length} ${text.slice(-20_000)}`;
       assert.equal(
-        await terminal.command("seq 300000 | pass >answer; head -c 7 answer; tail -n 1 answer"),
+        await terminal.command("seq 300000 | pass >answer 2>/dev/null; head -c 7 answer; tail -n 1 answer"),
         "1988895300000\n",
       );
       provider.script = echo;
@@ -125,8 +125,10 @@ for (const [channel, sshd, reason] of CANNOT) {
   Deno.test(`${channel} under ${sshd} says why it cannot work, and leaves the shell`, async () => {
     await using lab = await startLab({ server: { sshd }, ssh: `channel = "${channel}"` });
     const terminal = await lab.client.terminal(["-o", "ExitOnForwardFailure=yes", "web1"]);
-    await terminal.waitFor(reason);
-    assert.match(await terminal.command("say it; echo status $?"), /^promptssh: [^]*status 1\n$/);
+    await terminal.waitFor(/web1\$$/);
+    const said = await terminal.command("say it; echo status $?");
+    assert.match(said, reason);
+    assert.match(said, /^promptssh: [^]*status 1\n$/);
     assert.doesNotMatch(await terminal.screen(), /open failed|forwarding failed/);
     assert.equal(lab.server.logins(), 1);
   });

@@ -43,8 +43,9 @@ Deno.test("another account that reaches the port first is turned away, and the p
   await using lab = await startLab({ server: slowNc, ssh: 'channel = "nc"' });
   const other = (command) => lab.server.exec(command, { user: "other" });
   const terminal = await lab.login();
+  await terminal.command("(say first >/dev/null 2>&1 &)");
   const port = await until(async () => (await other("cat /tmp/port")).stdout.trim());
-  const nonce = (await other("ps -Aww -o args=")).stdout.match(/=([0-9a-f]{10})\b/)?.[1];
+  const nonce = (await lab.server.exec("cat /tmp/promptssh.*/link")).stdout.match(/=([0-9a-f]{10})\b/)[1];
   const forged = await other(`printf 'guess\\nlink ${nonce}\\n1 call -\\n' | nc.openbsd -q 1 127.0.0.1 ${port}`);
   assert.equal(forged.stdout, "");
   await other(`echo ${port} >/tmp/go`);
@@ -56,6 +57,7 @@ Deno.test("another account that holds the port gets no command run", root, async
   await using lab = await startLab({ server: slowNc, ssh: 'channel = "nc"' });
   const port = freePort();
   const terminal = await lab.login();
+  await terminal.command("(say first >/dev/null 2>&1 &)");
   await lab.server.exec(
     `printf 'guess\\ntouch /tmp/ran\\ntouch /tmp/ran\\n' | nc.openbsd -l 127.0.0.1 ${port} &
     sleep 0.3; echo ${port} >/tmp/go; wait`,
@@ -78,11 +80,11 @@ for (const shell of ["bash", "zsh", "dash"]) {
         await first.type("exit");
         await first.exited();
 
-        const names = "call rc start adopt link .zshenv .zshrc rc.fish bin/say bin/no-such-command";
+        const names = "await call rc start adopt link .zshenv .zshrc rc.fish bin/say bin/no-such-command";
         const planted = await lab.server.exec(
           `
         for d in ${directory} ${directory}z; do
-          mkdir -p $d/bin && cd $d && mkfifo requests && echo 1 >pid || exit
+          mkdir -p $d/bin && cd $d && mkfifo requests life && echo 1 >pid || exit
           for name in ${names}; do printf '#!/bin/sh\\ntouch /tmp/ran\\n' >$name; done
           chmod -R 777 .
         done

@@ -4,6 +4,7 @@ import { startLab } from "./lab/session.ts";
 
 const root = { ignore: !ISOLATED };
 const QUIET = RegExp(`^local\\$ promptssh.*\n(.*[Pp]assword:\n)?(${RegExp.escape(MOTD)})*web1\\$ echo BEGIN`);
+const NO_LC = `sed -i /^AcceptEnv/d "$HOME/../sshd_config"`;
 const SERVERS = {
   "MaxSessions 2 without forwarding": ["MaxSessions 2", "DisableForwarding yes"],
   "MaxSessions 1 with forwarding": ["MaxSessions 1"],
@@ -59,10 +60,10 @@ Deno.test("the smallest server takes 500 prompts", root, async () => {
   assert.equal(lab.server.logins(), 4);
 });
 
-Deno.test("with many prompts and no channel, the shell still comes", async () => {
+Deno.test("with many prompts and no channel, the shell still comes", root, async () => {
   const prompts = Object.fromEntries(Array.from({ length: 500 }, (_, n) => [`a-rather-long-name-${n}`, "text"]));
   await using lab = await startLab({
-    server: { sshd: ["MaxSessions 1", "DisableForwarding yes"] },
+    server: { sshd: ["MaxSessions 1", "DisableForwarding yes"], setup: NO_LC },
     client: { prompts },
   });
   const terminal = await lab.login();
@@ -149,8 +150,10 @@ Deno.test("a forced command runs once, with plain ssh's output and status", root
   const { bytes: __, ...ours } = await lab.run("say it");
   assert.deepEqual(ours, plain);
   const terminal = await lab.client.terminal(["web1"]);
+  await terminal.waitFor("[Y/n]");
+  await terminal.type("n");
   assert.equal(await terminal.exited(), 7);
-  assert.match(await terminal.screen(), /"\nout\nerr\nConnection to \S+ closed.\n\[exit 7\]/);
+  assert.match(await terminal.screen(), /"\nout\nerr\nConnection to \S+ closed.\n/);
   assert.equal(Deno.readTextFileSync(`${lab.server.home}/runs`), "ran\n".repeat(3));
 });
 
@@ -167,12 +170,11 @@ const REJECTING = {
   "a server that gives no terminal": [{ sshd: ["PermitTTY no"] }, "echo plain"],
 };
 for (const [title, [server, command]] of Object.entries(REJECTING)) {
-  Deno.test(`${title} runs commands as ever, and a login names the ways out`, root, async () => {
+  Deno.test(`${title} runs commands as ever, and a login offers to go without our start-up`, root, async () => {
     await using lab = await startLab({ server });
     assert.deepEqual(await lab.run(command), await lab.client.ssh(["web1", command]));
     const terminal = await lab.client.terminal(["web1"]);
-    await terminal.exited();
-    assert.equal((await terminal.screen()).match(/^promptssh: .*--plain.*enabled = false/gm).length, 1);
+    await terminal.waitFor(/did not run our start-up[^]*\[Y\/n\]$/);
   });
 }
 

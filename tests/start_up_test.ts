@@ -89,10 +89,13 @@ Deno.test("a prompt named like a shell's hook does not run by itself", async () 
   assert.equal(lab.provider.requests.length, 1);
 });
 
-for (const [title, line] of [["starts a job", "sleep 600 &"], ["reads stdin", "[ -t 0 ] || read ticket"]]) {
+for (
+  const [title, line] of [["starts a job", "sleep 600 &"], ["reads stdin", "[ $(wc -l <starts) = 1 ] || read ticket"]]
+) {
   Deno.test(`logout does not wait for a .bashrc that ${title}`, root, async () => {
     await using lab = await startLab({ server: { files: { ".bashrc": `echo >>starts; ${line}\n` } } });
     const terminal = await lab.login();
+    await terminal.command("(say it >/dev/null 2>&1 &)");
     await until(() => Deno.readTextFileSync(`${lab.server.home}/starts`).length === 2);
     await terminal.type("exit");
     assert.equal(await terminal.exited(), 0);
@@ -111,10 +114,9 @@ Deno.test("the link in the home directory goes even if /tmp was emptied", root, 
 Deno.test("the channel comes back after sshd's ChannelTimeout", root, async () => {
   await using lab = await startLab({ server: { sshd: ["ChannelTimeout session:*=2s"] } });
   const terminal = await lab.login();
-  const relay = async () => (await terminal.command("pgrep -of 'sh lin[k]'")).trim();
-  const first = await until(relay);
-  await until(async () => ![first, ""].includes(await relay()));
-  await until(async () => await terminal.command("say it") === "said it\n");
+  assert.equal(await terminal.command("say it"), "said it\n");
+  await until(async () => await terminal.command("cat $_PS_DIR/relay | head -n 1") === "\n");
+  assert.equal(await terminal.command("say again"), "said again\n");
   assert.equal(lab.server.logins(), 1);
 });
 

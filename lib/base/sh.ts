@@ -30,7 +30,22 @@ export function escape(data: string | Uint8Array): string {
 
 /** A remote command that runs `script` in POSIX sh, whichever login shell parses it. `words` arrive still escaped. */
 export function remoteCommand(script: string, ...words: readonly string[]): string {
-  return `exec sh -c 'eval "$(printf %b "$0")"' ${[script, ...words].map((word) => `'${escape(word)}'`).join(" ")}`;
+  const unmark = words.length ? 'for _P do set -- "$@" "${_P#*:}";shift;done;' : "";
+  const marked = [script, ...words].map((word) => markedWord(escape(word)));
+  return `exec ${shLine(`${unmark}eval "$(printf %b "\${0#*:}")"`)} ${marked.join(" ")}`;
+}
+
+// xonsh reads escapes and variables inside quotes, unless an `r` stands before them, and other shells pass that `r` on.
+// What these two quote may hold no single quote, `!`, newline or two backslashes in a row.
+
+/** `/bin/sh -c LINE` for any login shell. A restricted one refuses the path, and so runs nothing. */
+export function shLine(line: string): string {
+  return `/bin/sh -c r'_P=;${line}'`;
+}
+
+/** One word for any login shell. sh finds the text after its first colon. */
+export function markedWord(text: string): string {
+  return `r':${text}'`;
 }
 
 /** sh on this machine. The script travels in the environment, which other users cannot read in `ps`. */

@@ -1,28 +1,36 @@
-import bootstrap from "../../shell/login/bootstrap.sh" with { type: "text" };
+// The remote command of a session: two `sh -c` in a row, which any login shell parses alike.
+import awaitLink from "../../shell/login/await.sh" with { type: "text" };
 import clean from "../../shell/login/clean.sh" with { type: "text" };
 import define from "../../shell/login/define.sh" with { type: "text" };
 import finder from "../../shell/login/finder.sh" with { type: "text" };
-import handOver from "../../shell/login/hand_over.sh" with { type: "text" };
+import install from "../../shell/login/install.sh" with { type: "text" };
+import launch from "../../shell/login/launch.sh" with { type: "text" };
 import link from "../../shell/login/link.sh" with { type: "text" };
 import main from "../../shell/login/main.sh" with { type: "text" };
 import plain from "../../shell/login/plain.sh" with { type: "text" };
-import prepare from "../../shell/login/prepare.sh" with { type: "text" };
 import rcFish from "../../shell/login/rc.fish" with { type: "text" };
 import rcTcsh from "../../shell/login/rc.tcsh" with { type: "text" };
 import rcZsh from "../../shell/login/rc.zsh" with { type: "text" };
 import rcCommand from "../../shell/login/rc_command.sh" with { type: "text" };
 import rcLogin from "../../shell/login/rc_login.sh" with { type: "text" };
+import session from "../../shell/login/session.sh" with { type: "text" };
+import start from "../../shell/login/start.sh" with { type: "text" };
 import startCommand from "../../shell/login/start_command.sh" with { type: "text" };
 import startLogin from "../../shell/login/start_login.sh" with { type: "text" };
-import wait from "../../shell/login/wait.sh" with { type: "text" };
-import watch from "../../shell/login/watch.sh" with { type: "text" };
+import tmux from "../../shell/login/tmux.sh" with { type: "text" };
+import umask from "../../shell/login/umask.sh" with { type: "text" };
+import welcome from "../../shell/login/welcome.sh" with { type: "text" };
+import { swallow } from "../base/debug.ts";
 import { assign, pack } from "../base/pack.ts";
-import { remoteCommand } from "../base/sh.ts";
+import { escape, markedWord, quote, shLine } from "../base/sh.ts";
+import { abbreviate } from "./abbreviate.ts";
+import { readStateTable, writeStateEntry } from "../config/state_table.ts";
+import { BUILT_IN_NAMES } from "../prompt/file/names.ts";
 
 export interface BootstrapOptions {
-  /** Marks the greeting. It is no secret. */
+  /** Marks the server's messages. It is no secret. */
   nonce: string;
-  /** The private directory's name, to which the server adds its process id. */
+  /** The private directory's name. */
   directory: string;
   names: readonly string[];
   /** Undefined for a login shell. */
@@ -30,60 +38,132 @@ export interface BootstrapOptions {
   /** The name of a shell to start in place of the login shell. */
   shell: string | undefined;
   motd: boolean;
+  /** The file that the account's shell last had to wait for. */
+  missed?: string;
 }
-
-/** Dropbear drops a longer command. */
-export const BOOTSTRAP_LIMIT = 9000;
-/** Linux takes no longer argument. */
-const ARGUMENT_LIMIT = 131_071;
-
-const SHELL_FILES: readonly { shell: string; file: string; script: string }[] = [
-  { shell: "tcsh", file: ".tcshrc", script: rcTcsh },
-  { shell: "fish", file: "rc.fish", script: rcFish },
-  { shell: "zsh", file: ".zshenv", script: rcZsh },
-];
 
 export interface Bootstrap {
   /** The remote command. */
   readonly command: string;
-  /** The files that did not fit into it, which the channel must bring before the shell starts. */
+  /** The files that did not fit into it. Whoever needs one that is missing asks for the channel, which brings them. */
   readonly late: Readonly<Record<string, string>>;
+  /**
+   * The same files as the value of OVERFLOW_VARIABLE, which spares the channel where sshd accepts `LC_*`.
+   * Empty if they are too large. */
+  readonly overflow: string;
 }
+
+export const OVERFLOW_VARIABLE = "LC_PROMPTSSH";
+/** Dropbear drops a longer command. */
+export const BOOTSTRAP_LIMIT = 9000;
+/** Linux takes no longer argument. */
+const ARGUMENT_LIMIT = 131_071;
+/** Every server takes a packet of 32 KB. */
+const OVERFLOW_LIMIT = 30_000;
+/** The size of the file into which the relay writes call.sh. */
+export const CALL_RESERVE = 12_000;
+
+const SHELL_FILES: ReadonlyMap<string, string> = new Map([["zsh", ".zshenv"], ["fish", "rc.fish"], [
+  "tcsh",
+  ".tcshrc",
+]]);
+
+/** For each account whose shell is not bash or sh and whose sshd takes no `LC_*`, the file of that shell. */
+const MISSED = "shell_files.json";
+
+type Files = Record<string, string>;
 
 /** Undefined if the user's command leaves no room. `needed` says that it would fail without the prompts anyway. */
 export function buildBootstrap(options: BootstrapOptions, needed: boolean): Bootstrap | undefined {
-  // Room for many names is made by leaving out the rarer shells first. Only a login with such a shell then waits.
-  for (let count = 0; count <= SHELL_FILES.length; count++) {
-    const left = SHELL_FILES.slice(0, count);
-    const files = { ...commonFiles(options, left.map(({ shell }) => shell)), ...filesOf(SHELL_FILES.slice(count)) };
-    const command = compose(options, files);
-    if (command.length <= BOOTSTRAP_LIMIT) return { command, late: filesOf(left) };
+  const [common, forShells] = [commonFiles(options), shellFiles(options)];
+  const fits = (command: string) => command.length <= BOOTSTRAP_LIMIT;
+  // The first of them is what this account is expected to need. Without it, the login waits for the channel anyway.
+  let sent = { ...common, ...Object.fromEntries(forShells.slice(0, 1)) };
+  let command = compose(options, sent);
+  if (fits(command)) {
+    for (const [name, text] of forShells.slice(1)) {
+      // A login waits for each try, and abbreviating never takes off more than a third.
+      if (command.length + text.length * 2 / 3 > BOOTSTRAP_LIMIT) continue;
+      const longer = compose(options, { ...sent, [name]: text });
+      if (fits(longer)) [sent, command] = [{ ...sent, [name]: text }, longer];
+    }
+  } else {
+    command = compose(options, sent = {});
+    // A command that is over Dropbear's limit by itself can only be meant for another server.
+    const anyway = needed || new TextEncoder().encode(options.command).length > BOOTSTRAP_LIMIT;
+    if (command.length > (anyway ? ARGUMENT_LIMIT : BOOTSTRAP_LIMIT)) return undefined;
   }
-  const bare = compose(options, { start: pack(handOver, wait, plain) });
-  // A command that is over Dropbear's limit by itself can only be meant for another server.
-  const anyway = needed || new TextEncoder().encode(options.command).length > BOOTSTRAP_LIMIT;
-  if (bare.length > (anyway ? ARGUMENT_LIMIT : BOOTSTRAP_LIMIT)) return undefined;
-  return { command: bare, late: { ...commonFiles(options, []), ...filesOf(SHELL_FILES) } };
+  // `start` goes last, since its presence says that the others are there.
+  const late = [...forShells, ...Object.entries(common)].filter(([name]) => !(name in sent));
+  const overflow = escape(quote(...late.flat()));
+  return { command, late: Object.fromEntries(late), overflow: overflow.length <= OVERFLOW_LIMIT ? overflow : "" };
 }
 
-/** What starts the user's shell with the prompts. `late` names the shells that must wait for their file. */
-function commonFiles({ names, command, shell }: BootstrapOptions, late: readonly string[]): Record<string, string> {
-  const login = command === undefined;
-  const settings = assign({ _ps_shell: shell ?? "", _ps_late: `:${late.join(":")}:` });
+export function lastMissed(account: string): string | undefined {
+  return readStateTable(MISSED).get(account);
+}
+
+export function rememberMissed(account: string, file: string): void {
+  const known = SHELL_FILES.values().find((each) => each === file);
+  // tmux is not worth the room that the shell's own file would lose.
+  if (file === "tmux" || lastMissed(account) === known) return;
+  try {
+    writeStateEntry(MISSED, account, known);
+  } catch (error) {
+    swallow(error);
+  }
+}
+
+function commonFiles({ names, command, shell }: BootstrapOptions): Files {
   return {
-    start: settings + pack(handOver, prepare, login ? startLogin : startCommand),
-    rc: pack(define, login ? rcLogin : rcCommand),
-    names: names.join(" "),
+    names: `${names.join(" ")}\n`,
+    finder: `${oneLine(pack(finder))}\n`,
+    start: assign({ _ps_shell: shell ?? "" }) + pack(start, ...command === undefined ? [] : [startCommand], startLogin),
   };
 }
 
-function filesOf(shells: typeof SHELL_FILES): Record<string, string> {
-  return Object.fromEntries(shells.map(({ file, script }) => [file, pack(script)]));
+/** What only some shells read, the most wanted first. Together they never fit. */
+function shellFiles({ command, shell, missed }: BootstrapOptions): [name: string, text: string][] {
+  const files: [string, string][] = [
+    ["rc", pack(define, rcLogin)],
+    ["tmux", pack(tmux)],
+    [".zshenv", assign({ _ps_built_in: BUILT_IN_NAMES.join(":") }) + pack(rcZsh)],
+    ["rc.fish", `${pack(rcFish)}\n`],
+    [".tcshrc", `${pack(rcTcsh)}\n`],
+  ];
+  if (command !== undefined) files.unshift(["run", pack(define, rcCommand)]);
+  const wanted = SHELL_FILES.get(shell ?? "") ?? missed;
+  return files.toSorted(([one], [other]) => Number(other === wanted) - Number(one === wanted));
 }
 
-function compose({ nonce, directory, command, motd }: BootstrapOptions, more: Record<string, string>): string {
+function compose({ nonce, directory, command, motd }: BootstrapOptions, optional: Files): string {
+  const login = command === undefined;
   const mark = assign({ _ps_nonce: nonce });
-  const files = { main: mark + pack(watch, clean, main), link: mark + pack(link), ...more };
-  const script = mark + assign({ _ps_motd: motd && command === undefined ? "1" : "" }) + pack(bootstrap, plain);
-  return remoteCommand(script, directory, command ?? "", pack(finder), ...Object.entries(files).flat());
+  const files = {
+    main: mark + assign({ _ps_separator: "\x1f" }) + pack(session, ...login ? [umask] : [], clean, main),
+    await: pack(awaitLink),
+    link: mark + pack(link),
+    ...optional,
+  };
+  const { text, expander } = abbreviate([
+    ...login ? [assign({ _ps_motd: motd ? 1 : "" }) + pack(welcome)] : [],
+    `set -- ${quote(...Object.entries(files).flat())}`,
+    `eval "set -- \\"\\$@\\" $(printf %b "$${OVERFLOW_VARIABLE}")"`,
+    `${assign({ _ps_reserve: CALL_RESERVE })}${pack(install)}`,
+  ].join("\n"));
+  // A start-up file may have spoilt PATH.
+  const installer =
+    `exec 2>/dev/null;PATH=$PATH:/usr/bin:/bin;eval "$(printf %b "\${2#*:}"|eval "$(printf %b "\${1#*:}")")"`;
+  return [
+    `${shLine(installer)} ${directory} ${markedWord(escape(expander))} ${markedWord(escape(text))};`,
+    `exec ${shLine(oneLine(pack(launch)))} sh ${nonce} ${directory}`,
+    markedWord(oneLine(pack(plain))),
+    markedWord(escape(command ?? "")),
+  ].join(" ");
+}
+
+/** For a packed script that has no line end inside quotes, and none right after a pattern of a `case`. */
+function oneLine(script: string): string {
+  return script.replaceAll(/((?:^|[\s;&|])(?:then|else|do|in|\{))\n/g, "$1 ").replaceAll(/(;;|&|\|)\n/g, "$1")
+    .replaceAll("\n", ";");
 }

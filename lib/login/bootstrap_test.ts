@@ -1,6 +1,11 @@
 import * as fc from "fast-check";
 import assert from "node:assert/strict";
-import { BOOTSTRAP_LIMIT, buildBootstrap } from "./bootstrap.ts";
+import { escape } from "../base/sh.ts";
+import { run } from "../../tests/lab/process.ts";
+import { callScript } from "../../channels/install.ts";
+import { BUILT_IN_NAMES } from "../prompt/file/names.ts";
+import { abbreviate } from "./abbreviate.ts";
+import { BOOTSTRAP_LIMIT, buildBootstrap, CALL_RESERVE } from "./bootstrap.ts";
 
 const options = {
   nonce: "0123456789",
@@ -10,28 +15,65 @@ const options = {
 };
 const names = (count, length) => Array.from({ length: count }, (_, n) => `${n}`.padStart(length, "a"));
 
-Deno.test("a login fits Dropbear's limit however many prompts there are, and loses none", async () => {
-  await fc.assert(
+Deno.test("a login fits Dropbear's limit however many prompts there are, in words that every shell reads alike", () => {
+  fc.assert(
     fc.property(fc.nat(2000), fc.integer({ min: 4, max: 100 }), (count, length) => {
       const { command, late } = buildBootstrap({ ...options, names: names(count, length), command: undefined }, true);
       assert.ok(command.length <= BOOTSTRAP_LIMIT);
-      assert.ok((late.names ?? command).includes(names(count, length).join(" ")));
-      for (const file of [".tcshrc", "rc.fish", ".zshenv", "rc"]) {
-        assert.notEqual(file in late, command.includes(`'${file}'`));
-      }
+      assert.doesNotMatch(command, /[^ -~]|!|\\\\|\\'/);
+      assert.equal("start" in late, "names" in late);
     }),
     { seed: 1, numRuns: 30 },
   );
 });
 
-Deno.test("with 100 prompts, bash starts without waiting for the channel", () => {
-  const { late } = buildBootstrap({ ...options, names: names(100, 20), command: undefined }, true);
-  assert.ok(!("start" in late));
+Deno.test("with the built-in prompts and ten more, the expected shell needs nothing but the remote command", () => {
+  const all = ["promptssh", ...BUILT_IN_NAMES, ...names(10, 12)];
+  for (const missed of [undefined, ".zshenv", "rc.fish", ".tcshrc"]) {
+    const { late } = buildBootstrap({ ...options, names: all, command: undefined, missed }, true);
+    assert.ok(!("start" in late) && !((missed ?? "rc") in late), missed);
+  }
 });
 
 Deno.test("a command that fits Dropbear only by itself goes without a bootstrap, unless it names a prompt", () => {
   const command = "x".repeat(8500);
   assert.equal(buildBootstrap({ ...options, names: [], command }, false), undefined);
   assert.ok(buildBootstrap({ ...options, names: [], command }, true).command.includes(command));
+  assert.ok(buildBootstrap({ ...options, names: [], command: "x".repeat(5020) }, false));
   assert.equal(buildBootstrap({ ...options, names: [], command: "x".repeat(130_000) }, true), undefined);
+});
+
+Deno.test("the script of a call fits the room that the login reserves for it", () => {
+  assert.ok(callScript(2 ** 31).length < CALL_RESERVE);
+});
+
+Deno.test("sed gives back any text that was abbreviated", async () => {
+  const pieces = [
+    "`",
+    "`a",
+    "J",
+    "Q",
+    "X",
+    "e",
+    "xec ",
+    "exec ",
+    "\n",
+    "\\",
+    "&&",
+    "'",
+    ",",
+    "!",
+    "_P",
+    ">/dev/null",
+    "xit",
+  ];
+  const texts = fc.string({ unit: fc.constantFrom(...pieces), maxLength: 300, size: "max" });
+  await fc.assert(
+    fc.asyncProperty(texts, async (script) => {
+      const { text, expander } = abbreviate(`${script}.`);
+      const { stdout } = await run(["sh", "-c", `printf %b "$0" | ${expander}`, escape(text)]);
+      assert.equal(stdout.trimEnd(), `${script}.`);
+    }),
+    { seed: 1, numRuns: 60 },
+  );
 });

@@ -127,7 +127,7 @@ function openTerminal(
   }
 }
 
-function sameFile(first: string, second: string): boolean {
+export function sameFile(first: string, second: string): boolean {
   try {
     const [one, other] = [Deno.statSync(first), Deno.statSync(second)];
     return one.dev === other.dev && one.ino === other.ino;

@@ -6,7 +6,7 @@ import type { ScreenHost } from "../screen/keyed_terminal.ts";
 import { type CommandLine, isLossy } from "../ssh/grammar.ts";
 import { partsOf, resolveHost, resolveSsh } from "../ssh/resolve.ts";
 import { captureSsh } from "../ssh/spawn.ts";
-import { type Bootstrap, buildBootstrap } from "./bootstrap.ts";
+import { type Bootstrap, buildBootstrap, lastMissed } from "./bootstrap.ts";
 import { skipsStartUp } from "./no_start_up.ts";
 import { directoryName, randomWord } from "./tag.ts";
 import { namesAny, wantsPrompts } from "./wants_prompts.ts";
@@ -37,6 +37,10 @@ export interface SessionPlan {
   readonly sharedPath: string | undefined;
   readonly sshArgs: readonly string[];
   readonly bootstrap: Bootstrap;
+  /** Whether the bootstrap goes as `RemoteCommand`, with which ssh's `Match sessiontype shell` still applies. */
+  readonly asOption: boolean;
+  /** Whether ssh hides the timing of keystrokes. */
+  readonly padsKeystrokes: boolean;
 }
 
 export async function planLogin(line: CommandLine, config: Config, resolve = resolveSsh): Promise<LoginPlan> {
@@ -80,6 +84,7 @@ export async function planLogin(line: CommandLine, config: Config, resolve = res
     command,
     shell: settings.shell === "auto" ? undefined : settings.shell,
     motd: settings.motd,
+    missed: lastMissed(resolved.account),
   }, expectsPrompts);
   if (bootstrap === undefined) return own;
 
@@ -98,6 +103,8 @@ export async function planLogin(line: CommandLine, config: Config, resolve = res
     sharedPath: await usableMaster(ssh, sshArgs),
     sshArgs: [...overrides, ...sshArgs],
     bootstrap,
+    asOption: login && ssh.has("sessiontype"),
+    padsKeystrokes: terminal && !/^(no|false)$/.test(ssh.get("obscurekeystroketiming") ?? "no"),
   };
 }
 

@@ -1,12 +1,17 @@
-import type { Switchboard } from "../../channels/switchboard.ts";
+import { existsSync } from "node:fs";
+import { swallow } from "../base/debug.ts";
 import { promptsDirectory } from "../config/paths.ts";
 import { warmUp } from "../model/describe.ts";
 import { allowsPrompt, type Scope } from "../policy/scope.ts";
 import { alwaysReadsStdin } from "../prompt/eager.ts";
-import { promptNames } from "../prompt/file/names.ts";
+import { promptDirectories, promptNames } from "../prompt/file/names.ts";
 
-/** Loads what a call needs, and keeps the server told which prompts may send their stdin unasked. */
-export async function prepareCalls(scope: Scope, switchboard: Switchboard, signal: AbortSignal): Promise<void> {
+/** Loads what a call needs, and tells `onEager` which prompts may send their stdin unasked, now and after each edit. */
+export async function prepareCalls(
+  scope: Scope,
+  signal: AbortSignal,
+  onEager: (names: string[]) => void,
+): Promise<void> {
   async function announce(): Promise<void> {
     const eager: string[] = [];
     for (const name of promptNames()) {
@@ -14,7 +19,7 @@ export async function prepareCalls(scope: Scope, switchboard: Switchboard, signa
       // Parsing hundreds of prompts must not hold up a call.
       await new Promise((resolve) => setImmediate(resolve));
     }
-    switchboard.write(`- !eager ${eager.join(" ")}`);
+    onEager(eager);
   }
 
   if (signal.aborted) return;
@@ -29,8 +34,8 @@ function watch(): Deno.FsWatcher | undefined {
   // Only a directory that exists can be watched.
   try {
     Deno.mkdirSync(promptsDirectory(), { recursive: true, mode: 0o700 });
-    return Deno.watchFs(promptsDirectory(), { recursive: false });
-  } catch {
-    return undefined;
+    return Deno.watchFs(promptDirectories().filter((directory) => existsSync(directory)), { recursive: false });
+  } catch (error) {
+    return swallow(error);
   }
 }

@@ -1,17 +1,68 @@
 import type { Master } from "../../channels/channel.ts";
 import { within } from "../base/async.ts";
+import { debug, swallow } from "../base/debug.ts";
+import { messageOf } from "../base/failure.ts";
 import { Guard } from "../ssh/guard.ts";
 import { makeLocalDirectory } from "../ssh/local_directory.ts";
+import { shareLogin } from "../ssh/open_logins.ts";
 import { notice } from "../terminal/report.ts";
+import { OVERFLOW_VARIABLE, rememberMissed } from "./bootstrap.ts";
 import { offerLoginWithout } from "./no_start_up.ts";
 import { type RunningLogin, runWithKey, startLogin } from "./output.ts";
 import type { SessionPlan } from "./plan.ts";
+import type { PromptServer } from "./serve.ts";
+
+/** Where /bin/sh is bash, each half of the remote command repeats what the login shell has said. */
+const LOCALE_WARNING = /\/bin\/sh: warning: setlocale: .*\r?\n/;
 
 /** What the part of a session that serves prompts may use. */
 export interface Session {
   readonly plan: SessionPlan;
-  readonly route: Master;
+  readonly master: Master;
   readonly ssh: RunningLogin;
+}
+
+/** What launch.sh says first. */
+export interface ServerHello {
+  /** The private directory, or empty if there is none. */
+  readonly directory: string;
+  readonly forced: boolean;
+}
+
+/** Sorts the messages that our scripts put in ssh's output. docs/maintainers/channel-protocol.md lists them. */
+export class ServerMessages {
+  readonly #hello = Promise.withResolvers<ServerHello>();
+  readonly #ended = new AbortController();
+  #unconnected = Promise.withResolvers<void>();
+  readonly hello: Promise<ServerHello> = this.#hello.promise;
+  /** Aborted when the user's shell or command has ended. */
+  readonly signal: AbortSignal = this.#ended.signal;
+  greeted = false;
+  /** A caller wants a channel. It names the relay that it found dead, if any. */
+  onWant: (relay: string) => void = () => {};
+  /** A shell has to wait for this file, which did not fit into the remote command. */
+  onNeed: (file: string) => void = () => {};
+
+  readonly receive = (text: string): void => {
+    const [, verb, word = "", rest = ""] = text.match(/^(\w+)(?: ([\w.]*))?(?: (.*))?$/s) ?? [];
+    if (verb === "want") return this.onWant(word);
+    if (verb === "needs") return this.onNeed(word);
+    if (verb === "bye") return this.end();
+    if (verb === "hello") {
+      debug(`the server greeted${word && ", behind a forced command"}${rest ? "" : ", without a directory"}`);
+      this.greeted = true;
+      this.#hello.resolve({ directory: rest, forced: word === "forced" });
+    } else if (verb === "unconnected") {
+      this.#unconnected.resolve();
+      this.#unconnected = Promise.withResolvers();
+    }
+  };
+
+  readonly unconnected = (): Promise<void> => this.#unconnected.promise;
+
+  end(): void {
+    this.#ended.abort();
+  }
 }
 
 /** Makes this machine's side ready. If this fails, ssh has not been started. */
@@ -21,53 +72,58 @@ export function prepareSession(): Guard {
 
 /** Runs the user's ssh as the master, and serves prompts over it from the greeting until it ends. */
 export async function runSession(plan: SessionPlan, guard: Guard): Promise<Deno.CommandStatus> {
-  const over = new AbortController();
+  const { nonce, terminal, bootstrap } = plan;
   const { args, controlPath } = masterArgs(plan, guard.directory);
-  const greeting = Promise.withResolvers<string>();
-  let greeted = false;
-  function onMessage(text: string): void {
-    greeted = true;
-    greeting.resolve(text);
-  }
-  const ssh = startLogin(args, { host: plan, terminal: plan.terminal, guard, nonce: plan.nonce, onMessage });
-  const { say, quietly } = ssh;
-  const served = greeting.promise.then((directory) => {
-    if (!directory) {
-      return plan.expectsPrompts ? say(notice(`no prompts: no directory on ${plan.hostName} is writable`)) : undefined;
-    }
-    const route = {
-      controlPath,
-      directory,
-      localDirectory: guard.directory,
-      nonce: plan.nonce,
-      signal: over.signal,
-      quietly,
-    };
-    return import("./serve.ts").then(({ serve }) => serve({ plan, route, ssh }));
-  }).catch((error) => say(notice(`no prompts: ${error.message}`)));
+  const messages = new ServerMessages();
+  Deno.env.set(OVERFLOW_VARIABLE, bootstrap.overflow);
+  const ssh = startLogin(args, { host: plan, terminal, guard, nonce, onMessage: messages.receive });
+  Deno.env.delete(OVERFLOW_VARIABLE);
+  for (let half = 0; half < 2; half++) ssh.quietly(LOCALE_WARNING, () => messages.hello);
 
-  const status = await ssh.ended.finally(() => over.abort());
+  let serving: Promise<PromptServer | undefined> | undefined;
+  function serve(): Promise<PromptServer | undefined> {
+    return serving ??= Promise.all([messages.hello, import("./serve.ts")]).then(([hello, { PromptServer }]) => {
+      const { signal, unconnected } = messages;
+      const local = { controlPath, localDirectory: guard.directory, nonce, terminal, quietly: ssh.quietly };
+      return new PromptServer({ plan, ssh, master: { ...hello, ...local, signal, unconnected } });
+    }).catch((error) => void ssh.say(notice(`no prompts: ${messageOf(error)}`)));
+  }
+  messages.onWant = (relay) => void serve().then((server) => server?.want(relay));
+  messages.onNeed = (file) => rememberMissed(plan.account, file);
+  messages.hello.then(({ directory }) => {
+    if (!directory) {
+      const cause = "no directory is writable, or too few processes are left";
+      return plan.expectsPrompts ? ssh.say(notice(`no prompts on ${plan.hostName}: ${cause}`)) : undefined;
+    }
+    if (plan.expectsPrompts) serve();
+    if (!plan.login || messages.signal.aborted) return;
+    const shared = shareLogin(plan.account, controlPath);
+    messages.signal.addEventListener("abort", () => shared[Symbol.dispose]());
+  }).catch(swallow);
+
+  const status = await ssh.ended.finally(() => messages.end());
   // Calls that were cut off get a moment to go on record.
-  await Promise.all([guard.dismiss(status.signal === "SIGKILL"), greeted && within(200, served)]);
-  if (!plan.login || greeted) return status;
+  const served = messages.greeted && serving && within(200, serving.then((server) => server?.settled));
+  await Promise.all([guard.dismiss(status.signal === "SIGKILL"), served]);
+  if (!plan.login || messages.greeted) return status;
   return await offerLoginWithout(plan, status, ssh.tail()) ? runWithKey(plan.ownArgs, plan) : status;
 }
 
 /** ssh's arguments, and the socket on which it will take our requests: the user's own, or one in `directory`. */
 export function masterArgs(plan: SessionPlan, directory: string): { args: string[]; controlPath: string } {
   const { sharedPath, sshArgs, bootstrap } = plan;
-  if (sharedPath !== undefined) return { args: [...sshArgs, bootstrap.command], controlPath: sharedPath };
-  const controlPath = `${directory}/master`;
+  const controlPath = sharedPath ?? `${directory}/master`;
   // The first `-o` wins, and the last `-S`.
+  const options = [
+    ...sharedPath ? [] : ["-o", "ControlMaster=auto", "-o", "ControlPersist=no"],
+    ...["-o", `SendEnv=${OVERFLOW_VARIABLE}`],
+    ...plan.asOption ? ["-o", `RemoteCommand=${bootstrap.command.replaceAll("%", "%%")}`] : [],
+  ];
   const args = [
-    "-o",
-    "ControlMaster=auto",
-    "-o",
-    "ControlPersist=no",
+    ...options,
     ...sshArgs,
-    "-S",
-    controlPath,
-    bootstrap.command,
+    ...sharedPath ? [] : ["-S", controlPath],
+    ...plan.asOption ? [] : [bootstrap.command],
   ];
   return { args, controlPath };
 }

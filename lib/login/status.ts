@@ -9,6 +9,8 @@ import { stripControls } from "../terminal/controls.ts";
 export interface SessionFacts {
   readonly scope: Scope;
   readonly screen: SessionScreen | undefined;
+  /** Whether the user's session has a terminal. */
+  readonly terminal: boolean;
   readonly channel: string;
   /** The private directory on the server. */
   readonly directory: string;
@@ -28,7 +30,8 @@ export async function describeSession({ scope, channel, directory }: SessionFact
     `model    ${await describeModel(scope)}`,
     `prompts  ${promptNames().filter((name) => allowsPrompt(scope, name)).length}`,
     "",
-    "To bring the prompts into an older pane or a sudo -i shell, run this there:",
+    "promptssh sudo opens a root shell with the prompts. To bring them into a shell",
+    "that is already open, such as an older pane, run this there:",
     `  eval "$(${adopt("sh")})"`,
     ...shell.endsWith("/fish") ? ["In fish:", `  ${adopt("fish")} | source`] : [],
     "",

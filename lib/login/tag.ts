@@ -1,7 +1,8 @@
+import { swallow } from "../base/debug.ts";
 import { configDirectory, makePrivateDirectory, stateDirectory } from "../config/paths.ts";
 
 /** Raised when an old pane's finder could no longer use a new session's files. */
-const FINDER_VERSION = 1;
+const FINDER_VERSION = 2;
 
 export function randomWord(length: number): string {
   return crypto.randomUUID().replaceAll("-", "").slice(-length);
@@ -23,12 +24,12 @@ function installation(): string {
   try {
     makePrivateDirectory(stateDirectory());
     Deno.writeTextFileSync(file, fresh, { createNew: true, mode: 0o600 });
-  } catch {
-    // It exists, or nothing can be stored.
+  } catch (error) {
+    if (!(error instanceof Deno.errors.AlreadyExists)) swallow(error);
   }
   try {
     return Deno.readTextFileSync(file) || fresh;
-  } catch {
-    return fresh;
+  } catch (error) {
+    return swallow(error) ?? fresh;
   }
 }

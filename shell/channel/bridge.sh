@@ -4,11 +4,12 @@
 
 _ps_prove() {
   echo "$_ps_ours"
-  read -r _ps_line && [ "$_ps_line" = "$_ps_theirs" ] && sh link
+  read -r _ps_line && [ "$_ps_line" = "$_ps_theirs" ] && /bin/sh link
 }
 
 # The netcats disagree on flags and on end of input, so none is used and nc is killed at the end.
 _ps_through_nc() {
+  rm -f nc.up nc.down
   mkfifo nc.up nc.down || return
   "$1" 127.0.0.1 "$_ps_port" <nc.up >nc.down &
   _ps_prove >nc.up <nc.down
@@ -19,7 +20,7 @@ _ps_through_bash() {
   _ps_ours=$_ps_ours _ps_theirs=$_ps_theirs bash --norc -c '
     exec <>"/dev/tcp/127.0.0.1/$0" >&0 || exit
     echo "$_ps_ours"
-    read -r _ps_line && [ "$_ps_line" = "$_ps_theirs" ] && exec sh link' "$_ps_port"
+    read -r _ps_line && [ "$_ps_line" = "$_ps_theirs" ] && exec /bin/sh link' "$_ps_port"
 }
 
 trap '' HUP

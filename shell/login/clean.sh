@@ -3,12 +3,13 @@
 # The janitor and the relay may both run this.
 
 _ps_clean() {
-  rm -f "$HOME/.${PWD##*/}" requests
-  for _ps_file in *.in *down; do
-    [ -p "$_ps_file" ] && echo !end 1<>"$_ps_file"
+  _ps_hidden=.${PWD##*/}
+  rm -rf requests ~/"$_ps_hidden" ~/"$_ps_hidden+" "/dev/shm/$_ps_hidden+"
+  for _ps_pipe in *.in *down; do
+    [ -p "$_ps_pipe" ] && echo !end 1<>"$_ps_pipe"
   done
   # A caller that is ending may still make a file.
-  for _ps_count in 1 2 3; do
+  for _ps_attempt in 1 2 3; do
     [ . -ef "$PWD" ] && rm -rf "$PWD"
   done
 }

@@ -1,33 +1,55 @@
-# shellcheck shell=sh disable=SC2016,SC3013,SC3028,SC3044,SC3045
+# shellcheck shell=sh disable=SC2016,SC3013,SC3028,SC3044,SC3045,SC2086,SC2163
 # Makes the prompts commands in bash and the sh and ksh families. It runs among the user's aliases and options.
 
-_ps_path() {
+[ "${_PS_LOCALE-}" ] && { export LC_ALL="$_PS_LOCALE"; } 2>/dev/null
+unset _PS_LOCALE
+
+_ps_extend_path() {
   # PATH may be read-only.
   case :$PATH: in *:"$_PS_BIN":*) ;; *) command export "PATH=$PATH${_PS_BIN:+:$_PS_BIN}" 2>/dev/null || : ;; esac
 }
 
 _ps_complete() {
-  # shellcheck disable=SC2016
   eval 'COMPREPLY=($(promptssh +complete "${COMP_WORDS[@]:0:COMP_CWORD+1}"))'
 }
 
+# $1 is `bash` or `sh`.
 _ps_define() {
+  _ps_defined=
+  _ps_call='/bin/sh -c "eval \"\$_PS_CALL\""'
   for _ps_name in $_PS_NAMES; do
-    [ "$_ps_name" != promptssh ] && command -v "$_ps_name" >/dev/null && continue
-    _ps_line='/bin/sh -c "eval \"\$_PS_CALL\"" '$_ps_name
+    [ $_ps_name != promptssh ] && command -v $_ps_name >/dev/null && continue
     # shellcheck disable=SC2139
     case $1:$_ps_name in
-      sh:[0-9]* | sh:*[.-]*) alias "$_ps_name=$_ps_line" ;;
+      sh:[0-9]* | sh:*[.-]*) alias "$_ps_name=$_ps_call $_ps_name" ;;
       # With `return` the function's process waits for the call, and Ctrl-C ends a loop around it.
-      *) eval "$_ps_name() { _PS_UP= $_ps_line \"\$@\"; return; }" ;;
+      *) eval "$_ps_name() { _PS_UP=\$? $_ps_call $_ps_name \"\$@\"; return; }" ;;
     esac
-    [ "$1" = bash ] && export -f "${_ps_name?}" && complete -o default -F _ps_complete "$_ps_name"
+    _ps_defined="$_ps_defined $_ps_name"
   done
-  # Where /bin/sh is an old bash, it complains of each exported function that has a hyphen.
-  if [ /bin/sh -ef "${BASH-}" ] && [ "$(/bin/sh -c : 2>&1)" ]; then
-    for _ps_name in $_PS_NAMES; do
-      [ "${_ps_name##*[.-]*}" ] || export -fn "${_ps_name?}" 2>/dev/null
-    done
-  fi
-  unset _ps_name _ps_line
+  [ $1 = sh ] || complete -o default -F _ps_complete $_ps_defined
+}
+
+# bash exports a function on several lines, which breaks scripts that read `env`. So this is only for what PATH cannot reach.
+_ps_export() {
+  export -f $_ps_defined
+  # Where /bin/sh is an old bash, as on macOS, it complains of each that has a hyphen.
+  [ "$(/bin/sh -c : 2>&1)" ] && for _ps_name in $_ps_defined; do
+    [ "${_ps_name##*[.-]*}" ] || export -fn $_ps_name
+  done
+  :
+} 2>/dev/null
+
+# For bash, after the user's files: the programs whose shells reset PATH or outlive the session.
+_ps_wrap() {
+  [ "$_PS_BIN" ] || _ps_export
+  for _ps_name in tmux screen byobu bash; do
+    case $_ps_name in
+      tmux) _ps_body="$_ps_call +" ;;
+      bash) _ps_body='[[ ${1-} = -*l* ]] && _ps_export; exec ' ;;
+      *) _ps_body="_ps_export; exec " ;;
+    esac
+    type -P $_ps_name && ! declare -F $_ps_name && eval "function $_ps_name { ($_ps_body$_ps_name \"\$@\"); }"
+  done >/dev/null
+  :
 }

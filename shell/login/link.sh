@@ -1,6 +1,6 @@
 # shellcheck shell=sh disable=SC2154
-# The server's end of every channel: greets, then runs the one line that the client sends.
+# The server's end of every channel: greets, then runs the one line that the client sends. Nothing follows that line
+# until it is answered, so head may read ahead, where `read` would take a byte at a time.
 
-unset TMOUT
 echo "link $_ps_nonce"
-read -r _ps_line && eval "$(printf %b "$_ps_line")"
+eval "$(printf %b "$(head -n 1)")"

@@ -7,11 +7,11 @@ else if (-r /etc/csh.cshrc) then
 endif
 unsetenv _PS_OLD _PS_START
 # The system's files have run with our directory as HOME, and may have put it in the path, which outlives it.
-set _ps_line = ()
-foreach _ps_name ($path:q)
-  if ($_ps_name:q !~ *promptssh.*) set _ps_line = ($_ps_line:q $_ps_name:q)
+set _ps_kept = ()
+foreach _ps_place ($path:q)
+  if ($_ps_place:q !~ *promptssh.*) set _ps_kept = ($_ps_kept:q $_ps_place:q)
 end
-set path = ($_ps_line:q)
+set path = ($_ps_kept:q)
 if ($_PS_BIN:q != "") set path = ($path:q $_PS_BIN:q)
 if (-r ~/.tcshrc) then
   source ~/.tcshrc
@@ -20,7 +20,7 @@ else if (-r ~/.cshrc) then
 endif
 foreach _ps_name ($_PS_NAMES)
   which $_ps_name >&/dev/null
-  if ($status || $_ps_name == promptssh) alias $_ps_name /bin/sh -c \''eval "$_PS_CALL"'\' $_ps_name
+  if ($status || $_ps_name == promptssh) alias $_ps_name env '_PS_UP=$status' /bin/sh -c \''eval "$_PS_CALL"'\' $_ps_name
 end
-unset _ps_name _ps_line
+unset _ps_name _ps_kept _ps_place
 if ($PATH:q !~ *$_PS_BIN:q*) set path = ($path:q $_PS_BIN:q)

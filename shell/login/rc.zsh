@@ -7,17 +7,20 @@ unset _PS_OLD
 
 _ps_define() {
   emulate -L zsh
-  local name call='_PS_UP= /bin/sh -c '\''eval "$_PS_CALL"'\'
+  local name call='_PS_UP=$? /bin/sh -c '\''eval "$_PS_CALL"'\'
   # PATH may be read-only, and our own scripts must not count as the server's commands.
   [[ ${(t)PATH} == *read* ]] || path=(${path:#*promptssh.*})
-  for name in ${=_ps_line} +tmux; do
+  for name in ${=_ps_wanted} +tmux; do
     # Programs that get a wrapper must exist, and prompts must not.
     case $name in
       +*) whence -p ${name#+} ;;
       promptssh) ;;
       *) ! whence $name ;;
     esac >/dev/null && (( ! $+functions[${name#+}] )) && functions[${name#+}]="$call $name \"\$@\""
-    [[ $1 && $functions[$name] == *_PS_CALL* ]] && $1 $2 _ps_complete $name
+    [[ $1 && $functions[$name] == *_PS_CALL* ]] || continue
+    $1 $2 _ps_complete $name
+    # In a question `?` and `*` are text. The built-in prompts expand their own file arguments.
+    [[ :$_ps_built_in: == *:$name:* && -o interactive ]] && alias $name="noglob $name"
   done
   [[ ${(t)PATH} == *read* ]] || path+=($_PS_BIN)
 }
@@ -34,13 +37,13 @@ _ps_complete() {
 _ps_ready() {
   emulate -L zsh
   precmd_functions=(${precmd_functions:#_ps_ready})
-  _ps_line=$_PS_NAMES
+  _ps_wanted=$_PS_NAMES
   # Scripts in PATH serve a subshell, where there are any.
-  [[ $_PS_BIN ]] || _ps_line+=" +zsh"
+  [[ $_PS_BIN ]] || _ps_wanted+=" +zsh"
   (( $+functions[compdef] )) && _ps_define compdef || _ps_define compctl -fK
 }
 
-_ps_line=
+_ps_wanted=
 _ps_define
 precmd_functions+=(_ps_ready)
 _ps_file=${ZDOTDIR-~}/.zshenv _ps_dir=$PWD

@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC1090,SC1091,SC2016,SC2207,SC3000-SC3061
+# shellcheck shell=sh disable=SC2163,SC1090,SC1091,SC2016,SC2207,SC3000-SC3061,SC2086,SC2154
 # The ENV file of a login in bash or the sh and ksh families. It reads the profiles itself, since one may replace ENV.
 
 _ps_start=${_PS_START-}
@@ -15,20 +15,20 @@ if [ "${0##*/}" = bash ]; then
   BASH_ARGV0=-bash
   # At a hang-up bash may see end of file before the janitor's signal, and must still pass it on to its jobs.
   trap "[ -t 0 ]||shopt -s huponexit" EXIT
-  # Before the profiles, which may exec tmux. Their own definitions replace ours.
+  # Before the profiles, whose own definitions replace ours, and which may start tmux or another shell.
   _ps_define bash
+  grep -Eqs "^[^#]*(exec |tmux|byobu|screen -)" ~/.*profile ~/.bash[_r][lc]* /etc/profile.d/* && _ps_export
   [ -r /etc/profile ] && . /etc/profile
-  _ps_path
-  if [ -r ~/.bash_profile ]; then
-    . ~/.bash_profile
-  elif [ -r ~/.bash_login ]; then
-    . ~/.bash_login
-  elif [ -r ~/.profile ]; then
-    . ~/.profile
-  fi
+  _ps_extend_path
+  for _ps_profile in ~/.bash_profile ~/.bash_login ~/.profile ""; do
+    [ -r "$_ps_profile" ] && break
+  done
+  [ "$_ps_profile" ] && . "$_ps_profile"
+  export -fn $_ps_defined 2>/dev/null
+  _ps_wrap
 else
   [ "$_ps_start" ] && [ -r /etc/profile ] && . /etc/profile
-  _ps_path
+  _ps_extend_path
   [ "$_ps_start" ] && [ -r ~/.profile ] && . ~/.profile
   case ${KSH_VERSION-} in
     *MIRBSD*) _ps_file=~/.mkshrc ;;
@@ -41,4 +41,4 @@ else
   # With no scripts in PATH, subshells come here too. The finder names this file only while the session lives.
   [ "$_PS_BIN" ] || export _PS_OLD="${ENV-}" ENV='$(/bin/sh -c "$_PS_CALL" +env)'
 fi
-_ps_path
+_ps_extend_path

@@ -1,17 +1,19 @@
 import type { Master } from "../../../channels/channel.ts";
-import { AUTOMATIC, CHANNELS, type ConcreteChannel } from "../../../channels/choose.ts";
+import { CHANNELS, channelsToTry, type ConcreteChannel } from "../../../channels/choose.ts";
 import { pause, unlessAborted, within } from "../../base/async.ts";
+import { swallow } from "../../base/debug.ts";
 import { Failure, messageOf } from "../../base/failure.ts";
 import type { Config } from "../../config/config.ts";
 import { planLogin, type SessionPlan } from "../../login/plan.ts";
-import { masterArgs, prepareSession } from "../../login/session.ts";
+import { masterArgs, prepareSession, ServerMessages } from "../../login/session.ts";
 import { OutputFilter } from "../../screen/relay/filter.ts";
 import type { CommandLine } from "../../ssh/grammar.ts";
 import { spawnSsh } from "../../ssh/spawn.ts";
 import type { Finding } from "./finding.ts";
 
-/** Naming promptssh gives it the bootstrap. It keeps the session open until its stdin ends. */
-const PROBE = `exec sh -c 'echo "promptssh:$SHELL:$_PS_BIN:" >&2; read x'`;
+/** Naming promptssh gives it the bootstrap. It watches for a forwarded socket as a caller does, until its stdin ends. */
+const PROBE = `exec sh -c 'echo "promptssh:$SHELL:$_PS_BIN:" >&2; cd "$_PS_DIR"; ` +
+  `while [ -p life ]; do [ -S socket ] && echo connect 1<>life; sleep 0.1 || sleep 1; done >/dev/null 2>&1 & read x'`;
 const FULL_SUPPORT = /\/(bash|zsh|fish|dash|ash|sh|.?ksh\w*|tcsh)$/;
 /** Through a master nothing is asked of the user, so silence there means a dead link. */
 const MASTER_MS = 15_000;
@@ -39,7 +41,9 @@ export async function* checkHost(line: CommandLine, config: Config, signal: Abor
   try {
     const stuck = plan.sharedPath && await Deno.lstat(plan.sharedPath).catch(() => undefined);
     const patience = stuck ? AbortSignal.any([signal, AbortSignal.timeout(MASTER_MS)]) : signal;
-    const { directory, shell, scripts } = await unlessAborted(hearFacts(ssh, plan), patience);
+    const messages = new ServerMessages();
+    const { shell, scripts } = await unlessAborted(hearFacts(ssh, plan, messages), patience);
+    const { directory, forced } = await messages.hello;
     yield { verdict: "ok", subject: "login", text: plan.hostName };
     yield FULL_SUPPORT.test(shell) ? { verdict: "ok", subject: "shell", text: shell } : {
       verdict: scripts ? "no" : "FAIL",
@@ -57,6 +61,9 @@ export async function* checkHost(line: CommandLine, config: Config, signal: Abor
     const route = {
       controlPath,
       directory,
+      forced,
+      terminal: false,
+      unconnected: () => within(MASTER_MS, messages.unconnected()),
       localDirectory: guard.directory,
       nonce: plan.nonce,
       signal: over.signal,
@@ -79,14 +86,18 @@ export async function* checkHost(line: CommandLine, config: Config, signal: Abor
   }
 }
 
-async function hearFacts(ssh: Deno.ChildProcess, { nonce, hostName }: SessionPlan) {
-  let directory: string | undefined;
-  const filter = new OutputFilter(nonce, (text) => directory ??= text);
+async function hearFacts(ssh: Deno.ChildProcess, { nonce, hostName }: SessionPlan, messages: ServerMessages) {
+  const filter = new OutputFilter(nonce, messages.receive);
   let said = "";
   for await (const chunk of ssh.stderr.values({ preventCancel: true })) {
     said = (said + new TextDecoder().decode(filter.push(chunk))).slice(-4000);
     const [, shell, scripts] = said.match(/promptssh:([^:\n]*):(.*):\n/) ?? [];
-    if (directory !== undefined && shell !== undefined) return { directory, shell, scripts };
+    if (!messages.greeted || shell === undefined) continue;
+    // Later messages come the same way.
+    setImmediate(() =>
+      ssh.stderr.pipeTo(new WritableStream({ write: (more) => void filter.push(more) })).catch(swallow)
+    );
+    return { shell, scripts };
   }
   const cause = said.trim().split("\n").at(-1)!.slice(0, 200);
   if ((await ssh.status).code === 255) throw new Failure(cause, { hint: `ssh -v ${hostName} shows more` });
@@ -102,7 +113,7 @@ async function tryChannels(route: Master, { settings }: SessionPlan): Promise<Fi
     // Under MaxSessions 2, sshd must have seen this session end before the next is asked for.
     await pause(300);
   }
-  const wanted = settings.channel === "auto" ? AUTOMATIC : [settings.channel];
+  const wanted = channelsToTry(settings.channel, route);
   const used = wanted.find((name) => !faults.get(name));
   return [...faults].map(([name, fault]): Finding =>
     fault

@@ -1,0 +1,47 @@
+// Dropbear takes no command over 9,000 bytes, and the smallest servers have no gzip. They do have sed, so the commonest
+// idioms of our scripts travel as abbreviations, which takes a quarter off.
+import { escape, quote } from "../base/sh.ts";
+
+/** Letters that our scripts seldom hold, and what each stands for. */
+const LETTERS: Readonly<Record<string, string>> = {
+  J: "\n",
+  Q: '"$_P',
+  Y: "_P",
+  Z: "&&",
+  K: "||",
+  X: "\\",
+  W: "exec ",
+  V: "'",
+};
+
+/** Each becomes a backtick and a letter or digit, if that pays. A phrase may hold earlier ones. */
+// deno-fmt-ignore
+const PHRASES = [
+  ">/dev/null", "promptssh", "SSH_ORIGINAL_COMMAND", "() {\n", "export ", "_PS_", "unset ", ";;esac", "\" ]&&",
+  " \"$", "'\\''", "\ndone\n", "case $", "/bin/sh ", "profile", " in ", "||return\n", "read -r ",
+  "functions", "eval ", "command", "for _P", ";do ", "!", " $_P", "_PS_OLD", "echo ",
+  "[ -", "_PS_START", "set -", "ZDOTDIR", "##*/}", " session", "name", "exit", "start",
+  "\n}\n_P", "printf ", "];then ", "_PS_CALL", "requests", "bash", ";;*) ", "tmux", "_PS_BIN",
+];
+const CODES = "abcdefghijklmnopqrstuvwxyzABCDEFGHILMNOPRSTU0123456789";
+
+/** sh that prints `script`, once `text` has been through `printf %b` into its stdin. */
+export function abbreviate(script: string): { text: string; expander: string } {
+  const rules: [code: string, phrase: string][] = [];
+  const shorten = (text: string) => rules.reduce((short, [code, phrase]) => short.replaceAll(phrase, code), text);
+  // What stands for something else first gets a code of its own.
+  for (const character of ["`", ...Object.keys(LETTERS)]) {
+    if (script.includes(character)) rules.push([`\`${CODES[rules.length]}`, character]);
+  }
+  rules.push(...Object.entries(LETTERS));
+  let text = shorten(script);
+  for (const phrase of PHRASES) {
+    const [code, short] = [CODES[rules.length], shorten(phrase)];
+    const saved = (text.split(short).length - 1) * (escape(short).length - 2);
+    if (!code || saved <= escape(short).length + 8) continue;
+    rules.push([`\`${code}`, short]);
+    text = text.replaceAll(short, `\`${code}`);
+  }
+  const commands = rules.toReversed().map(([code, phrase]) => `s,${code},${phrase.replaceAll(/[\\&,\n]/g, "\\$&")},g`);
+  return { text, expander: `sed ${quote(commands.join(";"))}` };
+}
