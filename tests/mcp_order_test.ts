@@ -43,6 +43,7 @@ Deno.test("MCP calls that are sent together", async (t) => {
   await t.step("a read does not wait behind a build, and a change does", async () => {
     const waiting = [bash(BUILD), call("write", { path: "after", content: "" })];
     assert.match((await call("read", { path: "conf" })).text, /port 81/);
+    assert.match((await bash("uname")).text, /exit status 0/);
     assert.ok(!made("after"));
     finishBuild();
     await Promise.all(waiting);
