@@ -101,6 +101,12 @@ Deno.test({ name: "every built-in prompt works on the smallest server", ignore: 
     assert.equal((await call("explain -- tar -xf")).asked, "Explain: tar -xf\n");
   });
 
+  await t.step("an empty pipe of the command line's own fails, but not the session's", async () => {
+    const { status, stderr } = await lab.run("true | explain why does this fail");
+    assert.ok(status === 1 && stderr.includes("2>&1"), stderr);
+    assert.equal((await lab.run("explain why does this fail")).stderr, "");
+  });
+
   await t.step("analyze-config checks everything, or only what is asked for", async () => {
     assert.match((await call("analyze-config <app.conf")).asked, /prot = 80[^]*Syntax[^]*Security[^]*Optimization/);
     assert.match((await call("analyze-config --path app.conf --sec")).asked, /prot = 80[^]*for:\n- Security.*\n$/);

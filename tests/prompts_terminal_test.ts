@@ -1,6 +1,6 @@
 // deno-lint-ignore-file no-control-regex
 import assert from "node:assert/strict";
-import { until } from "./lab/process.ts";
+import { until, which } from "./lab/process.ts";
 import { echo } from "./lab/provider.ts";
 import { startLab } from "./lab/session.ts";
 
@@ -97,6 +97,20 @@ for (const place of ["on a server", "locally"]) {
       await terminal.waitFor(/\w\$$/);
     });
 
+    await t.step("an empty pipe gets the hint about 2>&1, and the question does not go alone", async () => {
+      const asked = provider.requests.length;
+      for (const line of ["explain why does this fail", "ask why"]) {
+        assert.match(await terminal.command(`sh -c 'echo failed >&2' | ${run}${line}`), /stdin is empty\n.*add 2>&1/);
+      }
+      assert.equal(provider.requests.length, asked);
+    });
+
+    await t.step("as an editor's filter, fix-config gives back the file and no notice", async () => {
+      provider.script = "<<<<<<< SEARCH\nprot = 80\n=======\nport = 80\n>>>>>>> REPLACE";
+      const filter = `printf 'prot = 80\\npassword = hunter2hunter2\\n' >in; (${run}fix-config) <in >out 2>&1; cat out`;
+      assert.equal(await terminal.command(filter), "port = 80\npassword = hunter2hunter2\n");
+    });
+
     await t.step("an edit takes effect at the next call", async () => {
       provider.script = echo;
       for (const text of ["one", "two"]) {
@@ -133,6 +147,10 @@ Deno.test("which prompts send the screen", async (t) => {
     }
   });
 
+  await t.step("why is told the last command's status", async () => {
+    assert.match(await sent("sh -c 'exit 3'; why"), /exit status was 3/);
+  });
+
   await t.step("nothing else does", async () => {
     for (
       const line of ["ask what", "explain ls -s", "echo x | explain", "echo x | why", "explain -c", "howto x", "few"]
@@ -158,4 +176,23 @@ Deno.test("with screen = false, why names the setting and explain reads the term
   await terminal.type("explain");
   await terminal.waitFor("Ctrl-D");
   assert.equal(lab.provider.requests.length, 0);
+});
+
+Deno.test("vim's :%!fix-config puts only the file into the buffer", async () => {
+  const vim = which("vim");
+  const files = { "app.conf": "prot = 80\npassword = hunter2hunter2\n" };
+  await using lab = await startLab({
+    server: { files },
+    script: "<<<<<<< SEARCH\nprot = 80\n=======\nport = 80\n>>>>>>> REPLACE",
+  });
+  const terminal = await lab.login();
+  await terminal.command(`${vim} -u NONE -N --cmd 'set shellredir=>%s\\ 2>&1' -c '%!fix-config' -c wq -e -s app.conf`);
+  assert.equal(Deno.readTextFileSync(`${lab.server.home}/app.conf`), files["app.conf"].replace("prot", "port"));
+});
+
+Deno.test("in zsh, a pattern is a file's or else part of the question", async () => {
+  await using lab = await startLab({ server: { shell: "zsh", files: { "a.conf": "A\n", "b.conf": "B\n" } } });
+  const terminal = await lab.login();
+  const shown = await terminal.command("ask -f *.conf why does rm * differ?");
+  assert.match(shown, /Path: a.conf[^]*Path: b.conf[^]*why does rm \* differ\?/);
 });

@@ -6,8 +6,7 @@ import { localHost } from "../host/local.ts";
 import { localScope } from "../policy/scope.ts";
 import { loadPrompt } from "../prompt/file/library.ts";
 import { sourceOf } from "../prompt/file/source.ts";
-import { COMMON_FLAGS, LOCAL_FLAGS, takeName } from "../prompt/flags.ts";
-import { helpOf } from "../prompt/help.ts";
+import { COMMON_FLAGS, helpOf, LOCAL_FLAGS, takeName } from "../prompt/flags.ts";
 import { parseInvocation } from "../prompt/invocation.ts";
 import { runInvocation } from "../prompt/run.ts";
 

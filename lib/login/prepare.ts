@@ -3,7 +3,7 @@ import { swallow } from "../base/debug.ts";
 import { promptsDirectory } from "../config/paths.ts";
 import { warmUp } from "../model/describe.ts";
 import { allowsPrompt, type Scope } from "../policy/scope.ts";
-import { alwaysReadsStdin } from "../prompt/eager.ts";
+import { alwaysReadsStdin } from "../prompt/file/library.ts";
 import { promptDirectories, promptNames } from "../prompt/file/names.ts";
 
 /** Loads what a call needs, and tells `onEager` which prompts may send their stdin unasked, now and after each edit. */

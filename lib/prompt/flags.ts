@@ -1,6 +1,9 @@
-import type { Field } from "../args/field.ts";
+// A prompt's flags: which it takes, its --help, and their completion.
+import { type Field, labelOf } from "../args/field.ts";
+import { describeFlags, describeUsage, spelling } from "../args/help.ts";
 import { isFlag, matchFlag } from "../args/words.ts";
 import { usageFailure } from "../base/failure.ts";
+import { tryPrompt } from "./file/library.ts";
 import type { Prompt } from "./file/prompt_file.ts";
 
 function toggle(name: string, description: string, short?: string): Field {
@@ -68,4 +71,60 @@ export function takeName(args: readonly string[]): { name?: string; args: string
     if (match.field.type !== "boolean" && match.value === undefined) index++;
   }
   return { name: args[index], args: args.toSpliced(index, 1) };
+}
+
+export function helpOf(prompt: Prompt, local: boolean): string {
+  const positional = prompt.fields.filter((field) => field.positional);
+  const flags = visibleFlags(prompt, local);
+  const usage = [
+    prompt.source.name,
+    ...flags.filter(({ required }) => required).map(spelling),
+    "[OPTIONS]",
+    ...prompt.files ? ["[FILE…]"] : [],
+    ...positional.map((field, index) => {
+      const label = labelOf(field) + (index === positional.length - 1 && field.type === "string" ? "…" : "");
+      return field.required && field.name !== prompt.asks ? label : `[${label}]`;
+    }),
+  ];
+  const own = flags.filter((flag) => prompt.fields.includes(flag));
+  const sections = [
+    describeUsage(prompt.description, usage.join(" ")),
+    describeFlags([...positional, ...own]),
+    describeFlags(flags.filter((flag) => !own.includes(flag))),
+  ];
+  return `${sections.filter(Boolean).join("\n\n")}\n`;
+}
+
+/**
+ * Candidates for the last of the words after a prompt's name. None means that file names are the best guess.
+ * `local` adds the flags that work only on the user's machine.
+ */
+export function completeWords(name: string, words: readonly string[], local = false): string[] {
+  const prompt = tryPrompt(name);
+  if (!prompt) return [];
+  return completeFlags(visibleFlags(prompt, local), words, prompt.fields.filter(({ positional }) => positional));
+}
+
+export function completeFlags(flags: readonly Field[], words: readonly string[], positional: readonly Field[] = []) {
+  const typed = words.at(-1) ?? "";
+  const choices = (field: Field | undefined, before = "") =>
+    (field?.choices ?? []).map((choice) => `${before}${choice}`).filter((each) => each.startsWith(typed));
+
+  let awaiting: Field | undefined;
+  let [position, ended] = [0, false];
+  for (const word of words.slice(0, -1)) {
+    // bash makes a word of the `=` in `--flag=value`.
+    if (awaiting) awaiting = word === "=" ? awaiting : undefined;
+    else if (word === "--") ended = true;
+    else if (ended || !isFlag(word)) position++;
+    else {
+      const match = matchFlag(word, flags);
+      if (match && match.field.type !== "boolean" && match.value === undefined) awaiting = match.field;
+    }
+  }
+  if (awaiting) return typed === "=" ? (awaiting.choices ?? []).map(String) : choices(awaiting);
+  if (ended || !typed.startsWith("-")) return choices(positional[position]);
+  if (typed.includes("=")) return choices(matchFlag(typed, flags)?.field, typed.slice(0, typed.indexOf("=") + 1));
+  const names = flags.map(({ name, type, default: on }) => type === "boolean" && on ? `--no-${name}` : `--${name}`);
+  return names.filter((each) => each.startsWith(typed));
 }

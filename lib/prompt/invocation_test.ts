@@ -1,12 +1,10 @@
 import * as fc from "fast-check";
 import assert from "node:assert/strict";
 import { Refusal } from "../policy/scope.ts";
-import { completeFlags } from "./complete.ts";
 import { loadPrompt } from "./file/library.ts";
 import { parsePrompt } from "./file/prompt_file.ts";
 import { sourceOf } from "./file/source.ts";
-import { takeName, visibleFlags } from "./flags.ts";
-import { helpOf } from "./help.ts";
+import { completeFlags, helpOf, takeName, visibleFlags } from "./flags.ts";
 import { parseInvocation } from "./invocation.ts";
 
 const promptOf = (text) => parsePrompt({ name: "p", file: "p.prompt", text });

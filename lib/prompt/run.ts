@@ -21,7 +21,7 @@ import { readsStdin } from "./file/inspect.ts";
 import { loadPrompt } from "./file/library.ts";
 import { promptNames } from "./file/names.ts";
 import { isPath, namedSource, sourceOf } from "./file/source.ts";
-import { helpOf } from "./help.ts";
+import { helpOf } from "./flags.ts";
 import { textOf } from "./helpers/helpers.ts";
 import { Intake } from "./helpers/intake.ts";
 import { LARGE_INPUT, Stdin } from "./helpers/stdin.ts";

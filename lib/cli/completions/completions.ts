@@ -51,7 +51,7 @@ async function candidatesFor(caller: Caller, words: readonly string[]): Promise<
   if (previous === "--host") return hosts(typed);
   if (/^(-m|--model|--config-model)$/.test(previous!)) return configuredNames(loadConfig());
   if (command === "run" && rest.length > 1) {
-    return (await import("../../prompt/complete.ts")).completeWords(rest[0]!, rest.slice(1), true);
+    return (await import("../../prompt/flags.ts")).completeWords(rest[0]!, rest.slice(1), true);
   }
   if (typed.startsWith("-")) return await flagsOf(caller, command);
   if (/^(run|edit|cat|enable|check)$/.test(command) || previous === "--from") return promptNames();

@@ -1,7 +1,8 @@
 // Files are read at every call, so that an edit takes effect at once, and parsed only when their text has changed.
 import { swallow } from "../../base/debug.ts";
+import { isStdin } from "../helpers/helpers.ts";
 import { splitPromptFile } from "./front_matter.ts";
-import { checkHelpers } from "./inspect.ts";
+import { checkHelpers, readsStdin } from "./inspect.ts";
 import { promptNames } from "./names.ts";
 import { parsePrompt, type Prompt } from "./prompt_file.ts";
 import { findPartial, findSource, type Source } from "./source.ts";
@@ -46,4 +47,13 @@ export function tryPrompt(name: string, wanted = (_text: string) => true): Promp
 /** The models that the prompts name. */
 export function promptModels(): string[] {
   return promptNames().flatMap((name) => tryPrompt(name)?.settings.model ?? []);
+}
+
+/** Whether every run but `--help` reads all of a stdin that is no terminal, so that it can be sent unasked. */
+export function alwaysReadsStdin(name: string): boolean {
+  // A session asks this of every prompt as it starts, and most need not be parsed to tell.
+  const prompt = tryPrompt(name, (text) => /stdin/i.test(text));
+  if (!prompt) return false;
+  const hidden = [...prompt.fields.map((field) => field.name), ...Object.keys(prompt.defaults)].some(isStdin);
+  return !hidden && readsStdin(prompt.template.program);
 }
