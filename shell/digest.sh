@@ -139,8 +139,9 @@ _ps_matching_lines() {
   grep -a -n -A "$_ps_context" -B "$_ps_context" -E -e "$_ps_grep" || [ $? = 1 ] || echo failed >&3
 }
 
+# zstd takes a third of gzip's time. The mark before it is LINK_MARK in lib/digest/read/unpack.ts.
 _ps_squeeze() {
-  gzip -1 || echo failed >&3
+  if _ps_has zstd; then printf '\001zstd-1\002' && zstd -1 -qc; else gzip -1; fi || echo failed >&3
 }
 
 # Runs stdin through the stage in $1, if any, and each whose setting is not empty.
@@ -152,7 +153,7 @@ _ps_send_log() {
   [ -z "$_ps_unpacker" ] || _ps_stages="$_ps_stages|_ps_unpack"
   [ -z "$_ps_tail" ] || _ps_stages="$_ps_stages|_ps_last_lines"
   [ -z "$_ps_grep" ] || _ps_stages="$_ps_stages|_ps_matching_lines"
-  [ -z "$_ps_pack" ] || ! _ps_has gzip || _ps_stages="$_ps_stages|_ps_squeeze"
+  [ -z "$_ps_pack" ] || ! { _ps_has zstd || _ps_has gzip; } || _ps_stages="$_ps_stages|_ps_squeeze"
   [ -n "$_ps_stages" ] || exec cat
   unset GZIP GREP_OPTIONS
   { _ps_failed=$(eval "${_ps_stages#?}" 3>&1 >&4); } 4>&1

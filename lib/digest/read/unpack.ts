@@ -19,6 +19,8 @@ export class DamagedLog extends Failure {}
 // deno-lint-ignore no-control-regex
 const MAGIC = /^(?:(?<gzip>\x1f\x8b)|(?<xz>\xfd7zXZ\0)|(?<zstd>\(\xb5\/\xfd)|(?<bzip2>BZh[1-9](?:1AY&|\x17rE8)))/;
 const MAGIC_BYTES = 8;
+/** Stands before zstd that was made for the link. It has one frame, and node:zlib would silently drop any after that. */
+const LINK_MARK = "\x01zstd-1\x02";
 const CHUNK = 65_536;
 
 export function packingOf(start: Buffer): Packing | undefined {
@@ -34,7 +36,11 @@ export function unpacking(next: ByteSink, name: string, layers = 2): ByteSink {
   async function open(): Promise<ByteSink> {
     const packing = layers > 0 && packingOf(start);
     const inner = () => unpacking(next, name, layers - 1);
-    sink = !packing ? next : packing === "gzip" ? await gunzipping(inner(), name) : through(packing, inner(), name);
+    if (layers > 0 && start.toString("latin1", 0, MAGIC_BYTES) === LINK_MARK) {
+      start = start.subarray(MAGIC_BYTES);
+      sink = await throughZlib("createZstdDecompress", inner(), name);
+    } else if (packing === "gzip") sink = await throughZlib("createGunzip", inner(), name);
+    else sink = packing ? throughProgram(packing, inner(), name) : next;
     await sink.write(start);
     return sink;
   }
@@ -50,13 +56,17 @@ export function unpacking(next: ByteSink, name: string, layers = 2): ByteSink {
   };
 }
 
-async function gunzipping(next: ByteSink, name: string): Promise<ByteSink> {
+async function throughZlib(
+  create: "createGunzip" | "createZstdDecompress",
+  next: ByteSink,
+  name: string,
+): Promise<ByteSink> {
   // DecompressionStream stops at the end of the first member, and unpacks a whole chunk at once however large it gets.
-  const gunzip = (await import("node:zlib")).createGunzip({ chunkSize: CHUNK });
+  const stream = (await import("node:zlib"))[create]({ chunkSize: CHUNK });
   let isPassingOn = false;
   const drained = (async () => {
     try {
-      for await (const chunk of gunzip) {
+      for await (const chunk of stream) {
         isPassingOn = true;
         await next.write(chunk);
         isPassingOn = false;
@@ -73,23 +83,23 @@ async function gunzipping(next: ByteSink, name: string): Promise<ByteSink> {
   });
   return {
     async write(chunk) {
-      const failed = isOver || await new Promise((resolve) => gunzip.write(chunk, wake = resolve as () => void));
+      const failed = isOver || await new Promise((resolve) => stream.write(chunk, wake = resolve as () => void));
       if (failed || isOver) await drained;
     },
     async end() {
-      gunzip.end();
+      stream.end();
       await drained;
       await next.end();
     },
     abort() {
-      gunzip.destroy();
+      stream.destroy();
       next.abort();
     },
   };
 }
 
 /** Unpacks with a program of this machine's. */
-function through(program: Packing, next: ByteSink, name: string): ByteSink {
+function throughProgram(program: Packing, next: ByteSink, name: string): ByteSink {
   const child = spawnUnpacker(program, name);
   const input = child.stdin.getWriter();
   const errors = child.stderr.text();
