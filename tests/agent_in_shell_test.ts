@@ -4,6 +4,7 @@ import { makeClient } from "./lab/client.ts";
 import { exists, until } from "./lab/process.ts";
 import { startProvider } from "./lab/provider.ts";
 import { ISOLATED, PASSWORD, startServer } from "./lab/server.ts";
+import { startLab } from "./lab/session.ts";
 
 const SHELL = /server\$$/;
 
@@ -103,4 +104,22 @@ Deno.test("the agent in a session's shell", async (t) => {
     assert.match((await client.run(["log", "--host", "barred"])).stdout, /refused/);
     await server.waitUntilClean();
   });
+});
+
+Deno.test("agent -c takes over its own tmux window's conversation, and no other's", { ignore: !ISOLATED }, async () => {
+  await using lab = await startLab({ script: "Noted.", server: { files: { ".tmux.conf": "set -g status off\n" } } });
+  const terminal = await lab.login();
+  const fresh = () => until(async () => /^(Welcome.*\n)?web1\$$/.test(await terminal.screen({ history: false })));
+  await terminal.type("tmux");
+  await fresh();
+  await terminal.command("ask about the disk");
+  await terminal.type("tmux new-window");
+  await fresh();
+  assert.match(await terminal.command("promptssh agent -c fix it"), /no earlier answer/);
+  await terminal.command("ask about the mail");
+  await terminal.type("exit");
+  await terminal.waitFor("about the disk");
+  await terminal.command("promptssh agent -c fix it");
+  assert.match(lab.provider.requests.at(-1).text, /about the disk[^]*fix it$/);
+  assert.doesNotMatch(lab.provider.requests.at(-1).text, /about the mail/);
 });
