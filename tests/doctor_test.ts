@@ -31,9 +31,39 @@ Deno.test("a channel that cannot work fails doctor only if it is needed", async 
   assert.equal(failed.status, 1);
 });
 
+Deno.test(
+  "at a terminal doctor logs in as a login does, and runs a forced command once",
+  { ignore: !ISOLATED },
+  async () => {
+    const gate =
+      '#!/bin/sh\necho >>runs; printf "Passcode: "; read -r code </dev/tty; exec sh -c "$SSH_ORIGINAL_COMMAND"';
+    await using lab = await startLab({ server: { files: { gate }, sshd: ["ForceCommand ./gate"] } });
+    const terminal = await lab.client.terminal(["doctor", "web1"]);
+    await terminal.waitFor(/Passcode:$/);
+    await terminal.type("1");
+    assert.equal(await terminal.exited(), 0);
+    assert.match(
+      await terminal.screen(),
+      /Passcode: 1\nok +login +web1, behind a forced command\nok +shell[^]*\nok +socat .*used\n/,
+    );
+    assert.equal(Deno.readTextFileSync(`${lab.server.home}/runs`), "\n");
+    await lab.server.waitUntilClean();
+  },
+);
+
+Deno.test("doctor does not log in where config.toml keeps the prompts away", async () => {
+  await using lab = await startLab({ ssh: "commands = false" });
+  const { stdout, status } = await lab.client.run(["doctor", "web1"]);
+  assert.match(stdout, /^no +login +.*commands = false/m);
+  assert.deepEqual([status, lab.server.logins()], [0, 0]);
+});
+
 Deno.test("doctor names the fix for a host that it cannot reach or use", { ignore: !ISOLATED }, async () => {
   await using lab = await startLab({ server: { shell: "rbash" } });
-  assert.match((await lab.client.run(["doctor", "web1"])).stdout, /^FAIL login.*restricted\n +fix: .*enabled = false/m);
+  assert.match(
+    (await lab.client.run(["doctor", "web1"])).stdout,
+    /^FAIL login.*restricted\n +fix: .*commands = false/m,
+  );
   assert.match((await lab.client.run(["doctor", "-p", "1", "web1"])).stdout, /^FAIL login.*refused\n +fix: ssh -v/m);
 });
 

@@ -67,7 +67,7 @@ async function choosePlan(line: CommandLine): Promise<LoginPlan> {
   const early = line.command.length ? undefined : resolveSsh(guess);
   const resolve = (sshArgs: readonly string[]) =>
     early && sshArgs.join("\0") === guess.join("\0") ? early : resolveSsh(sshArgs);
-  return await planLogin(line, loadConfig(), resolve);
+  return await planLogin(line, loadConfig(), { resolve });
 }
 
 function say(text: string): void {

@@ -30,6 +30,8 @@ export interface RunningLogin {
   readonly screen: SessionScreen | undefined;
   /** Once it has ended: the last of the output, if no message came. */
   tail(): string;
+  /** Ends ssh, as a closed window would. */
+  stop(): void;
   /** Shows our own lines among ssh's. */
   say(text: string): void;
   /** Drops one line of ssh's that matches, if `request` fails. */
@@ -90,6 +92,8 @@ export function startLogin(args: readonly string[], options: LoginOptions): Runn
     scope,
     screen: keyboard ? keyed : undefined,
     tail: () => tail,
+    stop: () =>
+      void (running && Promise.try(() => Deno.kill(keyed?.foreground ?? child.pid, "SIGTERM")).catch(swallow)),
     say(text) {
       if (running && keyed && Deno.stderr.isTerminal()) return keyed.relay.order({ kind: "say", text });
       const raw = running && keyboard && Deno.stderr.isTerminal();

@@ -43,7 +43,16 @@ export interface SessionPlan {
   readonly padsKeystrokes: boolean;
 }
 
-export async function planLogin(line: CommandLine, config: Config, resolve = resolveSsh): Promise<LoginPlan> {
+export interface PlanOptions {
+  resolve?: typeof resolveSsh;
+  /** For a command that sends messages of its own. */
+  nonce?: string;
+  /** Runs our start-up also where the user has chosen to log in without it. */
+  retry?: boolean;
+}
+
+export async function planLogin(line: CommandLine, config: Config, options: PlanOptions = {}): Promise<LoginPlan> {
+  const { resolve = resolveSsh, nonce = randomWord(10), retry = false } = options;
   const typed = line.command.length ? line.command.join(" ") : undefined;
   const prompts = promptNames();
   const arrange = (address: string, options: readonly string[]) => [...line.before, address, ...line.after, ...options];
@@ -69,12 +78,11 @@ export async function planLogin(line: CommandLine, config: Config, resolve = res
   const host = { config, settings, hostName: partsOf(line.destination).host, address: resolved.address };
   const own = { ...plainly(sshArgs), host: terminal ? host : undefined };
   if (login ? !terminal : !wantsPrompts(command, prompts)) return own;
-  if (!settings.commands || skipsStartUp(resolved.account)) return own;
+  if (!settings.commands || (!retry && skipsStartUp(resolved.account))) return own;
 
   const allowed = prompts.filter((name) => allowsPrompt({ settings }, name));
   const names = [...new Set(["promptssh", ...allowed.filter((name) => !SHELL_HOOK.test(name))])];
   const expectsPrompts = login || namesAny(command, names);
-  const nonce = randomWord(10);
   // A short command must not take over the panes of a session that goes on.
   const account = [ssh.get("hostname")!, ssh.get("port")!, ssh.get("user")!, ssh.get("proxyjump") ?? "", `${terminal}`];
   const bootstrap = buildBootstrap({

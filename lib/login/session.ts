@@ -42,11 +42,14 @@ export class ServerMessages {
   onWant: (relay: string) => void = () => {};
   /** A shell has to wait for this file, which did not fit into the remote command. */
   onNeed: (file: string) => void = () => {};
+  /** What `doctor`'s command found. */
+  onFacts: (facts: string) => void = () => {};
 
   readonly receive = (text: string): void => {
     const [, verb, word = "", rest = ""] = text.match(/^(\w+)(?: ([\w.]*))?(?: (.*))?$/s) ?? [];
     if (verb === "want") return this.onWant(word);
     if (verb === "needs") return this.onNeed(word);
+    if (verb === "facts") return this.onFacts(`${word} ${rest}`);
     if (verb === "bye") return this.end();
     if (verb === "hello") {
       debug(`the server greeted${word && ", behind a forced command"}${rest ? "" : ", without a directory"}`);
@@ -70,8 +73,16 @@ export function prepareSession(): Guard {
   return new Guard(makeLocalDirectory());
 }
 
-/** Runs the user's ssh as the master, and serves prompts over it from the greeting until it ends. */
-export async function runSession(plan: SessionPlan, guard: Guard): Promise<Deno.CommandStatus> {
+export interface StartedSession {
+  readonly ssh: RunningLogin;
+  readonly messages: ServerMessages;
+  readonly controlPath: string;
+  /** Resolves at the greeting, if one comes. */
+  readonly master: Promise<Master>;
+}
+
+/** Starts the user's ssh as the master, with the bootstrap. */
+export function startSession(plan: SessionPlan, guard: Guard): StartedSession {
   const { nonce, terminal, bootstrap } = plan;
   const { args, controlPath } = masterArgs(plan, guard.directory);
   const messages = new ServerMessages();
@@ -80,13 +91,24 @@ export async function runSession(plan: SessionPlan, guard: Guard): Promise<Deno.
   Deno.env.delete(OVERFLOW_VARIABLE);
   for (let half = 0; half < 2; half++) ssh.quietly(LOCALE_WARNING, () => messages.hello);
 
+  const { signal, unconnected } = messages;
+  const local = { controlPath, localDirectory: guard.directory, nonce, terminal, quietly: ssh.quietly };
+  return {
+    ssh,
+    messages,
+    controlPath,
+    master: messages.hello.then((hello) => ({ ...hello, ...local, signal, unconnected })),
+  };
+}
+
+/** Runs a session, and serves prompts over it from the greeting until it ends. */
+export async function runSession(plan: SessionPlan, guard: Guard): Promise<Deno.CommandStatus> {
+  const { ssh, messages, controlPath, master } = startSession(plan, guard);
   let serving: Promise<PromptServer | undefined> | undefined;
   function serve(): Promise<PromptServer | undefined> {
-    return serving ??= Promise.all([messages.hello, import("./serve.ts")]).then(([hello, { PromptServer }]) => {
-      const { signal, unconnected } = messages;
-      const local = { controlPath, localDirectory: guard.directory, nonce, terminal, quietly: ssh.quietly };
-      return new PromptServer({ plan, ssh, master: { ...hello, ...local, signal, unconnected } });
-    }).catch((error) => void ssh.say(notice(`no prompts: ${messageOf(error)}`)));
+    return serving ??= Promise.all([master, import("./serve.ts")])
+      .then(([master, { PromptServer }]) => new PromptServer({ plan, ssh, master }))
+      .catch((error) => void ssh.say(notice(`no prompts: ${messageOf(error)}`)));
   }
   messages.onWant = (relay) => void serve().then((server) => server?.want(relay));
   messages.onNeed = (file) => rememberMissed(plan.account, file);
@@ -110,7 +132,7 @@ export async function runSession(plan: SessionPlan, guard: Guard): Promise<Deno.
 }
 
 /** ssh's arguments, and the socket on which it will take our requests: the user's own, or one in `directory`. */
-export function masterArgs(plan: SessionPlan, directory: string): { args: string[]; controlPath: string } {
+function masterArgs(plan: SessionPlan, directory: string): { args: string[]; controlPath: string } {
   const { sharedPath, sshArgs, bootstrap } = plan;
   const controlPath = sharedPath ?? `${directory}/master`;
   // The first `-o` wins, and the last `-S`.

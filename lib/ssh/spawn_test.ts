@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { globSync } from "node:fs";
 import { describeArguments } from "./spawn.ts";
 
 Deno.test("the debug line keeps ssh's options and drops whatever may hold a secret", () => {
@@ -12,4 +13,13 @@ Deno.test("the debug line keeps ssh's options and drops whatever may hold a secr
     [["-V"], "-V"],
   ] as const;
   for (const [args, expected] of cases) assert.equal(describeArguments(args), expected);
+});
+
+Deno.test("no other file starts ssh", () => {
+  const root = new URL("../..", import.meta.url).pathname;
+  const starters = globSync(["main.ts", "lib/**/*.ts", "channels/**/*.ts"], { cwd: root })
+    .filter((file) =>
+      !file.endsWith("_test.ts") && /Command\(\s*"ssh"|exec ssh /.test(Deno.readTextFileSync(root + file))
+    );
+  assert.deepEqual(starters, ["lib/ssh/spawn.ts"]);
 });

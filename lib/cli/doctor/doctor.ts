@@ -53,5 +53,5 @@ async function* findings(line: CommandLine | undefined, signal: AbortSignal): As
     : listHosts(config).map(({ name }) => ["--", hostSettings(config, { names: [name] }).target ?? name]);
   const masters = await examine("sharing", () => checkMasters(hosts));
   yield masters;
-  if (line && masters.verdict === "ok") yield* checkHost(line, config, signal);
+  if (line && masters.verdict === "ok") yield* await checkHost(line, config);
 }

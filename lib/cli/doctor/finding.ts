@@ -1,4 +1,4 @@
-import { Failure, messageOf } from "../../base/failure.ts";
+import { Failure, isBug, messageOf } from "../../base/failure.ts";
 
 export interface Finding {
   /** `no` is something missing that the user does not depend on. */
@@ -13,6 +13,7 @@ export async function examine(subject: string, check: () => string | Promise<str
   try {
     return { verdict: "ok", subject, text: await check() };
   } catch (error) {
+    if (isBug(error)) throw error;
     return { verdict: "FAIL", subject, text: messageOf(error), fix: error instanceof Failure ? error.hint : undefined };
   }
 }

@@ -1,3 +1,4 @@
+import { swallow } from "../../base/debug.ts";
 import { Failure } from "../../base/failure.ts";
 import { quote } from "../../base/sh.ts";
 import { plural } from "../../base/units.ts";
@@ -28,7 +29,7 @@ export async function checkPrompts(config: Config): Promise<string> {
   const names = promptNames();
   const broken: string[] = [];
   for (const name of names) {
-    const sound = await (async () => (await lint(sourceOf(name), config)).errors.length === 0)().catch(() => false);
+    const sound = await (async () => (await lint(sourceOf(name), config)).errors.length === 0)().catch(swallow);
     if (!sound) broken.push(name);
   }
   if (broken.length) throw new Failure(`errors in ${broken.join(", ")}`, { hint: "promptssh check lists them" });
@@ -42,12 +43,9 @@ export async function checkMasters(hosts: readonly (readonly string[])[]): Promi
     const path = (await resolveSsh(sshArgs))?.get("controlpath");
     if (path === undefined || paths.has(path) || !await Deno.lstat(path).catch(() => undefined)) continue;
     paths.add(path);
-    const args = ["-O", "check", ...sshArgs];
-    const { success, signal } = await new Deno.Command("ssh", {
-      args,
-      stdin: "null",
+    const { success, signal } = await captureSsh(["-O", "check", ...sshArgs], {
       signal: AbortSignal.timeout(ANSWER_MS),
-    }).output();
+    });
     if (success) continue;
     throw new Failure(`the control socket ${path} is ${signal ? "stuck" : "left from a master that has ended"}`, {
       hint: `rm ${quote(path)}`,
