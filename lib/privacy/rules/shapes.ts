@@ -49,8 +49,8 @@ const HARMLESS = new RegExp(
     /~?\/(?:tmp|var|run|proc|sys|dev|nix|usr|home|root|opt|srv|mnt|snap|etc)\/|(?<=\/tmp\.)|sha\d{1,3}-|systemd-private-/,
     // LVM's UUIDs; the queue ids of Exim, Postfix and Sendmail; a mail's id; the name of a file.
     /[\w/-]{0,20}\w{6}(?:-\w{4}){5}-\w{6}\b|1\w{5}-\w{6,11}-\w{2,4}\b|\d\w{11,16}: |(?<=<[\w.=+-]{0,60})[\w.=+-]{1,80}@/,
-    // "Password:" and "Username:", which Postfix logs in base64, and the newest key exchanges.
-    /UGFzc3dvcmQ6|VXNlcm5hbWU6|\w{1,20}MLKEM/,
+    // "Password:" and "Username:", which Postfix logs in base64; Redis's banner; the newest key exchanges.
+    /UGFzc3dvcmQ6|VXNlcm5hbWU6|oO0OoO0O|\w{1,20}MLKEM/,
     /[\w/-]{1,200}\.(?:js|css|map|woff2?|png|jpe?g|svg|webp|tmp)\b/,
   ]),
   "y",
