@@ -248,18 +248,18 @@ Deno.test("--apply --sudo on this machine", { ignore: !ISOLATED }, async () => {
   // The lab's server stands for this machine, since it has an account that is not root.
   await using provider = startProvider();
   const { denoDir } = JSON.parse(await must([Deno.execPath(), "info", "--json"]));
-  const setup = `mkdir /run/project /run/cache; : >/run/deno; mount --bind ${quote(Deno.execPath())} /run/deno
-    mount --bind ${quote(new URL("..", import.meta.url).pathname)} /run/project; mount --bind ${
-    quote(denoDir)
-  } /run/cache`;
+  const setup = `mkdir /run/cache; : >/run/deno; mount --bind ${quote(Deno.execPath())} /run/deno
+    mount --bind ${quote(denoDir)} /run/cache`;
   const home = { ...files, ".config/promptssh/config.toml": provider.config };
   await using server = await startServer({ files: home, sudo: "password", setup });
+  // The server has a /tmp of its own, which would hide a checkout there.
+  const sources = ["main.ts", "deno.json", "deno.lock", "lib", "channels", "shell", "prompts"];
+  await must(["cp", "-R", ...sources, server.home], { cwd: new URL("..", import.meta.url).pathname });
   await using client = makeClient({ server });
   const terminal = await client.terminal();
   await terminal.type("ssh web1");
   await terminal.waitFor("web1$");
-  const command =
-    "DENO_DIR=/run/cache /run/deno run -A -q -c /run/project/deno.json /run/project/main.ts run fix-config";
+  const command = "DENO_DIR=/run/cache /run/deno run -A -q main.ts run fix-config";
   const { run, read, path } = applier(terminal, provider, command, server.home);
   Deno.chownSync(path, 0, 0);
   Deno.chmodSync(path, 0o600);

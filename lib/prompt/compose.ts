@@ -28,7 +28,7 @@ export function checkAllowed(scope: Scope, name: string): void {
 
 const EDITS_NOTE = `Say in one sentence what you change and why. Then give each change as an edit, in exactly this form:
 
-/path/of/the/file
+the file's name, as it is given before its text
 <<<<<<< SEARCH
 the old lines, copied exactly from the file
 =======
