@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { FORMATS, makeLog, OOM } from "../../tests/lab/logs.ts";
 import { seededRandom } from "../../tests/lab/random.ts";
+import { loadSamples } from "../../tests/masking/corpus.ts";
 import { Masker } from "../privacy/masker.ts";
 import { startDigest } from "./digest.ts";
 
@@ -172,7 +173,7 @@ Deno.test("a line that stops coming, and a silence, are told", async () => {
     ),
   );
   assert.match(text, /<time> backup ran\n {2}over time: 00:00:00 to 00:59:59 ×60 .*; 01:00:00 to 02:29:59 none/);
-  assert.match(text, /^01:30:00 to 01:59:59: nothing logged$/m);
+  assert.match(text, /^01:30:00 to 01:59:59: none$/m);
 });
 
 Deno.test("the lines just before the first of an error are there", async () => {
@@ -362,6 +363,30 @@ Deno.test("a value that only its line shows to be a secret is not listed apart f
     assert.ok(!masker.mask(format("tiger9lily1x", 2)).includes("tiger9"), format("", 2));
     assert.doesNotMatch(masker.mask(text), /tiger9/);
   }
+});
+
+Deno.test("what masking would find in the whole input does not get through in its digest", async () => {
+  const variants = [1, 2, 3, 4].map((seed) => loadSamples(seed));
+  const noise = (count) => lines(count, (n) => `served page ${n} to someone who asked for it`);
+  const leaks = [];
+  for (const [index, { title }] of variants[0].entries()) {
+    const samples = variants.slice(0, index % 2 ? 1 : 4).map((each) => each[index]);
+    const log = samples.map(({ text }) => `${text}\n${noise(3)}`).join("") + noise(500);
+    const [whole, sent] = [log, await condense(log, { budget: 16_384 })].map((text) => new Masker().mask(text));
+    const secrets = samples.flatMap(({ text, secrets }) =>
+      secrets.flatMap((span) => text.slice(...span).split(/\s*\n\s*/))
+    );
+    if (secrets.some((secret) => secret.length >= 6 && !whole.includes(secret) && sent.includes(secret))) {
+      leaks.push(title);
+    }
+  }
+  assert.deepEqual(leaks, []);
+});
+
+Deno.test("nor do the last rows of a long table, whose heading is far above them", async () => {
+  const table = `name,host,password\n${lines(5000, (n) => `switch${n},10.0.0.${n % 200},plainword${n}`)}`;
+  assert.doesNotMatch(new Masker().mask(table), /plainword/);
+  assert.doesNotMatch(new Masker().mask(await condense(table)), /plainword/);
 });
 
 Deno.test("any bytes, split anyhow, give the same digest within its budget", async () => {

@@ -115,6 +115,12 @@ export class ValueCounts {
     return this.numbers !== undefined && this.numbers.count > this.total / 2;
   }
 
+  /** The entries with its extremes and its rare values. */
+  keptEntries(): LogEntry[] {
+    const rare = this.#rareEntries ? this.values.values().map(({ entry }) => entry) : [];
+    return [this.numbers?.minEntry, this.numbers?.maxEntry, ...rare].filter((entry) => entry !== undefined);
+  }
+
   merge(other: ValueCounts): void {
     this.total += other.total;
     this.isSampled ||= other.isSampled;

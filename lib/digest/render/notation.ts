@@ -2,6 +2,7 @@ import { oneLine } from "../../terminal/controls.ts";
 import { formatTime } from "../clock.ts";
 import { abridge, decode, type LogEntry } from "../entry.ts";
 import type { LogSurvey } from "../survey.ts";
+import type { DigestSecrets } from "./secrets.ts";
 
 /** How one digest writes times and quotes entries. */
 export class Notation {
@@ -10,7 +11,7 @@ export class Notation {
   readonly #labels: readonly string[];
   readonly #hasSeveralFiles: boolean;
 
-  constructor({ earliest, latest, options, readings }: LogSurvey, readonly secretPatterns: readonly RegExp[]) {
+  constructor({ earliest, latest, options, readings }: LogSurvey, readonly secrets: DigestSecrets) {
     const [first, last] = earliest <= latest ? [formatTime(earliest), formatTime(latest)] : ["", ""];
     this.#shared = [11, 5, 0].find((length) => first.slice(0, length) === last.slice(0, length))!;
     this.#labels = options.labels.length > 1 ? options.labels.map(oneLine) : [];
@@ -45,7 +46,7 @@ export class Notation {
   }
 
   quote(entry: LogEntry, longestLine: number): string {
-    return abridge(decode(entry.text), longestLine);
+    return abridge(decode(this.secrets.textOf(entry)), longestLine);
   }
 
   /** For among entries of other logs. */

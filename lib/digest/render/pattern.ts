@@ -1,5 +1,4 @@
 import { formatCount } from "../../base/units.ts";
-import { findSecrets } from "../../privacy/find.ts";
 import { MINUTE } from "../clock.ts";
 import type { Pattern } from "../condense/pattern.ts";
 import { ERROR, SEVERITY_NAMES } from "../condense/severity.ts";
@@ -10,7 +9,6 @@ import { summarize, type ValuesSummary } from "./values.ts";
 
 const PHASES_SHOWN = [4, 7, 12];
 const PLACES_SHOWN = [12, 24, 52];
-const NAMES_SECRET = /pass|pwd|secret|token|key|auth|cred|bearer|cookie|session|identified/i;
 
 /** A pattern's count, times, fixed words and varying values. Two entries or one are simply quoted. */
 export function describePattern(pattern: Pattern, detail: number, notation: Notation, latest: number): string {
@@ -64,9 +62,10 @@ interface Blank {
 function describeVariation(pattern: Pattern, detail: number, longest: number, notation: Notation): string[] {
   const { first, last } = pattern;
   const blanks = blanksOf(pattern, detail, notation);
+  const text = notation.secrets.textOf(first);
   let [template, at] = ["", 0];
   for (const { start, end, name } of blanks) {
-    template += `${first.text.slice(at, start)}<${name}>`;
+    template += `${text.slice(at, start)}<${name}>`;
     at = end;
   }
   const listed = blanks.filter(({ summary }) => summary);
@@ -77,7 +76,7 @@ function describeVariation(pattern: Pattern, detail: number, longest: number, no
   if (detail > 0 && listed.length && (detail > 1 || !hasSeveralLines)) quote("the first", first);
   if (detail > 1 && listed.length && !hasSeveralLines) quote("the last", last);
   return [
-    abridge(decode(template + first.text.slice(at)), longest),
+    abridge(decode(template + text.slice(at)), longest),
     ...pattern.isPartial ? ["  only their beginnings were compared: the end is the first one's"] : [],
     ...listed.map(({ name, summary }) => `  ${name} is ${summary!.text}`),
     ...[...quotes.values()].slice(0, 3 + 6 * detail).map(([what, entry]) =>
@@ -97,7 +96,7 @@ function blanksOf(pattern: Pattern, detail: number, notation: Notation): Blank[]
     if (values === undefined) return;
     if (!values || named >= PLACES_SHOWN[detail]!) return void blanks.push({ start, end, name: "varies" });
     const summary = summarize(values, detail, pattern.latest - pattern.earliest, notation);
-    if (mayBeSecret(pattern, place, summary.revealed, notation)) {
+    if (notation.secrets.mayBeAmong(summary.revealed, pattern, place)) {
       return void blanks.push({ start, end, name: "secret" });
     }
     blanks.push({ start, end, name: String.fromCharCode(named < 26 ? 65 + named : 71 + named), summary });
@@ -106,28 +105,9 @@ function blanksOf(pattern: Pattern, detail: number, notation: Notation): Blank[]
   return coverSecrets(first.text, blanks, notation);
 }
 
-/** Masking knows most secrets by what stands around them, so each value is tried in its line before it is listed alone. */
-function mayBeSecret(pattern: Pattern, place: number, values: readonly string[], notation: Notation): boolean {
-  const names = pattern.places[place - 1];
-  if (names === null || names && !names.numbers && names.values.values().some(({ text }) => isSecretsName(text))) {
-    return true;
-  }
-  const { text } = pattern.first;
-  const [start, end] = [pattern.starts[place]!, pattern.ends[place]!];
-  const [before, after] = [text.slice(Math.max(0, start - 300), start), text.slice(end, end + 100)];
-  return values.some((value) =>
-    findSecrets(before + value + after, { patterns: notation.secretPatterns })
-      .some(([from, to]) => from < before.length + value.length && to > before.length)
-  );
-}
-
-function isSecretsName(word: string): boolean {
-  return NAMES_SECRET.test(word) && !word.includes("/");
-}
-
 /** A secret that is only in part a blank would no longer look like one, so all of it becomes a blank. */
 function coverSecrets(text: string, blanks: Blank[], notation: Notation): Blank[] {
-  for (const [from, to] of findSecrets(text, { patterns: notation.secretPatterns })) {
+  for (const [from, to] of notation.secrets.find(text)) {
     const within = blanks.filter(({ start, end }) => start < to && end > from);
     // So does one whose name is a blank.
     const isUnnamed = blanks.some(({ end, name }) => name !== "time" && end <= from && end > from - 40);

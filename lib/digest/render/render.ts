@@ -20,6 +20,7 @@ import {
 } from "./coverage.ts";
 import { Notation } from "./notation.ts";
 import { describePattern } from "./pattern.ts";
+import { DigestSecrets, keyOf } from "./secrets.ts";
 import { burstsOf, describeTimeline, type Phase, phasesOf } from "./timeline.ts";
 import { MOST_DETAIL, summarize } from "./values.ts";
 
@@ -51,16 +52,18 @@ export async function render(
   scope: string,
   secretPatterns: readonly RegExp[],
 ): Promise<Rendered> {
-  const notation = new Notation(survey, secretPatterns);
+  const notation = new Notation(survey, new DigestSecrets(secretPatterns));
   const sources = describeSources(survey, Math.min(budget * SHARES.sources, 20_000));
   const unread = describeUnread(survey, 1000);
   const needsRoot = survey.skipped.some(({ reason }) => reason === DENIED);
   const apology = unread && `; not read: ${unread}${needsRoot ? "; --sudo reads as root" : ""}`;
 
+  // One log that fits is left as it is, for masking to see whole.
+  const isPlain = !scope && !sources && survey.bytes <= budget;
+  if (!isPlain) await notation.secrets.scan(survey);
   const whole = renderWhole(survey, budget, scope, sources, notation);
   if (whole !== undefined) {
     const amount = `${plural(survey.condenser.lines, "line")}${scope && ` (${scope})`}`;
-    const isPlain = !scope && !sources && survey.bytes <= budget;
     return { text: whole, summary: isPlain ? undefined : `${subjectOf(survey)}: ${amount}, passed whole${apology}` };
   }
   if (budget < SMALLEST_BUDGET) {
@@ -93,7 +96,9 @@ function renderWhole(
 ): string | undefined {
   const { condenser, overlong } = survey;
   if (condenser.bytes > budget || overlong) return undefined;
-  const lines = finalEntries(survey).map((entry) => `${notation.labelled(entry, decode(entry.text))}\n`).join("");
+  const lines = finalEntries(survey).map((entry) =>
+    `${notation.labelled(entry, decode(notation.secrets.textOf(entry)))}\n`
+  ).join("");
   const preamble = (scope && `[Lines of a log: ${scope}]\n`) + sources;
   const text = lines && `${preamble}${preamble && describeClock(survey)}${lines}`;
   return Buffer.byteLength(text) <= budget ? text : undefined;
@@ -220,7 +225,7 @@ class DigestLayout {
   #addresses(): string {
     const { condenser: { addresses }, earliest, latest } = this.survey;
     // A rule of the user's may mask an address by what stands around it.
-    if (addresses.values.size < 2 || this.notation.secretPatterns.length) return "";
+    if (addresses.values.size < 2 || this.notation.secrets.patterns.length) return "";
     return this.#take(`${summarize(addresses, 1, latest - earliest, this.notation).text}\n`, this.room / 20);
   }
 
@@ -278,14 +283,12 @@ class DigestLayout {
     const longest = Math.min(4000, this.room >> 2);
     const lines: string[] = [];
     for (const entry of entries.reverse()) {
-      const text = entry.text.length > longest ? notation.quote(entry, longest >> 1) : decode(entry.text);
+      const text = entry.text.length > longest
+        ? notation.quote(entry, longest >> 1)
+        : decode(notation.secrets.textOf(entry));
       if (!this.#take(`${notation.labelled(entry, text)}\n`)) break;
       lines.push(`${notation.labelled(entry, text)}\n`);
     }
     return lines.reverse().join("");
   }
-}
-
-function keyOf({ source, line, text }: LogEntry): string {
-  return `${source.name}:${line}:${text.slice(0, 50)}`;
 }

@@ -75,7 +75,7 @@ export function describeTimeline(phases: readonly Phase[], notation: Notation): 
   return phases.map(({ start, end, counts: [entries = 0, errors = 0] }) => {
     const rate = (count: number) => count >= 10 && end - start > 10 ? ` (${formatRate(count, end - start)})` : "";
     const ofErrors = errors ? `${formatCount(errors)} with errors${rate(errors)}` : "no errors";
-    const what = entries ? `${formatCount(entries)}${rate(entries)}, ${ofErrors}` : "nothing logged";
+    const what = entries ? `${formatCount(entries)}${rate(entries)}, ${ofErrors}` : "none";
     return `${notation.span(start, end - 1)}: ${what}\n`;
   }).join("");
 }
