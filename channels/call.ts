@@ -8,7 +8,7 @@ import type { ChannelMessage, Payload } from "./messages.ts";
 import { INPUT_WINDOW, Outbox, PIPE_WINDOW, textLines } from "./outbox.ts";
 
 /** What call.sh says of the place that it runs in. All of it is the server's word. */
-export interface CallContext {
+export interface CallOrigin {
   /** Letters for its streams, which docs/maintainers/channel-protocol.md lists. */
   readonly flags: string;
   /** `tmux PANE $TMUX`, `screen WINDOW $STY`, or empty. */
@@ -21,7 +21,7 @@ export interface CallContext {
 export interface CallOptions {
   /** The command's name, then its arguments. */
   argv: readonly string[];
-  context: CallContext;
+  origin: CallOrigin;
   /** The most that the server spools in one piece. */
   spool: number;
   budget: Budget;
@@ -33,7 +33,7 @@ export interface CallOptions {
 /** One process on the server that has called us. */
 export class Call {
   readonly argv: readonly string[];
-  readonly context: CallContext;
+  readonly origin: CallOrigin;
   onInterrupt: (() => void) | undefined;
   readonly #options: CallOptions;
   readonly #outbox: Outbox;
@@ -45,14 +45,14 @@ export class Call {
   constructor(options: CallOptions) {
     this.#options = options;
     this.argv = options.argv;
-    this.context = options.context;
+    this.origin = options.origin;
     this.#outbox = new Outbox(PIPE_WINDOW, options.write);
     // An input's line starts with its job's suffix.
     this.#inputs = new Outbox(INPUT_WINDOW, (line) => {
       const suffix = line.match(/^\.\d+/)?.[0] ?? "";
       options.write(line.slice(suffix.length), suffix);
     });
-    if (this.context.flags.includes("s")) this.#addJob(0, "whole", options.spool);
+    if (this.origin.flags.includes("s")) this.#addJob(0, "whole", options.spool);
   }
 
   get signal(): AbortSignal {

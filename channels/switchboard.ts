@@ -2,7 +2,7 @@ import { Buffer } from "node:buffer";
 import { swallow } from "../lib/base/debug.ts";
 import { Failure } from "../lib/base/failure.ts";
 import { report } from "../lib/terminal/report.ts";
-import { Call, type CallContext } from "./call.ts";
+import { Call, type CallOrigin } from "./call.ts";
 import type { Link } from "./channel.ts";
 import { Budget } from "./job.ts";
 import { type ChannelMessage, type Payload, readMessages } from "./messages.ts";
@@ -125,13 +125,13 @@ export class Switchboard {
       push: (chunk) => void ((size += chunk.length + 100) <= MAX_ARGUMENT_BYTES && pieces.push(new Uint8Array(chunk))),
       end: (whole) => {
         const [pane = "", ...argv] = Buffer.concat(pieces).toString().split("\0", MAX_ARGUMENTS + 3).slice(0, -1);
-        const context = { flags, pane, lastStatus: smallNumber(status), columns: smallNumber(columns) || undefined };
+        const origin = { flags, pane, lastStatus: smallNumber(status), columns: smallNumber(columns) || undefined };
         const budget = new Budget(this.#pool);
         if (size > MAX_ARGUMENT_BYTES || argv.length > MAX_ARGUMENTS) {
           this.#refuse(id, new Failure("the arguments are over 4 MB or 100,000 words", { hint: "pipe the text in" }));
         } else if (!whole || !argv.length) this.#refuse(id, new Failure("the call did not arrive whole"));
         else if (!budget.take(2 * size + 50 * argv.length)) this.#refuse(id, budget.exhausted());
-        else this.#serve(id, argv, context, budget);
+        else this.#serve(id, argv, origin, budget);
       },
     };
   }
@@ -140,9 +140,9 @@ export class Switchboard {
     for (const line of [...textLines("!err", report(failure)), "!exit 1"]) this.write(`${id} ${line}`);
   }
 
-  async #serve(id: string, argv: readonly string[], context: CallContext, budget: Budget): Promise<void> {
+  async #serve(id: string, argv: readonly string[], origin: CallOrigin, budget: Budget): Promise<void> {
     const write = (line: string, suffix = "") => this.write(`${id}${suffix} ${line}`);
-    const call = new Call({ argv, context, budget, write, spool: this.options.spool, roundTripMs: this.#roundTripMs });
+    const call = new Call({ argv, origin, budget, write, spool: this.options.spool, roundTripMs: this.#roundTripMs });
     this.#calls.set(id, call);
     if (this.#running++ === 0) this.#pings = setInterval(() => this.#ping(), PING_MS);
     clearTimeout(this.#idle);

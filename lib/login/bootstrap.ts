@@ -8,6 +8,7 @@ import launch from "../../shell/login/launch.sh" with { type: "text" };
 import link from "../../shell/login/link.sh" with { type: "text" };
 import main from "../../shell/login/main.sh" with { type: "text" };
 import plain from "../../shell/login/plain.sh" with { type: "text" };
+import plainLogin from "../../shell/login/plain_login.sh" with { type: "text" };
 import rcFish from "../../shell/login/rc.fish" with { type: "text" };
 import rcTcsh from "../../shell/login/rc.tcsh" with { type: "text" };
 import rcZsh from "../../shell/login/rc.zsh" with { type: "text" };
@@ -157,7 +158,7 @@ function compose({ nonce, directory, command, motd }: BootstrapOptions, optional
   return [
     `${shLine(installer)} ${directory} ${markedWord(escape(expander))} ${markedWord(escape(text))};`,
     `exec ${shLine(oneLine(pack(launch)))} sh ${nonce} ${directory}`,
-    markedWord(oneLine(pack(plain))),
+    markedWord(oneLine(pack(plain, ...login ? [plainLogin] : []))),
     markedWord(escape(command ?? "")),
   ].join(" ");
 }

@@ -69,7 +69,7 @@ async function runSubcommand(call: Call, caller: Caller, host: Host, facts: Sess
   if ((word === "list" || word === "status") && rest.length) throw usageFailure(`${word} takes no arguments`);
   switch (word) {
     case "sudo":
-      return await call.become(sudoScript(rest, facts.directory, call.context.pane));
+      return await call.become(sudoScript(rest, facts.directory, call.origin.pane));
     case "list":
       return await caller.print(listPrompts(scope, caller.terminal));
     case "status":

@@ -43,7 +43,7 @@ export interface SessionPlan {
   readonly padsKeystrokes: boolean;
 }
 
-export interface PlanOptions {
+export interface LoginPlanOptions {
   resolve?: typeof resolveSsh;
   /** For a command that sends messages of its own. */
   nonce?: string;
@@ -51,7 +51,7 @@ export interface PlanOptions {
   retry?: boolean;
 }
 
-export async function planLogin(line: CommandLine, config: Config, options: PlanOptions = {}): Promise<LoginPlan> {
+export async function planLogin(line: CommandLine, config: Config, options: LoginPlanOptions = {}): Promise<LoginPlan> {
   const { resolve = resolveSsh, nonce = randomWord(10), retry = false } = options;
   const typed = line.command.length ? line.command.join(" ") : undefined;
   const prompts = promptNames();

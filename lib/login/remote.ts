@@ -1,5 +1,5 @@
 // A call from the server, as the Caller and the Host that prompts and the agent are written against.
-import type { Call, CallContext } from "../../channels/call.ts";
+import type { Call, CallOrigin } from "../../channels/call.ts";
 import paneScript from "../../shell/channel/pane.sh" with { type: "text" };
 import type { Caller, Terminals } from "../base/caller.ts";
 import { Failure } from "../base/failure.ts";
@@ -21,10 +21,10 @@ export function remoteHost(call: Call, name: string): Host {
 }
 
 export function remoteCaller(call: Call, host: Host, facts: SessionFacts): Caller {
-  const { pane, lastStatus } = call.context;
+  const { pane, lastStatus } = call.origin;
   return {
     args: call.argv.slice(1),
-    terminal: terminalsOf(call.context, facts),
+    terminal: terminalsOf(call.origin, facts),
     pane: pane.slice(0, LONGEST_PANE) || undefined,
     lastStatus,
     readScreen: facts.scope.settings.screen ? screenReader(call, host, facts) : undefined,
@@ -51,7 +51,7 @@ export function remoteCaller(call: Call, host: Host, facts: SessionFacts): Calle
 }
 
 /** In a session without a terminal, the streams that sshd gave lead to those of this process. */
-function terminalsOf({ flags, columns }: CallContext, { terminal, screen }: SessionFacts): Terminals {
+function terminalsOf({ flags, columns }: CallOrigin, { terminal, screen }: SessionFacts): Terminals {
   const has = (letter: string) => flags.includes(letter);
   const joinedHere = has("j") && !terminal && !Deno.stdout.isTerminal() && sameFile("/dev/fd/1", "/dev/fd/2");
   return {
@@ -67,7 +67,7 @@ function terminalsOf({ flags, columns }: CallContext, { terminal, screen }: Sess
 
 /** A pane has its own history, which the user's terminal never sees. */
 function screenReader(call: Call, host: Host, { screen }: SessionFacts): Caller["readScreen"] {
-  const [, program, id, server] = call.context.pane.match(/^(tmux|screen) (\S*) (.+)$/s) ?? [];
+  const [, program, id, server] = call.origin.pane.match(/^(tmux|screen) (\S*) (.+)$/s) ?? [];
   if (!program) return screen?.read;
   // $TMUX is the socket, the server's process id and the session's number.
   const place = program === "tmux" ? server!.replace(/,\d+,-?\d+$/, "") : server!;

@@ -6,6 +6,7 @@ import type { Figure } from "./figures.ts";
 const GROUPS: Record<string, () => Promise<Figure[]>> = {
   login: async () => (await import("./latency.ts")).measureLogin(),
   latency: async () => (await import("./latency.ts")).measureLatency(),
+  interrupt: async () => (await import("./interrupt.ts")).measureInterrupt(),
   keystrokes: async () => (await import("./latency.ts")).measureKeystrokes(),
   screen: async () => (await import("./screen.ts")).measureScreen(),
   worker: async () => (await import("./worker.ts")).measureWorker(),

@@ -172,6 +172,8 @@ _ps_closed() {
 _ps_unanswered() {
   _ps_reason="your machine has not answered for $_ps_text seconds: the login is suspended, or its link is cut"
   _ps_is_fresh || _PS_OLDER=
+  # In case the relay is long dead, and other processes have its ids.
+  [ -p life ] && echo want 1<>life
   _ps_restore
   _ps_give_up "$@"
 }

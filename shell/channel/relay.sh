@@ -80,13 +80,18 @@ _ps_hang_up() {
 # Opened for writing first, so that this gives end of file at once if the session is already over.
 [ -p requests ] && exec 6<&0 5<>requests <requests 5>&- || exit
 echo 1<>eager
-{
-  trap '_ps_announce quit' 0
-  _ps_downward
-} <&6 >/dev/null &
-_ps_reader=$!
+# As an orphan it is reaped at once if it dies, so callers do not take a zombie for it.
+(
+  {
+    trap '_ps_announce quit' 0
+    _ps_downward
+  } <&6 >/dev/null &
+  echo "$$ $!" 1<>relay
+)
+read -r _ps_current _ps_reader <relay
 trap _ps_hang_up 0
-echo "$$ $_ps_reader" 1<>relay
+# sshd counts a session against MaxSessions until its first process has ended.
+trap exit HUP
 echo "0 ready $$"
 _ps_upward || exit
 trap - 0

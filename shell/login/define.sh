@@ -1,7 +1,9 @@
 # shellcheck shell=sh disable=SC2016,SC3013,SC3028,SC3044,SC3045,SC2086,SC2163
 # Makes the prompts commands in bash and the sh and ksh families. It runs among the user's aliases and options.
 
-[ "${_PS_LOCALE-}" ] && { export LC_ALL="$_PS_LOCALE"; } 2>/dev/null
+_ps_call='/bin/sh -c "eval \"\$_PS_CALL\""'
+# Every bash that starts under a missing locale warns of it, and /bin/sh may be one.
+[ "${_PS_LOCALE-}" ] && { export LC_ALL="$_PS_LOCALE"; } 2>/dev/null && _ps_call='env LC_ALL= _PS_LOCALE="${LC_ALL-}" '$_ps_call
 unset _PS_LOCALE
 
 _ps_extend_path() {
@@ -16,7 +18,6 @@ _ps_complete() {
 # $1 is `bash` or `sh`.
 _ps_define() {
   _ps_defined=
-  _ps_call='/bin/sh -c "eval \"\$_PS_CALL\""'
   for _ps_name in $_PS_NAMES; do
     [ $_ps_name != promptssh ] && command -v $_ps_name >/dev/null && continue
     # shellcheck disable=SC2139

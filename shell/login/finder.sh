@@ -9,7 +9,8 @@ _PS_CWD=$PWD
 # function, so call.sh ends when that does.
 _PS_PARENT=${_PS_UP+$PPID}
 _PS_STATUS=$_PS_UP
-unset _PS_UP
+[ "$_PS_LOCALE" ] && { export LC_ALL="$_PS_LOCALE"; } 2>/dev/null
+unset _PS_UP _PS_LOCALE
 
 # The server's own command wins, even one that came after the login.
 IFS=:

@@ -15,8 +15,9 @@ _ps_connect() {
 
 # Reads `life`: the shell's id, then what callers want, then `exit`. End of file in its place is a hang-up.
 _ps_janitor() {
-  trap "" HUP TSTP TTOU $_ps_signals
+  trap "" HUP PIPE TSTP TTOU $_ps_signals
   unset TMOUT
+  PATH=$PATH:/usr/bin:/bin
   while read -r _ps_event; do
     case $_ps_event in
       [0-9]*) _ps_shell_pid=$_ps_event ;;
@@ -27,8 +28,8 @@ _ps_janitor() {
   done
   # A hang-up reaches the session's leader, which under plain ssh is the shell.
   kill -HUP $_ps_shell_pid
-  _ps_tell bye
   _ps_clean
+  _ps_tell bye
 }
 
 # With `life` closed, the janitor removes the directory.

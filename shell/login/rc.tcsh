@@ -22,5 +22,7 @@ foreach _ps_name ($_PS_NAMES)
   which $_ps_name >&/dev/null
   if ($status || $_ps_name == promptssh) alias $_ps_name env '_PS_UP=$status' /bin/sh -c \''eval "$_PS_CALL"'\' $_ps_name
 end
+# A script could not tell `why` the last status.
+if (" $_PS_NAMES " =~ *" why "* && "`alias why`" == "") alias why env '_PS_UP=$status' /bin/sh -c \''eval "$_PS_CALL"'\' why
 unset _ps_name _ps_kept _ps_place
 if ($PATH:q !~ *$_PS_BIN:q*) set path = ($path:q $_PS_BIN:q)

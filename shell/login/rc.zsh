@@ -19,8 +19,14 @@ _ps_define() {
     esac >/dev/null && (( ! $+functions[${name#+}] )) && functions[${name#+}]="$call $name \"\$@\""
     [[ $1 && $functions[$name] == *_PS_CALL* ]] || continue
     $1 $2 _ps_complete $name
-    # In a question `?` and `*` are text. The built-in prompts expand their own file arguments.
-    [[ :$_ps_built_in: == *:$name:* && -o interactive ]] && alias $name="noglob $name"
+    # In a question `?` and `*` are text. The built-in prompts expand their own file arguments. Any other gets, as in
+    # bash, a pattern that matches nothing as it is: its alias turns `nomatch` off, and its function on again.
+    if [[ :$_ps_built_in: == *:$name:* ]]; then
+      alias $name="noglob $name"
+    elif [[ $_ps_nomatch == on && $name != +* && $name != promptssh ]]; then
+      alias $name=$name' ${${options[nomatch]::=off}:+}'
+      functions[$name]="local s=\$?; setopt nomatch; ${call/\?/s} $name \"\$@\""
+    fi
   done
   [[ ${(t)PATH} == *read* ]] || path+=($_PS_BIN)
 }
@@ -29,12 +35,13 @@ _ps_complete() {
   emulate -L zsh
   local -a line
   (( $+compstate )) && line=("${(@)words[1,CURRENT]}") || read -cA line
-  reply=($(promptssh +complete "$line[@]"))
+  reply=($(promptssh +complete "${(@)line:#\$\{\$*}"))
   (( $+compstate )) && { compadd -a reply || _files }
 }
 
 # At the first prompt PATH is final, and the user's own functions and compinit have had their turn.
 _ps_ready() {
+  _ps_nomatch=${options[nomatch]}
   emulate -L zsh
   precmd_functions=(${precmd_functions:#_ps_ready})
   _ps_wanted=$_PS_NAMES

@@ -27,6 +27,7 @@ if [ "${0##*/}" = bash ]; then
   export -fn $_ps_defined 2>/dev/null
   _ps_wrap
 else
+  _ps_define sh
   [ "$_ps_start" ] && [ -r /etc/profile ] && . /etc/profile
   _ps_extend_path
   [ "$_ps_start" ] && [ -r ~/.profile ] && . ~/.profile
@@ -37,7 +38,6 @@ else
   esac
   eval "_ps_file=\"${ENV:-$_ps_file}\""
   [ -r "$_ps_file" ] && . "$_ps_file"
-  _ps_define sh
   # With no scripts in PATH, subshells come here too. The finder names this file only while the session lives.
   [ "$_PS_BIN" ] || export _PS_OLD="${ENV-}" ENV='$(/bin/sh -c "$_PS_CALL" +env)'
 fi

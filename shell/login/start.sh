@@ -50,7 +50,7 @@ case $_ps_kind in
   bash) [ "$LC_ALL" ] && export _PS_LOCALE="$LC_ALL" && unset LC_ALL ;;
   tcsh) _ps_need .tcshrc || _ps_kind= ;;
   # -C came in fish 2.7.
-  fish) case $("$_ps_shell" -v 2>&1) in *" 2."[0-6].*) false ;; *) _ps_need rc.fish ;; esac || _ps_kind= ;;
+  fish) "$_ps_shell" -C "" -v >/dev/null 2>&1 && _ps_need rc.fish || _ps_kind= ;;
   zsh)
     _ps_need .zshenv || _ps_kind=
     # A zsh that reads no files would keep our ZDOTDIR.
