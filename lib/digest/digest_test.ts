@@ -110,7 +110,7 @@ Deno.test("numbers have their range, and the line with an extreme is quoted", as
   for (const [usual, extreme] of [["0.0#", "61.002"], ["#ms", "61s"], ["#.5µs", "1m1.2s"], ["#kB", "3GB"]]) {
     const took = (index) => index === 1234 ? extreme : usual.replace("#", 10 + index % 80);
     const patterns = await patternsOf(lines(3000, (index) => `${at(index)} job done, used ${took(index)} in all`));
-    assert.match(patterns, /A is from .*; 1 at or above .* \(at 00:20:34\)/);
+    assert.match(patterns, /A is from .*; the next largest is .*8/);
     assert.ok(patterns.includes(`largest A: ${at(1234)} job done, used ${extreme} in all`), patterns);
   }
   const exits = lines(3000, (index) => `${at(index)} task ${index} exited with code ${index === 99 ? 137 : 0}`);
@@ -176,9 +176,27 @@ Deno.test("a line that stops coming, and a silence, are told", async () => {
   assert.match(text, /^01:30:00 to 01:59:59: none$/m);
 });
 
-Deno.test("the lines just before the first of an error are there", async () => {
+Deno.test("the lines before and after an error are there", async () => {
   const log = makeLog("syslog", 6000, { 3000: OOM });
-  assert.ok(section(await condense(log), "The lines up to").includes(log.split("\n").slice(2993, 3001).join("\n")));
+  assert.ok(section(await condense(log), "The lines before").includes(log.split("\n").slice(2993, 3005).join("\n")));
+});
+
+Deno.test("a value that stops coming has its times, though its pattern goes on", async () => {
+  const path = (n) => n % 150 === 0 && n < 3000 ? "/pay" : `/page${n % 60}`;
+  assert.match(
+    await patternsOf(lines(6000, (n) => `${at(n)} GET ${path(n)} ok`)),
+    /\/pay ×20 \(00:00:00 to 00:47:30\)/,
+  );
+});
+
+Deno.test("a trace that no line announced is an entry of its own", async () => {
+  const trace = PYTHON.slice(1).join("\n");
+  const patterns = await patternsOf(
+    lines(3000, (n) => `${at(n)} served ${n.toLocaleString("en")} so far${n === 9 ? `\n${trace}` : ""}`),
+  );
+  assert.deepEqual(countsOf(patterns), [3000, 1]);
+  assert.match(patterns, /A is from 0 to 2999/);
+  assert.ok(patterns.includes(`[1× error, at 00:00:09, line 11]\n${trace}\n`));
 });
 
 Deno.test("a rare line is not lost in a common one that it resembles", async () => {
@@ -202,6 +220,7 @@ Deno.test("severity is read through colours, levels, phrases and exception names
     "E0301 00:00:00.123456 1 sync.go:9] gave up": " error",
     "write: No space left on device": " critical",
     "Ошибка записи": " error",
+    "WARNING the check failed": " warning",
     '{"error":null,"status":200}': "",
     "done failed=0 err=<nil> with 0 errors": "",
     "Command line: ro panic=1 errors=remount-ro": "",
@@ -279,7 +298,7 @@ Deno.test("another exception under the same line is another pattern, and a long 
     `java.lang.RuntimeException: no\n${frames}Caused by: java.sql.SQLException: pool is empty\n${frames}\t... 9 more`;
   assert.match(
     await patternsOf(around("java", entry)),
-    /RuntimeException: no\n[^×]*\[… 139 lines\]\nCaused by: .*pool is empty\n[^×]*9 more/,
+    /RuntimeException: no\n[^×]*\[… \d+ lines\]\nCaused by: .*pool is empty\n[^×]*9 more/,
   );
 });
 

@@ -31,10 +31,13 @@ export interface LogEntry {
 }
 
 /** How much of a kept entry stays exactly as it was. */
-export const INTACT_BYTES = 4096;
+export const INTACT_BYTES = 3584;
+const KEPT_BYTES = INTACT_BYTES + 512;
 const LONGEST_TRACE_LINE = 300;
 const TOP_OF_TRACE = 12;
 const END_OF_TRACE = 5;
+/** With the line that names it. */
+const AFTER_CAUSE = 6;
 const MOST_CAUSES = 6;
 
 /** A line of a key in PEM. Apart from its block, masking could not tell what it is. */
@@ -61,10 +64,12 @@ export function keep(entry: LogEntry): LogEntry {
   if (entry.isKept) return entry;
   const { source, line, lines, time, stampStart, stampEnd } = entry;
   let { text } = entry;
-  if (text.length > INTACT_BYTES) {
-    const cut = boundaryBefore(text, INTACT_BYTES, WIDE_IN_UTF8);
+  if (text.length > KEPT_BYTES) {
+    const lineEnd = text.lastIndexOf("\n", KEPT_BYTES);
+    const cut = lineEnd >= INTACT_BYTES ? lineEnd : boundaryBefore(text, KEPT_BYTES, WIDE_IN_UTF8);
     const [rest = "", ...trace] = decode(text.slice(cut)).split("\n");
-    text = text.slice(0, cut) + encode([rest && cutMark(rest.length), ...abridgeTrace(trace, 0)].join("\n"));
+    text = text.slice(0, cut) +
+      encode([rest && cutMark(rest.length), ...abridgeTrace(trace, TOP_OF_TRACE / 2)].join("\n"));
   }
   return { source, line, lines, text: copyOf(text), time, stampStart, stampEnd, isKept: true };
 }
@@ -77,14 +82,17 @@ export function abridge(text: string, longestLine: number): string {
 
 function abridgeTrace(trace: readonly string[], top: number, longestLine = LONGEST_TRACE_LINE): string[] {
   const lines: string[] = [];
-  let [causes, skipped, keptUntil] = [0, 0, top];
+  let [causes, skipped, wanted] = [0, 0, top];
   trace.forEach((line, index) => {
-    if (index >= top && causes < MOST_CAUSES && isCause(line)) [causes, keptUntil] = [causes + 1, index + 3];
+    if (wanted < AFTER_CAUSE && causes < MOST_CAUSES && isCause(line)) [causes, wanted] = [causes + 1, AFTER_CAUSE];
     const earlierCut = SKIPPED_LINES.exec(line);
-    if (earlierCut || index >= keptUntil && index < trace.length - END_OF_TRACE) {
+    // Recursion repeats a frame, or two in turn.
+    const isRepeat = line !== "" && FRAME.test(line) && (line === trace[index - 1] || line === trace[index - 2]);
+    if (earlierCut || (isRepeat || wanted <= 0) && index < trace.length - END_OF_TRACE) {
       skipped += earlierCut ? countIn(earlierCut) : 1;
       return;
     }
+    wanted--;
     if (skipped) lines.push(`\t[… ${plural(skipped, "line")}]`);
     skipped = 0;
     lines.push(shorten(line, longestLine));

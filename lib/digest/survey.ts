@@ -55,6 +55,7 @@ export class LogSurvey {
   bytes = 0;
   lines = 0;
   overlong = 0;
+  hasHoles = false;
   /** The times of the first and last chosen entries. */
   earliest = Infinity;
   latest = -Infinity;
@@ -101,6 +102,7 @@ export class LogSurvey {
       this.bytes += filled;
       filled = 0;
       this.lines = linesBefore + reader.lines;
+      this.hasHoles ||= reader.hasHoles;
       this.overlong = overlongBefore + reader.overlong;
       reading.earliest = Math.min(reading.earliest, reader.earliest);
       reading.latest = Math.max(reading.latest, reader.latest);

@@ -3,6 +3,7 @@ import { globSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { quote } from "../../lib/base/sh.ts";
 import { PLACEHOLDER } from "../../lib/privacy/placeholder.ts";
+import { stripControls } from "../../lib/terminal/controls.ts";
 import { makeClient } from "../lab/client.ts";
 import { must, run, which, writeFiles } from "../lab/process.ts";
 import { startProvider } from "../lab/provider.ts";
@@ -64,7 +65,7 @@ export async function evaluate(incident, { model, respond = () => "NO CHANGES" }
   const fault = incident.secret && prompt.includes(incident.secret)
     ? "the secret was sent"
     : status !== 0
-    ? `exit ${status}: ${stderr.trim().split("\n").findLast((line) => /^promptssh: (?!hint)/.test(line)) ?? ""}`
+    ? `exit ${status}: ${stderr.trim().split("\n").findLast((line) => /promptssh: (?!hint)/.test(line)) ?? ""}`
     : await judge(incident, stdout, directory);
   return {
     prompt,
@@ -149,7 +150,7 @@ async function agreeAtTerminal(line, options) {
   const keys = child.stdin.getWriter();
   let [shown, answered] = ["", 0];
   for await (const text of child.stdout.pipeThrough(new TextDecoderStream())) {
-    shown += text.replaceAll("\r", "");
+    shown += text;
     const question = /(\[y\/N\]|\[t\/k\/R\]) $/.exec(shown.slice(answered))?.[1];
     if (!question) continue;
     answered = shown.length;
@@ -159,5 +160,7 @@ async function agreeAtTerminal(line, options) {
   }
   const { code } = await child.status;
   await keys.abort();
-  return { status: code, stdout: shown, stderr: shown };
+  // Without the spinner, which draws over itself.
+  const text = stripControls(shown.replaceAll("\r\n", "\n").replace(/[^\n]*\r/g, ""));
+  return { status: code, stdout: text, stderr: text };
 }

@@ -11,6 +11,7 @@ import { ValueCounts } from "./values.ts";
 const MEGABYTE = 1024 ** 2;
 /** How many entries are kept from before an error, and in a sample. */
 export const RECENT = 8;
+const FOLLOWING = 4;
 const MOST_SAMPLES = 256;
 /** More logs than this share one timeline. */
 const MOST_TIMELINES = 4;
@@ -54,6 +55,8 @@ export class Condenser {
   );
   readonly #shape = new Shape();
   #unsettled: Pattern[] = [];
+  /** Errors whose last entry is so recent that those after it are still being collected. */
+  #followed: Pattern[] = [];
   /** A ring. */
   #recent: LogEntry[] = [];
   #recentCount = 0;
@@ -84,6 +87,7 @@ export class Condenser {
     this.bytes += entry.text.length + 1;
     this.lines += entry.lines;
 
+    if (this.#followed.length) this.#follow(entry);
     const shape = this.#shape;
     shape.read(entry, bytes, base);
     const isError = shape.severity >= ERROR;
@@ -92,6 +96,10 @@ export class Condenser {
       if (pattern.count === 0 && isError) pattern.before = this.#keepRecent();
       if (pattern.last.isKept) this.#unsettled.push(pattern);
       pattern.add(shape, entry);
+      if (isError) {
+        pattern.after = [];
+        if (!this.#followed.includes(pattern)) this.#followed.push(pattern);
+      }
     } else {
       this.ungrouped += entry.lines;
       if (isError) this.ungroupedErrors += entry.lines;
@@ -107,7 +115,8 @@ export class Condenser {
   /** Call it after each slice of input: it lets go of that slice. */
   settle(): void {
     for (const pattern of this.#unsettled) pattern.settle();
-    this.#unsettled = [];
+    // What follows these may be in the next slice.
+    this.#unsettled = [...this.#followed];
     trim(this.endings[this.#log]!, this.kept);
   }
 
@@ -125,7 +134,12 @@ export class Condenser {
     if (this.bytes > this.kept) trim(ending, 2 * this.kept / this.endings.length);
     for (const entry of ending.entries) entry.text = copyOf(entry.text);
     this.#endMinute(NaN);
+    this.#followed = [];
     [this.#log, this.#recent, this.#recentCount] = [log, [], 0];
+  }
+
+  #follow(entry: LogEntry): void {
+    this.#followed = this.#followed.filter(({ after }) => after.push(entry) < FOLLOWING);
   }
 
   #countInTime({ time, source }: LogEntry, isError: boolean): void {

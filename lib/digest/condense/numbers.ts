@@ -20,7 +20,7 @@ const LONGEST_NUMBER = 18;
 /** The unit of the number that `parseNumber` gave last. */
 let lastUnit: NumberUnit = "";
 
-/** `12`, `-0.5`, `80%`, `3MB`, `12ms` or Go's `1m1.5s`, perhaps at the end of a sentence. NaN for anything else. */
+/** `12`, `1,234`, `-0.5`, `80%`, `3MB`, `12ms` or Go's `1m1.5s`, perhaps at the end of a sentence. NaN for anything else. */
 function parseNumber(text: string, start: number, end: number): number {
   if (end - start > LONGEST_NUMBER) return NaN;
   if (text.charCodeAt(end - 1) === 46) end--;
@@ -38,7 +38,7 @@ function parseNumber(text: string, start: number, end: number): number {
         value = value * 10 + digit;
         scale *= 10;
       } else if (digit === -2 && !scale) scale = 1;
-      else break;
+      else if (digit !== -4) break;
     }
     if (at === digitsStart) return NaN;
     if (scale) value /= scale;
@@ -62,7 +62,7 @@ function magnitudeOf(value: number): number {
   return Math.min(MAGNITUDES - 1, Math.floor(Math.log2(scaled)) + 1);
 }
 
-/** The numbers at or above `least`. */
+/** The largest numbers, of which `least` is the smallest. */
 export interface Outliers {
   least: number;
   count: number;
@@ -72,18 +72,20 @@ export interface Outliers {
 
 /** The numbers at one place of a pattern. */
 export class NumberRange {
-  static readonly SIZE = 2000;
+  static readonly SIZE = 2400;
   count = 0;
   sum = 0;
   min = Infinity;
   max = -Infinity;
+  /** The largest but for `max`. */
+  runnerUp = -Infinity;
   first = NaN;
   last = NaN;
   unit: NumberUnit = "";
   minEntry: LogEntry | undefined;
   maxEntry: LogEntry | undefined;
-  /** For each magnitude: how many, and the first and last time. */
-  readonly #magnitudes = new Float64Array(3 * MAGNITUDES);
+  /** For each magnitude: how many, the first and last time, and the least. */
+  readonly #magnitudes = new Float64Array(4 * MAGNITUDES);
 
   static accepts(text: string, start: number, end: number): boolean {
     return !Number.isNaN(parseNumber(text, start, end));
@@ -99,16 +101,17 @@ export class NumberRange {
     this.sum += value * count;
     this.last = value;
     this.#widen(value, entry, value, entry);
-    this.#countMagnitude(3 * magnitudeOf(value), count, entry.time, lastTime);
+    this.#countMagnitude(4 * magnitudeOf(value), count, entry.time, lastTime, value);
   }
 
   merge(other: NumberRange): void {
     this.count += other.count;
     this.sum += other.sum;
     this.#widen(other.min, other.minEntry, other.max, other.maxEntry);
+    this.runnerUp = Math.max(this.runnerUp, other.runnerUp);
     const theirs = other.#magnitudes;
-    for (let at = 0; at < theirs.length; at += 3) {
-      if (theirs[at]) this.#countMagnitude(at, theirs[at]!, theirs[at + 1]!, theirs[at + 2]!);
+    for (let at = 0; at < theirs.length; at += 4) {
+      if (theirs[at]) this.#countMagnitude(at, theirs[at]!, theirs[at + 1]!, theirs[at + 2]!, theirs[at + 3]!);
     }
   }
 
@@ -120,16 +123,17 @@ export class NumberRange {
   /** A power of two that at least half of them are below. */
   get medianBound(): number {
     let magnitude = 0;
-    for (let seen = 0; (seen += this.#magnitudes[3 * magnitude]!) < this.count / 2;) magnitude++;
+    for (let seen = 0; (seen += this.#magnitudes[4 * magnitude]!) < this.count / 2;) magnitude++;
     return 2 ** magnitude / 1024;
   }
 
   /** Those far above the median. Ports, ids and whatever else is spread evenly have none. */
   outliers(): Outliers | undefined {
     const least = Math.max(4 * this.medianBound, 2 ** (magnitudeOf(this.max) - 3) / 1024);
-    const found = { least, count: 0, first: Infinity, last: -Infinity };
-    for (let at = 3 * magnitudeOf(least); at < this.#magnitudes.length && this.max >= least; at += 3) {
+    const found = { least: Infinity, count: 0, first: Infinity, last: -Infinity };
+    for (let at = 4 * magnitudeOf(least); at < this.#magnitudes.length && this.max >= least; at += 4) {
       if (!this.#magnitudes[at]) continue;
+      found.least = Math.min(found.least, this.#magnitudes[at + 3]!);
       found.count += this.#magnitudes[at]!;
       found.first = Math.min(found.first, this.#magnitudes[at + 1]!);
       found.last = Math.max(found.last, this.#magnitudes[at + 2]!);
@@ -142,16 +146,18 @@ export class NumberRange {
       this.min = min;
       this.minEntry = minEntry;
     }
+    if (max > this.runnerUp && max !== this.max) this.runnerUp = Math.min(max, this.max);
     if (max > this.max) {
       this.max = max;
       this.maxEntry = maxEntry;
     }
   }
 
-  #countMagnitude(at: number, count: number, first: number, last: number): void {
+  #countMagnitude(at: number, count: number, first: number, last: number, least: number): void {
     const magnitudes = this.#magnitudes;
     if (!magnitudes[at] || first < magnitudes[at + 1]!) magnitudes[at + 1] = first;
     if (!magnitudes[at] || last > magnitudes[at + 2]!) magnitudes[at + 2] = last;
+    if (!magnitudes[at] || least < magnitudes[at + 3]!) magnitudes[at + 3] = least;
     magnitudes[at]! += count;
   }
 }

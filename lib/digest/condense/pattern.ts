@@ -27,6 +27,8 @@ export class Pattern {
   readonly times: Histogram;
   /** The entries just before the first. */
   before: readonly LogEntry[] = [];
+  /** Those just after the last, for an error. */
+  after: LogEntry[] = [];
   readonly #hashes: Int32Array;
 
   /** `order` counts the entries that were read before. */
@@ -79,6 +81,7 @@ export class Pattern {
   /** Lets go of the text that its latest entries were cut from. */
   settle(): void {
     this.last = keep(this.last);
+    if (this.after.length) this.after = this.after.map(keep);
     for (const values of this.places) values?.numbers?.settle();
   }
 

@@ -19,7 +19,7 @@ const WORDS: readonly (readonly [number, string])[] = [
   ],
   [
     WARNING,
-    "warn warning warnung timeout invalid rejected dropp* exceeded expired degraded full down lost unhealthy *警告* *경고*",
+    "warn warning warnung timeout invalid rejected dropp* exceeded expired degraded full down lost unhealthy insecure *警告* *경고*",
   ],
 ];
 
@@ -39,6 +39,7 @@ export function severityOfWord(word: string): number {
 /** Two words that alarm only together. */
 const PHRASES = new Map([
   ["no space", CRITICAL],
+  ["no server", ERROR],
   ["too many", ERROR],
   ["already in", ERROR],
   ["could not", ERROR],

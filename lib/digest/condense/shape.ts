@@ -22,7 +22,6 @@ import {
 /** The token of a timestamp, a path, a word that holds a digit, and the name of a month or a day. */
 export const VARIABLE = 1;
 const MOST_TOKENS = 256;
-const TOKENS_END = INTACT_BYTES - 512;
 const LONGEST_WORD = 120;
 
 const SEPARATOR = 0, DIGIT = 1, DOT = 2, SIGN = 4, HEX = 8, LETTER = 16, WIDE = 32, COLON = 64, SLASH = 128;
@@ -45,6 +44,7 @@ const NOTHING =
 const UNIT = / ?(?:m?s|[kKM]i?B|bytes?|rows?)\b/y;
 const IPV6 = /[\da-f]{1,4}(?:(?::[\da-f]{1,4}){7}|[\da-f:]*::)/y;
 const USER_AGENT = /Mozilla\/[^"\n]*(?=")/y;
+const THOUSANDS = /(?<=[ (])\d+(?:,\d{3})+(?=[ )]|$)/y;
 const QUERY = /[^\s"]*/y;
 
 const CACHE_SIZE = 1 << 12;
@@ -86,7 +86,7 @@ export class Shape {
     this.isPartial = false;
     const limit = base + text.length;
     let role: number = PLAIN, previousStart = 0, previousEnd = 0;
-    let isRequest = false, status = 0, likelyStatus = 0;
+    let isRequest = false, isWarning = false, status = 0, likelyStatus = 0;
     for (let at = base, stop = stampStart < 0 ? limit : base + stampStart;;) {
       if (at >= stop) {
         if (stop === limit) break;
@@ -127,7 +127,10 @@ export class Shape {
       const initial = bytes[base + start]!;
       let token = VARIABLE, facts = 0, integer = -1;
       if (kinds === DIGIT) {
-        if (end - start <= 9) integer = integerAt(bytes, base + start, base + end);
+        if (byte === 44 && end - start <= 3 && matchesAt(THOUSANDS, text, start)) {
+          at = base + (end = THOUSANDS.lastIndex);
+          hash = hashOf(bytes, base + start, at);
+        } else if (end - start <= 9) integer = integerAt(bytes, base + start, base + end);
         if (role >= STATUS && role <= PRIORITY && end - start <= 3) {
           this.#anchor(hash, severityOfNumber(role, integer));
           if (role !== LEVEL) status = integer;
@@ -145,7 +148,10 @@ export class Shape {
         const slot = Math.imul(hash, 0x9e3779b1) >>> 20;
         facts = knownHashes[slot] === hash ? knownFacts[slot]! : learnWord(slot, hash, text, start, end, bytes, base);
         if (!(kinds & DIGIT) && facts < IS_CALENDAR) token = hash | 2;
-        if (facts & 3 && !matchesAt(NOTHING, text, end)) this.#anchor(hash, facts & 3);
+        if (facts & 3 && !matchesAt(NOTHING, text, end)) {
+          isWarning ||= this.severity === ROUTINE && (initial | 32) === 119;
+          this.#anchor(hash, facts & 3);
+        }
         const phrase = role === OPENS_PHRASE &&
           severityOfPhrase(text.slice(previousStart, previousEnd), text.slice(start, end));
         if (phrase) this.#anchor(hash, phrase);
@@ -153,7 +159,7 @@ export class Shape {
         (kinds === (DIGIT | DOT)
           ? isIpv4(bytes, base + start, base + end)
           : kinds & COLON && matchesAt(IPV6, text, start)) &&
-        this.length < MOST_TOKENS && end <= TOKENS_END
+        this.length < MOST_TOKENS && end <= INTACT_BYTES
       ) this.addresses[this.addressCount++] = this.length;
       role = facts >> 2 & 7;
       if (role === METHOD) isRequest = true;
@@ -166,12 +172,14 @@ export class Shape {
         this.#addToken(VARIABLE, hashOf(bytes, base + end, base + queryEnd), end, queryEnd, -1);
       }
     }
+    // A line that calls itself a warning is one, though it says that something failed.
+    if (isWarning && this.severity === ERROR && !status) this.severity = WARNING;
     if (isRequest && !status && likelyStatus) this.#anchor(likelyStatus, severityOfNumber(STATUS, likelyStatus));
   }
 
   #addToken(token: number, hash: number, start: number, end: number, integer: number): void {
     const place = this.length;
-    if (place === MOST_TOKENS || end > TOKENS_END) return void (this.isPartial = true);
+    if (place === MOST_TOKENS || end > INTACT_BYTES) return void (this.isPartial = true);
     tokens[place] = token;
     // V8 has a quicker way with keys of 31 bits.
     hashes[place] = hash >> 1;
@@ -221,7 +229,8 @@ function decide(bytes: Uint8Array, at: number, kinds: number, hash: number): num
   if (byte === 58) {
     const next = bytes[at + 1]!;
     const isUrl = next === 47 && kinds & LETTER || kinds & COLON && kinds & SLASH && KINDS[next] !== SEPARATOR;
-    if (isUrl) return COLON;
+    const isIsoTime = bytes[at - 3] === 84 && bytes[at + 3] === 58 || bytes[at - 6] === 84 && bytes[at - 3] === 58;
+    if (isUrl || isIsoTime) return COLON;
     return kinds & (LETTER | DOT | WIDE) || KINDS[next] === SEPARATOR ? SEPARATOR : COLON;
   }
   // A slash parts HAProxy's timers, and Squid's result from its status.

@@ -26,7 +26,10 @@ const MOST_LATECOMERS = 128;
 const FILTER_BITS = 15;
 const WATCH = 32_768;
 const MOST_PIDS = 4;
-const PID = /^\w\[\d+\]:$/;
+const PID = /(?:\w\[\d+\]:| \[\d\d+\] |pid[ =]\d+\W*)$/i;
+const MOST_PORTS = 12;
+/** The ports that clients are given. */
+const PORT = /(?:port[ =]|\.\d+:)[3-6]\d{4}$/;
 const TIME_OF_DAY = /^(?:\d{4}-\d\d-\d\dT)?\d\d?:\d\d:\d\d/;
 
 /**
@@ -41,8 +44,8 @@ export class ValueCounts {
   total = 0;
   /** Whether some values are missing from `values`. */
   hasOverflowed = false;
-  /** Times of day, as on each line of a trace in syslog, and the ids of many processes are not worth counting. */
-  ignoredAs: "time" | "pid" | undefined;
+  /** Times of day, as on each line of a trace in syslog, the ids of many processes and the ports of many clients are not worth counting. */
+  ignoredAs: "time" | "pid" | "port" | undefined;
   /** Whether some entries were passed over, so that every count is a lower bound. */
   isSampled = false;
   /** Up to this total, every entry is looked at. */
@@ -86,7 +89,8 @@ export class ValueCounts {
   #addNew(hash: number, entry: LogEntry, start: number, end: number, count: number, lastTime: number): void {
     const { size } = this.values;
     if (size === 0 && TIME_OF_DAY.test(entry.text.slice(start, end))) this.ignoredAs = "time";
-    if (size === MOST_PIDS && PID.test(entry.text.slice(start - 2, end + 2))) this.ignoredAs = "pid";
+    if (size === MOST_PIDS && PID.test(entry.text.slice(Math.max(0, start - 4), end + 2))) this.ignoredAs = "pid";
+    if (size === MOST_PORTS && PORT.test(entry.text.slice(Math.max(0, start - 5), end))) this.ignoredAs = "port";
     if (
       !this.numbers && size < MOST_NUMBERS && NumberRange.accepts(entry.text, start, end) &&
       this.allowance.take(NumberRange.SIZE + 2 * Math.min(entry.text.length, 8192))

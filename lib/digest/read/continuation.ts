@@ -1,4 +1,5 @@
 // Which lines belong to the line before them.
+import type { LogEntry } from "../entry.ts";
 
 const TAB = 9, SPACE = 32, HASH = 35, BRACE = 123;
 /** How far into a line syslog's `program[pid]: ` is looked for. */
@@ -17,22 +18,25 @@ const UNINDENTED = new RegExp(
 /** What Docker, Compose and Kubernetes put before each line of a container's. */
 const CONTAINER = /(?:[\w.-]{1,60} +\| )?(?:\d{4}-\S{15,32} std(?:out|err) [FP] |\d{4}-\S{14}\.\d{5,9}Z )?/y;
 const POSTGRES_PART = /(?<=DETAIL|HINT|STATEMENT|CONTEXT|QUERY|LOCATION): {2}/y;
+const ANNOUNCES_TRACE = /err|exce|crit|fatal|fail|warn|:$/i;
 const SLOW_QUERY = /^# (?:Time|User@Host): /;
 
-/** Whether `line` continues the entry that starts with `head` and has `lines` so far. */
-export function continues(
-  head: string,
-  lines: number,
-  line: string,
-  stampStart: number,
-  isHeadDated: boolean,
-): boolean {
+/**
+ * Whether `line` continues `entry`, whose first line is `head`. `stampStart` is where its own timestamp is, or -1.
+ * `isWhole` is false for what follows a carriage return.
+ */
+export function continues(entry: LogEntry, head: string, line: string, stampStart: number, isWhole: boolean): boolean {
+  const { lines } = entry;
   if (line === "") return true;
   const first = line.charCodeAt(0);
   if (first === HASH && SLOW_QUERY.test(line)) return lines === 1 && head.startsWith("# Time") && line[2] === "U";
   if (head.charCodeAt(0) === HASH && SLOW_QUERY.test(head)) return true;
   if (first === BRACE) return false;
-  if (isHeadDated && stampStart < 0 && lines <= MOST_UNDATED) return true;
+  // A program that dies prints its trace under whatever was logged last.
+  if (first === 84 && line.startsWith("Traceback (")) {
+    return entry.text.endsWith(":\n") || lines === 1 && ANNOUNCES_TRACE.test(head);
+  }
+  if (entry.stampStart >= 0 && isWhole && stampStart < 0 && lines <= MOST_UNDATED) return true;
   if (first === SPACE || first === TAB) return !matchesAt(INDENTED, head, 0);
   if (stampStart !== 0 && matchesAt(UNINDENTED, line, 0)) return true;
 

@@ -20,6 +20,7 @@ export class EntryReader {
   lines = 0;
   /** Lines of which only the first `LONGEST_LINE` bytes were looked at. */
   overlong = 0;
+  hasHoles = false;
   /** The earliest and latest timestamps. */
   earliest = Infinity;
   latest = -Infinity;
@@ -61,7 +62,10 @@ export class EntryReader {
     }
     let text = this.#unfinished + (this.#isInHole ? fresh.replace(/^\0+/, "") : fresh);
     this.#isInHole = text === "" ? this.#isInHole : text.endsWith("\0\0\0\0");
-    if (text.includes("\0")) text = text.replace(/\0{4}\0*/g, "\r");
+    if (text.includes("\0") && text.includes("\0\0\0\0")) {
+      text = text.replace(/\0{4}\0*/g, "\r");
+      this.hasHoles = true;
+    }
     const [hasReturns, hasEscapes] = [text.includes("\r"), text.includes("\x1b")];
     const carried = this.#unfinished.length;
     const isAsRead = !hasEscapes && text.length === carried + bytes.length;
@@ -104,7 +108,7 @@ export class EntryReader {
     const docker = piece.charCodeAt(0) === 123 && piece.charCodeAt(2) === 108 && unwrapDocker(piece);
     if (!docker) return this.#addLine(piece);
     this.#lineEnd = -1;
-    for (const line of docker) this.#addLine(line);
+    for (const line of docker) this.#addLine(line, line.indexOf(" ") + 1);
   }
 
   #startLine(piece: string): string {
@@ -127,16 +131,17 @@ export class EntryReader {
     this.#isAtLineStart = this.#isLineBlank = true;
   }
 
-  #addLine(line: string): void {
+  /** The first `prefix` characters are ours, and a line that continues an entry does without them. */
+  #addLine(line: string, prefix = 0): void {
     const open = this.#open, stamps = this.#stamps;
     const isFirstPiece = this.#isLineBlank;
     this.#isLineBlank = false;
     const stampStart = line !== "" && stamps.read(line) ? stamps.start : -1;
     if (
       open && open.text.length < LONGEST_ENTRY &&
-      continues(this.#openHead, open.lines, line, stampStart, open.stampStart >= 0 && isFirstPiece)
+      continues(open, this.#openHead, line, stampStart, isFirstPiece)
     ) {
-      open.text += `\n${line}`;
+      open.text += `\n${line.slice(prefix)}`;
       this.#openBase = -1;
       if (isFirstPiece) open.lines++;
       this.#openMatches ||= this.#lineMatches;

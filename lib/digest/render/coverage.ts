@@ -33,7 +33,9 @@ export function describeUnread({ readings, skipped }: LogSurvey, room: number): 
 /** Lines for the top of the text, in about `room` characters. */
 export function describeSources(survey: LogSurvey, room: number): string {
   const files = survey.readings.map(({ source, lines, earliest, latest }) =>
-    `${source.name} (${plural(lines, "line")}${
+    `${source.name} (${
+      lines || !survey.options.window && !survey.options.fromGrep ? plural(lines, "line") : "no line chosen"
+    }${
       latest > -Infinity && lines && !survey.options.window && !survey.options.fromGrep
         ? `, ${formatTime(earliest)} to ${formatTime(latest)}`
         : ""
@@ -50,7 +52,7 @@ export function describeClock({ earliest, latest, clock, options }: LogSurvey): 
   const zone = clock.offset === undefined ? "" : ` ${formatOffset(clock.offset)}`;
   const host = options.clock;
   return `The lines run from ${formatTime(earliest)} to ${formatTime(latest)}${zone}` +
-    (clock.hasGuessedYear ? " (some give no year)" : "") +
+    (clock.hasGuessedYear ? " (the year is assumed where lines give none)" : "") +
     (clock.hasConverted ? "; quoted lines keep the zones that they were written in" : "") +
     (host ? `. On the server it is now ${formatTime(host.now + host.offset)} ${formatOffset(host.offset)}.\n` : ".\n");
 }
@@ -59,7 +61,7 @@ export function describeAmount({ condenser }: LogSurvey, scope: string): string 
   return `${plural(condenser.lines, "line")} (${formatBytes(condenser.bytes)}${scope && `; ${scope}`})`;
 }
 
-export function describeOmissions({ condenser, overlong }: LogSurvey, hidden: readonly Pattern[]): string {
+export function describeOmissions({ condenser, overlong, hasHoles }: LogSurvey, hidden: readonly Pattern[]): string {
   const lines = hidden.reduce((sum, { lines }) => sum + lines, 0);
   const errors = hidden.filter(({ severity }) => severity >= ERROR).length;
   const { ungrouped, ungroupedErrors } = condenser;
@@ -70,5 +72,6 @@ export function describeOmissions({ condenser, overlong }: LogSurvey, hidden: re
     overlong && `all but the first ${formatBytes(LONGEST_LINE)} of ${plural(overlong, "line")}`,
   ].filter(Boolean);
   return `${omissions.length ? `left out: ${omissions.join(", ")}` : "every pattern is shown"}; ` +
-    "of many values only the commonest, rarest and largest are listed";
+    "of many values only the commonest, rarest and largest are listed" +
+    (hasHoles ? "; a run of NULs, as copytruncate or a crash leaves, was skipped" : "");
 }

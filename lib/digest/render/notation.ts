@@ -33,6 +33,11 @@ export class Notation {
     return from === to ? `at ${from}` : `${from} to ${from.slice(0, -8) === to.slice(0, -8) ? to.slice(-8) : to}`;
   }
 
+  /** Whether a reader can see the entry's time in it, if it has one: not in Unix time, or in another zone. */
+  showsTime({ text, time, stampStart, stampEnd }: LogEntry): boolean {
+    return Number.isNaN(time) || text.slice(stampStart, stampEnd).includes(formatTime(time).slice(-8));
+  }
+
   /** Empty where there is only one log. */
   labelOf(log: number): string {
     return this.#labels[log] ?? "";

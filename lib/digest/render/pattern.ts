@@ -17,7 +17,7 @@ export function describePattern(pattern: Pattern, detail: number, notation: Nota
   const heading = [
     `${formatCount(count)}×${severity ? ` ${SEVERITY_NAMES[severity]}` : ""}`,
     notation.labelOf(first.source.log),
-    (count > 1 || first.stampStart < 0) && notation.span(pattern.earliest, pattern.latest),
+    (count > 1 || !notation.showsTime(first)) && notation.span(pattern.earliest, pattern.latest),
     (count === 1 || Number.isNaN(pattern.latest)) && notation.place(first) &&
     (count === 1 ? notation.place(first) : `${notation.place(first)} to ${notation.place(last)}`),
     describePeak(pattern, notation),
@@ -38,7 +38,7 @@ function describePeak({ times, count, earliest, latest }: Pattern, notation: Not
 /** Up to the end of the logs, since a line that stopped coming may be the fault. */
 function describePhases(pattern: Pattern, detail: number, notation: Notation, latest: number): string[] {
   if (pattern.count < (detail || pattern.severity ? 10 : 100) || Number.isNaN(pattern.earliest)) return [];
-  const phases = phasesOf([pattern.times], PHASES_SHOWN[detail]!, pattern.earliest, latest);
+  const phases = phasesOf([pattern.times], PHASES_SHOWN[detail]!, pattern.earliest, Math.max(latest, pattern.latest));
   if (phases.length < 2 || phases.length === 2 && pattern.latest - pattern.earliest <= MINUTE) return [];
   return [
     `  over time: ${
@@ -77,10 +77,19 @@ function describeVariation(pattern: Pattern, detail: number, longest: number, no
   if (detail > 1 && listed.length && !hasSeveralLines) quote("the last", last);
   return [
     abridge(decode(template + text.slice(at)), longest),
-    ...pattern.isPartial ? ["  only their beginnings were compared: the end is the first one's"] : [],
-    ...listed.map(({ name, summary }) => `  ${name} is ${summary!.text}`),
+    ...pattern.isPartial
+      ? ["  These are long. After the last <…> the text is the first one's, and the others may differ there."]
+      : [],
+    ...listed.map((blank) => {
+      const twin = listed.find(({ summary }) => summary!.text === blank.summary!.text)!;
+      return `  ${blank.name} is ${
+        twin === blank || blank.summary!.text.length < 30 ? blank.summary!.text : `as ${twin.name}`
+      }`;
+    }),
     ...[...quotes.values()].slice(0, 3 + 6 * detail).map(([what, entry]) =>
-      `  ${what}: ${notation.quote(entry, longest).replaceAll("\n", "\n  ")}`
+      `  ${what}${notation.showsTime(entry) ? "" : `, ${notation.span(entry.time, entry.time)}`}: ${
+        notation.quote(entry, longest).replaceAll("\n", "\n  ")
+      }`
     ),
   ];
 }
@@ -95,7 +104,7 @@ function blanksOf(pattern: Pattern, detail: number, notation: Notation): Blank[]
     if (name) return void blanks.push({ start, end, name });
     if (values === undefined) return;
     if (!values || named >= PLACES_SHOWN[detail]!) return void blanks.push({ start, end, name: "varies" });
-    const summary = summarize(values, detail, pattern.latest - pattern.earliest, notation);
+    const summary = summarize(values, detail, pattern, notation);
     if (notation.secrets.mayBeAmong(summary.revealed, pattern, place)) {
       return void blanks.push({ start, end, name: "secret" });
     }

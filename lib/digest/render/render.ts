@@ -2,10 +2,7 @@ import { Buffer } from "node:buffer";
 import { setImmediate } from "node:timers/promises";
 import { Failure } from "../../base/failure.ts";
 import { formatCount, plural } from "../../base/units.ts";
-import { MINUTE } from "../clock.ts";
-import { RECENT } from "../condense/condenser.ts";
 import type { Pattern } from "../condense/pattern.ts";
-import { ERROR } from "../condense/severity.ts";
 import { decode, type LogEntry } from "../entry.ts";
 import { DENIED } from "../read/files.ts";
 import type { LogSurvey } from "../survey.ts";
@@ -18,18 +15,18 @@ import {
   describeUnread,
   subjectOf,
 } from "./coverage.ts";
+import { aroundErrors, insideBursts } from "./excerpts.ts";
 import { Notation } from "./notation.ts";
 import { describePattern } from "./pattern.ts";
-import { DigestSecrets, keyOf } from "./secrets.ts";
-import { burstsOf, describeTimeline, type Phase, phasesOf } from "./timeline.ts";
+import { DigestSecrets } from "./secrets.ts";
+import { describeTimeline, type Phase, phasesOf } from "./timeline.ts";
 import { MOST_DETAIL, summarize } from "./values.ts";
 
 const SMALLEST_BUDGET = 2048;
 /** Room for the headings, and for the sentence on what was left out. */
-const FRAMING = 560;
+const FRAMING = 680;
 /** What each part may take of the budget, before the patterns' details and then the final lines take what is left. */
 const SHARES = { sources: 0.06, timeline: 0.08, before: 0.14, bursts: 0.06, details: 0.12, ending: 0.1 };
-const LONGEST_EXCERPT_LINE = 400;
 /** After this many patterns in a row that did not fit, no more are tried. */
 const MOST_MISSES = 20;
 /** The event loop also carries the user's keystrokes. */
@@ -38,7 +35,8 @@ const LONGEST_TURN_MS = 4;
 const LEGEND =
   "Lines that differ only in their variable parts form a pattern, and a stack trace or a query counts with " +
   "its line. A pattern's count is for all of its lines. <A>, <B> and so on mark what varies, and below it each value " +
-  "has its own count: ×7 is exact, and ×7+ is a lower bound. [… N] marks a cut.\n";
+  "has its own count: ×7 is exact, and ×7+ is a lower bound. [… N] marks a cut. Errors are told by their words and " +
+  "statuses, so a line that is not marked as one may still be the fault.\n";
 
 export interface Rendered {
   text: string;
@@ -81,7 +79,7 @@ export async function render(
     describeOmissions(survey, hidden)
   }`;
   return {
-    text: `This is a digest of logs that are too large to show whole: ${coverage}.\n${preamble}${body}`,
+    text: `This is a digest of text that is too large to show whole: ${coverage}.\n${preamble}${body}`,
     summary: `digest of ${subjectOf(survey)}: ${coverage}${apology}`,
   };
 }
@@ -122,7 +120,8 @@ class DigestLayout {
   readonly #whole: number;
   /** In the order of their choosing. */
   readonly #chosen = new Map<Pattern, string>();
-  readonly #quoted = new Set<string>();
+  /** The end of the logs, but for a few lines long after the others, as from a clock that was wrong. */
+  #activeUntil = NaN;
   #turnStart = performance.now();
 
   constructor(private readonly survey: LogSurvey, private readonly notation: Notation, private room: number) {
@@ -130,22 +129,30 @@ class DigestLayout {
   }
 
   async fill(): Promise<{ body: string; patterns: number; hidden: Pattern[] }> {
-    const { survey } = this;
+    const { survey, notation } = this;
     const all = survey.condenser.patterns();
     const { timeline, phases } = this.#timeline();
+    const busy = phases.flat().filter(({ counts }) => counts[0]! > 3);
+    this.#activeUntil = busy.length ? Math.max(...busy.map(({ end }) => end - 1)) : survey.latest;
     const addresses = this.#addresses();
     const setAside = (share: number) => this.room -= Math.floor(this.#whole * share);
     const release = (share: number) => this.room += Math.floor(this.#whole * share);
 
     setAside(SHARES.ending);
-    const bursts = this.#bursts(phases);
+    const bursts = this.#take(insideBursts(phases, survey.condenser.samples(), notation, this.#whole * SHARES.bursts));
     setAside(SHARES.before);
     setAside(SHARES.details);
     const queues = queuesOf(all);
     const room = this.room;
     for (const [share, patterns] of queues) await this.#choose(patterns, room * share);
     release(SHARES.before);
-    const before = this.#linesBefore(Math.max(this.#whole * SHARES.before, this.room / 3));
+    const before = this.#take(
+      aroundErrors(
+        [...this.#chosen.keys()],
+        notation,
+        Math.min(this.room, Math.max(this.#whole * SHARES.before, this.room / 2)),
+      ),
+    );
     release(SHARES.details);
     await this.#addDetail(1, this.#whole * SHARES.details);
     await this.#choose(queues.at(-1)![1], this.room);
@@ -159,9 +166,14 @@ class DigestLayout {
       ["Timeline: how many entries", timeline],
       ["Addresses, over all patterns", addresses],
       ["Patterns, in order of first occurrence", patterns.map(([, text]) => text).join("")],
-      ["The lines up to the first of each error", before],
+      ["The lines before the first and after the last of each error", before],
       ["Lines in a row from inside each burst", bursts],
-      ["The last lines", ending],
+      [
+        survey.options.labels.length > 1
+          ? "The last lines of each log, which reach back unequally far"
+          : "The last lines",
+        ending,
+      ],
     ].map(([title, text]) => text && `\n== ${title} ==\n${text}`).join("");
     return { body, patterns: all.length, hidden: all.filter((pattern) => !this.#chosen.has(pattern)) };
   }
@@ -180,7 +192,7 @@ class DigestLayout {
       this.survey.options.signal?.throwIfAborted();
       this.#turnStart = performance.now();
     }
-    return describePattern(pattern, detail, this.notation, this.survey.latest);
+    return describePattern(pattern, detail, this.notation, this.#activeUntil);
   }
 
   async #choose(patterns: readonly Pattern[], share: number): Promise<void> {
@@ -226,51 +238,7 @@ class DigestLayout {
     const { condenser: { addresses }, earliest, latest } = this.survey;
     // A rule of the user's may mask an address by what stands around it.
     if (addresses.values.size < 2 || this.notation.secrets.patterns.length) return "";
-    return this.#take(`${summarize(addresses, 1, latest - earliest, this.notation).text}\n`, this.room / 20);
-  }
-
-  #bursts(phases: readonly Phase[][]): string {
-    const samples = this.survey.condenser.samples().sort((a, b) => b.errors - a.errors || b.entries - a.entries);
-    const floor = this.room - this.#whole * SHARES.bursts;
-    const bursts = phases.flatMap((each, log) => burstsOf(each).map((phase, rank) => ({ ...phase, log, rank })));
-    return bursts.sort((a, b) => a.rank - b.rank).flatMap(({ start, end, log }) => {
-      const found = samples.find(({ time, sample }) =>
-        time + MINUTE > start && time < end && (phases.length === 1 || sample[0]!.source.log === log) &&
-        sample.some((entry) => entry.time >= start && entry.time < end)
-      );
-      return found
-        ? [{ start, text: this.#excerpt(found.sample.slice(bursts.length > 3 ? -4 : 0), this.room - floor) }]
-        : [];
-    }).sort((a, b) => a.start - b.start).map(({ text }) => text).filter(Boolean).join("--\n");
-  }
-
-  #linesBefore(share: number): string {
-    const errors = [...this.#chosen.keys()].filter(({ severity, before }) => severity >= ERROR && before.length);
-    const count = Math.max(3, Math.min(RECENT, Math.floor(share / errors.length / 150) - 1));
-    const floor = this.room - share;
-    // In the order of the log, so that errors which follow each other make one excerpt.
-    const affordable = errors.slice(0, Math.ceil(share / (count + 1) / 100)).sort((a, b) => a.order - b.order);
-    return affordable.map(({ before, first }) => {
-      const isJoined = this.#quoted.has(keyOf(before.slice(-count)[0]!));
-      const text = this.#excerpt([...before.slice(-count), first], this.room - floor);
-      return text && (isJoined ? text : `--\n${text}`);
-    }).join("").slice(3);
-  }
-
-  /** Leaves out entries that an excerpt has shown already. */
-  #excerpt(entries: readonly LogEntry[], most: number): string {
-    const { notation } = this;
-    const fresh = entries.filter((entry) => !this.#quoted.has(keyOf(entry)));
-    const lines = fresh.map((entry) => {
-      const [head, ...rest] = notation.quote(entry, LONGEST_EXCERPT_LINE).split("\n");
-      return `${notation.labelled(entry, head!)}\n${
-        rest.length > 5 ? `${rest[0]}\n\t[… and more]\n` : rest.map((line) => `${line}\n`).join("")
-      }`;
-    });
-    // The four are for what parts it from the next.
-    const text = this.#take(`${lines.join("")}    `, most).slice(0, -4);
-    if (text) { for (const entry of fresh) this.#quoted.add(keyOf(entry)); }
-    return text;
+    return this.#take(`${summarize(addresses, 1, { earliest, latest }, this.notation).text}\n`, this.room / 20);
   }
 
   #ending(): string {

@@ -91,10 +91,11 @@ export function keyOf({ source, line, text }: LogEntry): string {
 
 /** In the order of the logs. If they are too many, those with a timestamp are left out: they seldom depend on another. */
 function retainedEntries({ condenser, readings }: LogSurvey): LogEntry[] {
-  const ofPattern = ({ first, last, before, places }: Pattern) => [
+  const ofPattern = ({ first, last, before, after, places }: Pattern) => [
     first,
     last,
     ...before,
+    ...after,
     ...places.flatMap((counts) => counts?.keptEntries() ?? []),
   ];
   const all = [

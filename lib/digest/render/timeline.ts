@@ -39,15 +39,17 @@ export function phasesOf(histograms: readonly Histogram[], most: number, earlies
 }
 
 function joinAlike(phases: readonly Phase[], least: number): Phase[] {
-  const joined: Phase[] = [];
+  const fewer: Phase[] = [];
   for (let next of phases) {
-    while (joined.length && contrast(joined.at(-1)!, next) < least) {
-      const { start, counts } = joined.pop()!;
-      next = { start, end: next.end, counts: next.counts.map((count, index) => count + counts[index]!) };
-    }
-    joined.push(next);
+    while (fewer.length && contrast(fewer.at(-1)!, next) < least) next = joined(fewer.pop()!, next);
+    fewer.push(next);
   }
-  return joined;
+  return fewer;
+}
+
+function joined(first: Phase, second: Phase): Phase {
+  const counts = first.counts.map((count, index) => count + second.counts[index]!);
+  return { start: first.start, end: second.end, counts };
 }
 
 /** How unlikely it is that two phases have one rate. Less than a doubling is of no interest, however certain. */
@@ -90,8 +92,13 @@ export function burstsOf(phases: readonly Phase[]): Phase[] {
     const typical = byRate.find(({ start, end }) => (rest -= end - start) <= 0);
     return typical ? rateOf(typical, index) : 0;
   });
-  return phases.filter((phase) =>
-    usual.some((rate, index) => phase.counts[index]! >= 8 && rateOf(phase, index) > 3 * rate)
-  )
-    .sort((a, b) => b.counts[1]! - a.counts[1]! || b.counts[0]! - a.counts[0]!);
+  const isBurst = ({ counts, start, end }: Phase) =>
+    usual.some((rate, index) => counts[index]! >= 3 * rate * (end - start) + 10);
+  const bursts: Phase[] = [];
+  for (const phase of phases.filter(isBurst)) {
+    const last = bursts.at(-1);
+    if (!last || phase.start - last.end > MINUTE) bursts.push(phase);
+    else bursts[bursts.length - 1] = joined(last, phase);
+  }
+  return bursts.sort((a, b) => b.counts[1]! - a.counts[1]! || b.counts[0]! - a.counts[0]!);
 }

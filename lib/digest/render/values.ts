@@ -1,14 +1,16 @@
-import { formatBytes, formatCount, plural } from "../../base/units.ts";
-import type { NumberRange, NumberUnit } from "../condense/numbers.ts";
+import { formatCount, plural } from "../../base/units.ts";
 import { type CountedValue, RARE, type ValueCounts } from "../condense/values.ts";
 import { decode, type LogEntry, shorten } from "../entry.ts";
 import type { Notation } from "./notation.ts";
+import { describeOutliers, describeRange } from "./numbers.ts";
 
 /** How much is told of each pattern. The index of a level in these lists is its number. */
 const COMMON_SHOWN = [3, 8, 20];
 const RARE_SHOWN = [3, 6, 15];
 const RARE_LINES_SHOWN = [1, 3, 8];
 export const MOST_DETAIL = 2;
+/** The negative logarithm of a chance that is too small to be one. */
+const UNLIKELY = 9;
 
 export interface ValuesSummary {
   text: string;
@@ -18,112 +20,141 @@ export interface ValuesSummary {
   quotes: (readonly [what: string, entry: LogEntry])[];
 }
 
-/** `duration` is that of the whole pattern, in seconds. */
-export function summarize(counts: ValueCounts, detail: number, duration: number, notation: Notation): ValuesSummary {
-  const { numbers, total, hasOverflowed } = counts;
-  const all = [...counts.values.values()].sort((a, b) => b.count - a.count);
-  const [mostCommon, mostRare] = [COMMON_SHOWN[detail]!, RARE_SHOWN[detail]!];
-  const isComplete = !hasOverflowed && all.length <= mostCommon + mostRare;
-  // The commonest of many numbers are mostly an accident, and their range says more.
-  const isRange = numbers !== undefined && counts.isNumeric && (hasOverflowed || all.length > 6);
-  const standsOut = ({ count }: CountedValue) =>
-    count > RARE && count >= Math.min(total / 200, 20 * all[all.length >> 1]!.count);
-  const isFlat = !isComplete && !standsOut(all[0]!);
+/** When a pattern's entries came. */
+export interface TimeSpan {
+  readonly earliest: number;
+  readonly latest: number;
+}
 
-  let common = isComplete ? all : isFlat ? all.slice(0, 2 + detail) : all.slice(0, mostCommon).filter(standsOut);
-  let rare = isComplete ? [] : rarest(all.slice(common.length), all, total, hasOverflowed).slice(0, mostRare);
-  if (isRange) {
-    common = common.filter(({ count }) => count > RARE && count >= Math.max(total / 20, 4 * total / all.length));
-    rare = rare.filter(({ text }) => !/^[-+*#]?\d/.test(text));
-  }
+/** The values at one place that are worth naming. */
+interface ValueChoice {
+  /** `all` lists every value. `range` is for many numbers, and `flat` for many values of which none stands out. */
+  kind: "all" | "range" | "flat" | "top";
+  common: CountedValue[];
+  rare: CountedValue[];
+  /** Those that came steadily and then stopped, or the other way round. */
+  changed: CountedValue[];
+}
+
+export function summarize(counts: ValueCounts, detail: number, span: TimeSpan, notation: Notation): ValuesSummary {
+  const { numbers, total, hasOverflowed, isSampled } = counts;
+  const all = [...counts.values.values()].sort((a, b) => b.count - a.count);
+  const isUnusual = unusualTest(counts, all);
+  const { kind, common, rare, changed } = chooseValues(counts, all, isUnusual, detail, span);
+  const named = [...common, ...rare, ...changed];
 
   const list = (values: readonly CountedValue[]) =>
-    values.map(({ text, count, isExact, first, last }) => {
-      const isBrief = total > 10 && last - first < duration / 2 && !isFlat && all[0]!.count > 1;
-      return `${valueText(text)} ×${formatCount(count)}${isExact && !counts.isSampled ? "" : "+"}${
-        isBrief ? ` (${notation.span(first, last)})` : ""
-      }`;
+    values.map((value) => {
+      const { text, count, isExact, first, last } = value;
+      const isBrief = total > 10 && all[0]!.count > RARE && kind !== "flat" &&
+        last - first < (span.latest - span.earliest) / 2;
+      const when = isBrief || briefness(value, span) > UNLIKELY ? ` (${notation.span(first, last)})` : "";
+      return `${valueText(text)} ×${formatCount(count)}${isExact && !isSampled ? "" : "+"}${when}`;
     }).join(", ");
-  const others = total - [...common, ...rare].reduce((sum, { count }) => sum + count, 0);
   const distinct = `${hasOverflowed ? "over " : ""}${plural(all.length, "value")}`;
-  const range = numbers && (isRange || !isComplete && numbers.count > total / 10)
-    ? describeRange(numbers, detail)
-    : undefined;
-  const outliers = numbers && numbers.count >= Math.max(10, total / 10) ? numbers.outliers() : undefined;
-  const text = [
-    isRange ? range : isComplete ? list(all) : `${distinct}, ${isFlat ? "such as" : "commonest"} ${list(common)}`,
-    isRange && common.length && `commonest ${list(common)}`,
+  const others = total - named.reduce((sum, { count }) => sum + count, 0);
+  const hasNumbers = numbers !== undefined && numbers.count >= total / 10;
+  const outliers = hasNumbers && numbers.count >= 10 ? numbers.outliers() : undefined;
+  const text = kind === "all" ? list(all) : [
+    kind === "range"
+      ? describeRange(numbers!)
+      : `${distinct}, ${kind === "flat" ? "such as" : "commonest"} ${list(common)}`,
+    kind === "range" && common.length && `commonest ${list(common)}`,
     rare.length && `rarest ${list(rare)}`,
-    !isRange && range && `${formatCount(numbers!.count)} are numbers, ${range}`,
-    isRange && numbers.count < total && `${formatCount(total - numbers.count)} are not numbers`,
-    outliers && !(isComplete && !isRange) &&
-    `${formatCount(outliers.count)} at or above ${formatNumber(outliers.least, numbers!.unit)}${
-      outliers.first <= outliers.last ? ` (${notation.span(outliers.first, outliers.last)})` : ""
-    }`,
-    !isRange && !isComplete && !isFlat && others > 0 && `other values ×${formatCount(others)}`,
+    changed.length && `only part of the time ${list(changed)}`,
+    kind === "top" && others > 0 && `other values ×${formatCount(others)}`,
+    describePrefixes(all, hasOverflowed || isSampled),
+    kind !== "range" && hasNumbers && `${formatCount(numbers.count)} are numbers, ${describeRange(numbers)}`,
+    kind === "range" && numbers!.count < total && `${formatCount(total - numbers!.count)} are not numbers`,
+    outliers && describeOutliers(outliers, numbers!, notation),
   ].filter(Boolean).join("; ");
 
   const quotes: ValuesSummary["quotes"] = [];
   const isMeasured = numbers && counts.isNumeric && (numbers.unit !== "" || !Number.isInteger(numbers.sum));
   if (numbers?.maxEntry && (outliers || isMeasured && detail > 0)) quotes.push(["largest", numbers.maxEntry]);
   if (numbers?.minEntry && isMeasured && detail > 1) quotes.push(["smallest", numbers.minEntry]);
-  // A line is worth quoting for its value only where most lines have commoner ones.
-  const isOdd = oddnessTest(all, total);
-  const isScarce = ({ count }: CountedValue) => !hasOverflowed && count * 5 <= all[all.length - 1 >> 1]!.count;
-  const unusual = (isComplete ? all.toReversed() : rare).filter((value) =>
-    total >= 10 && (isScarce(value) || isOdd(value))
+  const quotable = (kind === "all" ? all.toReversed() : rare).filter((value) =>
+    value.entry && total >= 10 && isUnusual(value)
   );
-  for (const { entry } of isRange ? [] : unusual.filter(({ entry }) => entry).slice(0, RARE_LINES_SHOWN[detail])) {
-    quotes.push(["a rare", entry!]);
+  for (const { entry } of quotable.slice(0, RARE_LINES_SHOWN[detail])) quotes.push(["a rare", entry!]);
+  const bounds = numbers ? [numbers.min, numbers.max, numbers.runnerUp].filter(Number.isFinite).map(String) : [];
+  return { text, revealed: [...named.map(({ text }) => text), ...bounds], quotes };
+}
+
+/** `all` has the commonest first. */
+function chooseValues(
+  counts: ValueCounts,
+  all: readonly CountedValue[],
+  isUnusual: (value: CountedValue) => boolean,
+  detail: number,
+  span: TimeSpan,
+): ValueChoice {
+  const { total, hasOverflowed } = counts;
+  const [mostCommon, mostRare] = [COMMON_SHOWN[detail]!, RARE_SHOWN[detail]!];
+  if (counts.isNumeric && (hasOverflowed || all.length > 6)) {
+    // The commonest of many numbers are mostly an accident.
+    const common = all.slice(0, mostCommon).filter(({ count }) =>
+      count > Math.max(RARE, total / 20, 4 * total / all.length)
+    );
+    const rare = all.filter((value) => !/^[-+*#]?\d/.test(value.text) && !common.includes(value)).slice(-mostRare);
+    return { kind: "range", common, rare, changed: [] };
   }
-  const bounds = numbers ? [numbers.min, numbers.max].map(String) : [];
-  return { text, revealed: [...[...common, ...rare].map(({ text }) => text), ...bounds], quotes };
-}
+  if (!hasOverflowed && all.length <= mostCommon + mostRare) {
+    return { kind: "all", common: [...all], rare: [], changed: [] };
+  }
 
-/** Those that look unlike the rest come first. Where most values are rare, or some went uncounted, only they are given. */
-function rarest(
-  candidates: CountedValue[],
-  all: CountedValue[],
-  total: number,
-  hasOverflowed: boolean,
-): CountedValue[] {
-  const isOdd = oddnessTest(all, total);
-  const odd = new Set(candidates.filter(isOdd));
-  const isRareCommon = hasOverflowed || all[all.length >> 1]!.count === 1;
-  return (isRareCommon ? [...odd] : candidates).sort((a, b) =>
-    Number(odd.has(b)) - Number(odd.has(a)) || a.count - b.count
+  const standsOut = ({ count }: CountedValue) => count > RARE && count >= Math.min(total / 200, 20 * medianCount(all));
+  const kind = standsOut(all[0]!) ? "top" : "flat";
+  const common = kind === "top" ? all.slice(0, mostCommon).filter(standsOut) : all.slice(0, 2 + detail);
+  const rest = all.slice(common.length).reverse();
+  // Where many are equally rare, or some went uncounted, being the rarest means nothing.
+  const isTelling = !hasOverflowed && rest[0]!.count !== rest[mostRare]?.count &&
+    rest[0]!.count * 3 <= medianCount(all);
+  const rare = [...new Set([...rest.filter(isUnusual), ...isTelling ? rest : []])].slice(0, mostRare);
+  // Among many values, chance goes further. Where many come and go, as clients do, that says nothing either.
+  const changed = rest.filter((value) =>
+    briefness(value, span) > UNLIKELY + Math.log(all.length) && !rare.includes(value)
   );
+  return { kind, common, rare, changed: changed.length > 2 * mostRare ? [] : changed.slice(-mostRare) };
 }
 
-/** Whether a value is of a family that few lines have, where the families are few: another network, or another directory. */
-function oddnessTest(all: readonly CountedValue[], total: number): (value: CountedValue) => boolean {
-  const familyOf = (text: string) =>
-    /^\d+\.(?=\d+\.)|^\/[^/\d]*\//.exec(text)?.[0] ??
-      (/^\d|^[a-f][\da-f]{5}/.test(text) ? "digit" : /^[a-z]/i.test(text) ? "letter" : text[0]);
-  const sizes = new Map<string | undefined, number>();
-  for (const { text, count } of all) sizes.set(familyOf(text), (sizes.get(familyOf(text)) ?? 0) + count);
-  const small = [...sizes.values()].filter((size) => size <= total / 50);
-  const areFew = small.length <= 8;
-  return ({ text }) => areFew && sizes.get(familyOf(text))! <= total / 50;
+function medianCount(all: readonly CountedValue[]): number {
+  return all[all.length - 1 >> 1]!.count;
 }
 
-function describeRange({ min, max, sum, count, first, last, unit }: NumberRange, detail: number): string {
-  const format = (value: number) => formatNumber(value, unit);
-  const mean = sum / count;
-  const rounded = mean >= 100 && !unit ? Math.round(mean) : Number(mean.toPrecision(3));
-  // From one end of the range to the other is a trend.
-  const isTrend = Math.abs(last - first) >= 0.9 * (max - min);
-  return `from ${format(min)} to ${format(max)}${detail || unit ? `, mean ${format(rounded)}` : ""}${
-    isTrend ? `, first ${format(first)}, last ${format(last)}` : ""
-  }`;
+/** How unlikely it is that a value which came at any time would have kept to so small a part of the span. */
+function briefness({ count, first, last, isExact }: CountedValue, { earliest, latest }: TimeSpan): number {
+  return isExact && count >= 5 ? (count - 1) * Math.log((latest - earliest) / Math.max(last - first, 1)) : 0;
 }
 
-function formatNumber(value: number, unit: NumberUnit): string {
-  const plain = (number: number) => String(Number.isInteger(number) ? number : Number(number.toPrecision(9)));
-  if (unit === "seconds") return Math.abs(value) >= 1 ? `${plain(value)}s` : `${plain(value * 1000)}ms`;
-  return unit === "bytes" && value >= 0
-    ? formatBytes(Math.round(value))
-    : plain(value) + (unit === "percent" ? "%" : "");
+/** Whether a value is one of a few that are far rarer than the rest, or from a network or a directory that few lines name. */
+function unusualTest(
+  { total, hasOverflowed }: ValueCounts,
+  all: readonly CountedValue[],
+): (value: CountedValue) => boolean {
+  const families = new Map(all.map((value) => [value, familyOf(value.text)]));
+  const sizes = new Map<string, number>();
+  for (const [{ count }, family] of families) sizes.set(family, (sizes.get(family) ?? 0) + count);
+  const small = new Set(sizes.keys().filter((family) => sizes.get(family)! <= total / 50));
+  const scarce = new Set(hasOverflowed ? [] : all.filter(({ count }) => count * 5 <= medianCount(all)));
+  return (value) => small.size <= 8 && small.has(families.get(value)!) || scarce.size <= 5 && scarce.has(value);
+}
+
+function familyOf(text: string): string {
+  return /^\d+\.(?=\d+\.)|^\/[^/\d]*\//.exec(text)?.[0] ??
+    (/^\d|^[a-f][\da-f]{5}/.test(text) ? "digit" : /^[a-z]/i.test(text) ? "letter" : text.slice(0, 1));
+}
+
+/** Paths and URLs that each are rare may have a few beginnings that are not. Empty for other values. */
+function describePrefixes(all: readonly CountedValue[], isLowerBound: boolean): string {
+  const sizes = new Map<string, number>();
+  for (const { text, count } of all) {
+    const prefix = /^(?:\w+:\/\/[\w.:-]+|\/[a-z_.-]{1,20})\//.exec(text)?.[0];
+    if (prefix) sizes.set(prefix, (sizes.get(prefix) ?? 0) + count);
+  }
+  const largest = [...sizes].filter(([, size]) => size > RARE).sort((a, b) => b[1] - a[1]).slice(0, 4);
+  const list = largest.map(([prefix, size]) => `${prefix}… ×${formatCount(size)}${isLowerBound ? "+" : ""}`);
+  return list.length > 1 ? `in all, by beginning, ${list.join(", ")}` : "";
 }
 
 function valueText(text: string): string {
