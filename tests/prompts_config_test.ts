@@ -123,6 +123,15 @@ Deno.test("configuration files on this machine", async (t) => {
     }
   });
 
+  await t.step("a message that quotes the answer holds no secret", async () => {
+    for (const form of ["Keep % as it is.", edit("", "no such %", "x"), "NO CHANGES: % is fine."]) {
+      const script = ({ text }) => form.replace("%", text.match(/PSSH_SECRET_[0-9a-f]{8}/)[0]);
+      const { stderr } = await run(script, "@fix-config", { stdin: "a = 1\npassword = hunter2hunter2\n" });
+      assert.match(stderr, /Keep \[redacted\] as|no file has\n|\[redacted\] is fine/);
+      assert.doesNotMatch(stderr, /hunter2/);
+    }
+  });
+
   await t.step("a change to an included file never passes for the named file", async () => {
     const { status, stdout, stderr } = await run(edit("", "add_heder X-Two 2;", "x"), "@fix-config nginx.conf");
     assert.match(stderr, /the change is in snippets\/headers.conf[^]*--apply/);

@@ -17,7 +17,7 @@ import { Queue } from "./helpers/queue.ts";
 import { render } from "./helpers/render.ts";
 import { isUntrusted, plain, untrusted } from "./helpers/untrusted.ts";
 import { showTurns, toMessage, toTurns, type Turns } from "./messages.ts";
-import { shapeAnswer } from "./output.ts";
+import { shapeAnswer, withSafeQuotation } from "./output.ts";
 
 export function checkAllowed(scope: Scope, name: string): void {
   if (allowsPrompt(scope, name)) return;
@@ -28,13 +28,14 @@ export function checkAllowed(scope: Scope, name: string): void {
 
 const EDITS_NOTE = `Say in one sentence what you change and why. Then give each change as an edit, in exactly this form:
 
-the file's name, as it is given before its text
+example.conf
 <<<<<<< SEARCH
-the old lines, copied exactly from the file
+example_limt 10
 =======
-the new lines
+example_limit 10
 >>>>>>> REPLACE
 
+First the file's name, then the old lines copied exactly from that file, then the lines that take their place.
 Each SEARCH must fit one place only, so add a neighbouring line where one line would fit several. Keep it short. An
 empty SEARCH adds lines at the end of the file. Edit only files that are shown. If nothing needs to change, or the fault
 lies elsewhere, answer NO CHANGES and say why.
@@ -101,7 +102,7 @@ export function requestOf(
       await shapeAnswer(prompt, text, job.intake.original).catch((error) => {
         // Its message may quote the answer, which the log does not hold.
         job.run.error = `the answer is not in the format ${prompt.format}`;
-        throw error;
+        throw withSafeQuotation(job.run, error, text);
       });
     },
   };

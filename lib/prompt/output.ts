@@ -1,4 +1,6 @@
 import { Failure, messageOf } from "../base/failure.ts";
+import type { Run } from "../policy/run.ts";
+import { withoutSecrets } from "../privacy/redact.ts";
 import type { Prompt } from "./file/prompt_file.ts";
 
 const REFUSAL =
@@ -93,6 +95,16 @@ function isTalkAbout(file: string, answer: string): boolean {
 export function notAFile(answer: string): Failure {
   if (!/\S/.test(answer)) return new Failure("the model's answer is empty");
   return new Failure(`the model did not answer with a file: ${excerpt(answer)}`);
+}
+
+/** An error may end by quoting the answer, whose secrets are restored. It goes to stderr, and so to cron's mail or CI's log. */
+export function withSafeQuotation({ scope, masker }: Run, error: unknown, answer: string): unknown {
+  if (!(error instanceof Failure)) return error;
+  const [, cause, quotation] = /^(.*?): (".*")$/s.exec(error.message) ?? [];
+  const safe = withoutSecrets(scope.config, masker, [answer])[0]!;
+  if (!quotation || safe.includes(quotation.slice(1, -1))) return error;
+  error.message = quotation === excerpt(answer) ? `${cause}: ${excerpt(safe)}` : cause!;
+  return error;
 }
 
 function excerpt(answer: string): string {

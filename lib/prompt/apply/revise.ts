@@ -2,9 +2,10 @@
 import { Failure } from "../../base/failure.ts";
 import { callModel } from "../../model/gateway.ts";
 import type { Message, ModelRequest } from "../../model/types.ts";
+import { withoutSecrets } from "../../privacy/redact.ts";
 import type { PromptContext, ShownFile } from "../context.ts";
 import type { Prompt } from "../file/prompt_file.ts";
-import { shapeAnswer } from "../output.ts";
+import { shapeAnswer, withSafeQuotation } from "../output.ts";
 import { BadEdit, inStyleOf, reviseFiles, type Revision, type Texts } from "./edits.ts";
 
 /** One conversation about some files. Each answer builds on the ones before. */
@@ -57,12 +58,12 @@ export class Reviser {
       await request.check?.(text);
       // A failure's message may quote the answer, which the log does not hold.
       job.run.error = "the answer could not be used as a file";
-      revision = await this.#read(text);
+      revision = await this.#read(text).catch((error) => Promise.reject(withSafeQuotation(job.run, error, text)));
       job.run.error = undefined;
     };
     await job.spinner.during(callModel(job.run, { ...request, messages: this.#messages, check }));
     this.texts = revision!.texts;
-    return revision!.remark;
+    return withoutSecrets(job.run.scope.config, job.run.masker, [revision!.remark])[0]!;
   }
 
   async #read(answer: string): Promise<Revision> {
