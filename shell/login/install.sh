@@ -26,7 +26,9 @@ for _ps_place in "$XDG_RUNTIME_DIR" "$TMPDIR" /tmp /dev/shm ~; do
     # Our parent is the `$SHELL -c` that sshd started. Until it execs, Linux shows its environment as it was before any
     # start-up file ran. A forced command that has evaluated us is no such shell, and what it exported must stay.
     [ -z "$SSH_ORIGINAL_COMMAND" ] || grep -q "$0" /proc/$PPID/cmdline &&
-      tr "\0" "\37" </proc/$PPID/environ >environ
+      _ps_environ=$(tr "\0" "\37" </proc/$PPID/environ)
+    # xonsh writes its title over it.
+    case $_ps_environ in *HOME=*) printf %s "$_ps_environ" >environ ;; esac
     exit
   fi
   rm -rf "$_ps_dir"
