@@ -32,5 +32,6 @@ export function installLine({ boundary, spool, late, replaced = "" }: Installati
     `printf '%s\\n' ${quote(callScript(spool))} 1<>call || exit`,
     pack(clean, relay),
   ];
-  return `${escape(steps.join("\n"))}\n`;
+  // In braces, a line that was cut short runs nothing.
+  return `${escape(`{\n${steps.join("\n")}\n}`)}\n`;
 }

@@ -37,11 +37,11 @@ export function abbreviate(script: string): { text: string; expander: string } {
   let text = shorten(script);
   for (const phrase of PHRASES) {
     const [code, short] = [CODES[rules.length], shorten(phrase)];
-    const saved = (text.split(short).length - 1) * (escape(short).length - 2);
-    if (!code || saved <= escape(short).length + 8) continue;
+    const [pieces, size] = [text.split(short), escape(short).length];
+    if (!code || (pieces.length - 1) * (size - 2) <= size + 8) continue;
     rules.push([`\`${code}`, short]);
-    text = text.replaceAll(short, `\`${code}`);
+    text = pieces.join(`\`${code}`);
   }
   const commands = rules.toReversed().map(([code, phrase]) => `s,${code},${phrase.replaceAll(/[\\&,\n]/g, "\\$&")},g`);
-  return { text, expander: `sed ${quote(commands.join(";"))}` };
+  return { text, expander: `LC_ALL=C sed ${quote(commands.join(";"))}` };
 }

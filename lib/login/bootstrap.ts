@@ -115,6 +115,27 @@ export function rememberMissed(account: string, file: string): void {
   }
 }
 
+/** Does the part of the work that no setting changes, for while ssh reads its config. */
+export function prepareBootstrap(): void {
+  pack(
+    awaitLink,
+    clean,
+    define,
+    finder,
+    install,
+    launch,
+    link,
+    main,
+    plain,
+    plainLogin,
+    rcFish,
+    rcLogin,
+    rcTcsh,
+    rcZsh,
+  );
+  pack(session, start, startLogin, tmux, umask, welcome);
+}
+
 function commonFiles({ names, command, shell }: BootstrapOptions): Files {
   return {
     names: `${names.join(" ")}\n`,
@@ -147,6 +168,8 @@ function compose({ nonce, directory, command, motd }: BootstrapOptions, optional
     ...optional,
   };
   const { text, expander } = abbreviate([
+    // elvish, and a shell under `set -e`, would stop at a command that fails.
+    'trap "wait;exit 0" 0',
     ...login ? [assign({ _ps_motd: motd ? 1 : "" }) + pack(welcome)] : [],
     `set -- ${quote(...Object.entries(files).flat())}`,
     `eval "set -- \\"\\$@\\" $(printf %b "$${OVERFLOW_VARIABLE}")"`,

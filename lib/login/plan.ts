@@ -6,7 +6,7 @@ import type { ScreenHost } from "../screen/keyed_terminal.ts";
 import { type CommandLine, isLossy } from "../ssh/grammar.ts";
 import { partsOf, resolveHost, resolveSsh } from "../ssh/resolve.ts";
 import { captureSsh } from "../ssh/spawn.ts";
-import { type Bootstrap, buildBootstrap, lastMissed } from "./bootstrap.ts";
+import { type Bootstrap, buildBootstrap, lastMissed, prepareBootstrap } from "./bootstrap.ts";
 import { skipsStartUp } from "./no_start_up.ts";
 import { directoryName, randomWord } from "./tag.ts";
 import { namesAny, wantsPrompts } from "./wants_prompts.ts";
@@ -64,7 +64,9 @@ export async function planLogin(line: CommandLine, config: Config, options: Logi
     return plainly(arrange(line.destination, []));
   }
 
-  const resolved = await resolveHost(config, line.destination, { arrange, resolve });
+  const resolving = resolveHost(config, line.destination, { arrange, resolve });
+  if (typed === undefined) prepareBootstrap();
+  const resolved = await resolving;
   const { settings, sshArgs, ssh } = resolved;
   if (!ssh || !settings.enabled || !startsShell(ssh) || [...sshArgs, ...line.command].some(isLossy)) {
     return plainly(sshArgs);

@@ -3,7 +3,7 @@
 
 unset TMOUT
 umask 77
-rm -f silent taken
+[ -e silent ] || [ -e taken ] && rm -f silent taken
 # Half of an earlier relay may still read `requests`.
 [ "$_ps_replaced" ] && kill -KILL "$_ps_replaced"
 
@@ -11,8 +11,8 @@ rm -f silent taken
 _ps_make_spare() {
   for _ps_place in /dev/shm ~; do
     _ps_spare=$_ps_place/.${PWD##*/}+
-    [ "$_ps_place" != "${PWD%/*}" ] && rm -rf "$_ps_spare" && mkdir "$_ps_spare" "$_ps_spare/void" &&
-      ln -s "$PWD/requests" "$PWD/life" "$PWD/relay" "$PWD/pulse" "$PWD/silent" "$_ps_spare" &&
+    [ "$_ps_place" != "${PWD%/*}" ] && mkdir "$_ps_spare" || continue
+    ln -s "$PWD/requests" "$PWD/life" "$PWD/relay" "$PWD/pulse" "$PWD/silent" "$_ps_spare" &&
       printf '%s\n' "$_ps_spare" 1<>spare && return
     rm -rf "$_ps_spare"
   done
@@ -28,4 +28,3 @@ read -r _ps_spare <spare
 [ -O "$_ps_spare" ] && [ ! -h "$_ps_spare" ] || _ps_make_spare
 # The session may have ended meanwhile.
 [ -p requests ] || { rm -rf "$_ps_spare" && exit; }
-[ -d void ] || mkdir void

@@ -8,7 +8,7 @@ _ps_work() {
       input) exec <"$_ps_base.input" ;;
     esac
     # Where the user's directory is gone, an empty one stands for it.
-    cd "$_PS_CWD" 2>/dev/null || cd void || exit
+    cd "$_PS_CWD" 2>/dev/null || { mkdir -p void && cd void; } || exit
     umask $_ps_umask
     exec 8<&-
     set --

@@ -2,8 +2,6 @@
 # The first half of the remote command: makes the private directory and fills it. If it fails, launch.sh finds no directory.
 # $0 is the directory's name. The arguments are pairs of a file's name and its content.
 
-# elvish, and a shell under `set -e`, would stop at a command that fails.
-trap "exit 0" 0
 umask 77
 
 # Under a tight `ulimit -u` our two processes would be the ones that the user needs. Five more must be possible.
