@@ -181,7 +181,9 @@ for (const left of [1, 2, 4, 6, 8]) {
     const { stdout, status } = await lab.run("true say; /bin/echo ran; exit 3");
     assert.deepEqual({ stdout, status }, { stdout: "ran\n", status: 3 });
     await until(async () => (await lab.server.exec(`pgrep -u ${id}`)).stdout === "");
-    assert.equal(await (await lab.login()).command("/bin/echo ran"), "ran\n");
+    const terminal = await lab.client.terminal(["web1"]);
+    await terminal.waitFor("web1$");
+    assert.equal(await terminal.command("/bin/echo ran"), "ran\n");
   });
 }
 

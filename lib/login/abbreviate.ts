@@ -6,6 +6,8 @@ import { escape, quote } from "../base/sh.ts";
 const LETTERS: Readonly<Record<string, string>> = {
   J: "\n",
   Q: '"$_P',
+  G: "_P1",
+  F: "$_P",
   Y: "_P",
   Z: "&&",
   K: "||",
@@ -17,13 +19,14 @@ const LETTERS: Readonly<Record<string, string>> = {
 /** Each becomes a backtick and a letter or digit, if that pays. A phrase may hold earlier ones. */
 // deno-fmt-ignore
 const PHRASES = [
-  ">/dev/null", "promptssh", "SSH_ORIGINAL_COMMAND", "() {\n", "export ", "_PS_", "unset ", ";;esac", "\" ]&&",
-  " \"$", "'\\''", "\ndone\n", "case $", "/bin/sh ", "profile", " in ", "||return\n", "read -r ",
-  "functions", "eval ", "command", "for _P", ";do ", "!", " $_P", "_PS_OLD", "echo ",
-  "[ -", "_PS_START", "set -", "ZDOTDIR", "##*/}", " session", "name", "exit", "start",
-  "\n}\n_P", "printf ", "];then ", "_PS_CALL", "requests", "bash", ";;*) ", "tmux", "_PS_BIN",
+  ">/dev/null", "promptssh", "SSH_ORIGINAL_COMMAND", "export ", "() {\n", ";;esac", "\" ]&&", " \"$", " in ",
+  "profile", "\ndone\n", "unset ", "read -r ", "case ", "_PS_LOCALE", "||return\n", "echo ", "/bin/sh ", "_PS_",
+  "/motd.d", ";do ", "LC_ALL", "[ -", "'\\''", "printf ", "for ", " session", "eval ", "exit", "PATH", "command",
+  "_PS_OLD", "start", "requests", "##*/}", "!", " 2>/dev/null", " 1<>life", " /etc/profile", " ]&&", "bash", "\" ]||",
+  "PATH=$PATH${_PS_BIN:+:$_PS_BIN}", ";;*) ", "/proc/$PPID/", "/bin/sh -c \"eval \\\"\\$_PS_CALL\\\"\"",
+  "PATH=$PATH:/usr/bin:/bin", "trap ", "[ \"$_P", "functions", "ZDOTDIR", "name", "_PS_START", "_PS_CALL", "tmux",
 ];
-const CODES = "abcdefghijklmnopqrstuvwxyzABCDEFGHILMNOPRSTU0123456789";
+const CODES = "abcdefghijklmnopqrstuvwxyzABCDEHILMNOPRSTU0123456789@#%+=:~<>";
 
 /** sh that prints `script`, once `text` has been through `printf %b` into its stdin. */
 export function abbreviate(script: string): { text: string; expander: string } {

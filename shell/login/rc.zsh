@@ -25,7 +25,7 @@ _ps_define() {
       alias $name="noglob $name"
     elif [[ $_ps_nomatch == on && $name != +* && $name != promptssh ]]; then
       alias $name=$name' ${${options[nomatch]::=off}:+}'
-      functions[$name]="local s=\$?; setopt nomatch; ${call/\?/s} $name \"\$@\""
+      functions[$name]="_ps_status=\$? options[nomatch]=on; ${call/\?/_ps_status} $name \"\$@\""
     fi
   done
   [[ ${(t)PATH} == *read* ]] || path+=($_PS_BIN)
