@@ -38,7 +38,8 @@ const SYSTEMS = {
   "uutils and sudo-rs, from Debian 11's ssh": () => ({ server: uutilsServer(), ssh: unpacked("bullseye/usr/bin/ssh") }),
   "toybox and mksh": () => ({ server: toyboxServer() }),
   "BusyBox and doas": () => ({ server: busyboxServer(), doas: true }),
-  "a server that lacks what the BSDs lack": () => ({ server: bsdServer() }),
+  // Linux's sudo needs /proc to remember a password.
+  "a server that lacks what the BSDs lack": () => ({ server: bsdServer(), sudoForgets: true }),
 };
 
 function start({ server, ssh }) {
@@ -146,7 +147,7 @@ async function filesAndLogs(t, lab) {
   });
 }
 
-async function asAnotherUser(t, lab, { doas }) {
+async function asAnotherUser(t, lab, { doas, sudoForgets }) {
   async function givePassword(terminal) {
     await terminal.waitFor(/password[^\n]*:$/i);
     // doas and sudo-rs drop what is typed until they have turned the echo off.
@@ -159,7 +160,9 @@ async function asAnotherUser(t, lab, { doas }) {
       await terminal.type("identify --sudo-user other");
       await givePassword(terminal);
       await terminal.waitFor(/I am other\nweb1\$$/);
-      assert.equal(await terminal.command("identify --sudo"), "I am root\n");
+      await terminal.type("identify --sudo");
+      if (sudoForgets) await givePassword(terminal);
+      await terminal.waitFor(/I am root\nweb1\$$/);
     }));
 
   await t.step("--sudo from here", async () => {
