@@ -15,7 +15,7 @@ Subcommands:
 ${Object.entries(COMMANDS).map(([name, { summary }]) => `  ${name.padEnd(13)}${summary}`).join("\n")}
 
 On the server there is one command per prompt, and
-promptssh list | run NAME | agent [TASK…] | status.`;
+promptssh list | run NAME | agent [TASK…] | sudo | status.`;
 
 /** Answers `--version`, `--help`, or no arguments at all. */
 export function about(word: string | undefined): number {
