@@ -1,3 +1,4 @@
+import { swallow } from "../base/debug.ts";
 import type { Caller } from "../base/caller.ts";
 
 const FRAMES = "|/-\\";
@@ -67,7 +68,7 @@ export class Spinner {
   }
 
   #write(text: string): void {
-    const writing = this.caller.printError(text).catch(() => {}).then(() => {
+    const writing = this.caller.printError(text).catch(swallow).then(() => {
       if (this.#writing === writing) this.#writing = undefined;
     });
     this.#writing = writing;
