@@ -6,7 +6,7 @@ import { type Config, loadConfig } from "../config/config.ts";
 import { localHost } from "../host/local.ts";
 import { checkChoice } from "../model/gateway.ts";
 import { hostIdentity } from "../policy/identity.ts";
-import { LOCAL } from "../policy/scope.ts";
+import { LOCAL } from "../policy/identity.ts";
 import {
   listAgentConversations,
   loadAgentConversation,

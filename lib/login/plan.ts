@@ -1,10 +1,11 @@
 import type { Config } from "../config/config.ts";
 import type { HostSettings } from "../config/hosts.ts";
+import { partsOf } from "../policy/identity.ts";
 import { allowsPrompt } from "../policy/scope.ts";
 import { promptNames } from "../prompt/file/names.ts";
 import type { ScreenHost } from "../screen/keyed_terminal.ts";
 import { type CommandLine, isLossy } from "../ssh/grammar.ts";
-import { partsOf, resolveHost, resolveSsh } from "../ssh/resolve.ts";
+import { resolveHost, resolveSsh } from "../ssh/resolve.ts";
 import { captureSsh } from "../ssh/spawn.ts";
 import { type Bootstrap, buildBootstrap, lastMissed, prepareBootstrap } from "./bootstrap.ts";
 import { skipsStartUp } from "./no_start_up.ts";

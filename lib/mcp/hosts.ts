@@ -3,7 +3,8 @@ import { unlessAborted } from "../base/async.ts";
 import { Failure } from "../base/failure.ts";
 import { DEFAULT_HOST_SETTINGS, namedHosts } from "../config/hosts.ts";
 import { withRun } from "../policy/run.ts";
-import { createScope, LOCAL, Refusal } from "../policy/scope.ts";
+import { LOCAL } from "../policy/identity.ts";
+import { createScope, Refusal } from "../policy/scope.ts";
 import { describeSystem, offeredTools, type ToolPolicy, type Workspace } from "../tools/workspace.ts";
 import type { Destination, Workspaces } from "../tools/workspaces.ts";
 

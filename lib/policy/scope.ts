@@ -4,8 +4,6 @@ import type { Config } from "../config/config.ts";
 import { DEFAULT_HOST_SETTINGS, type HostSettings } from "../config/hosts.ts";
 import { hostIdentity, LOCAL, serverIdentity } from "./identity.ts";
 
-export { LOCAL };
-
 export interface ScopeOptions {
   readonly config: Config;
   /** As messages name it. */

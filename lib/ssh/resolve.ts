@@ -4,8 +4,6 @@ import { partsOf } from "../policy/identity.ts";
 import { parseCommandLine } from "./grammar.ts";
 import { captureSsh } from "./spawn.ts";
 
-export { partsOf };
-
 /** ssh's own settings for `args` (options and a destination), by lower-case name. Undefined if ssh rejects them. */
 export async function resolveSsh(
   args: readonly string[],

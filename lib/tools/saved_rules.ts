@@ -4,7 +4,8 @@ import { parse, stringify, TomlError } from "smol-toml";
 import { Failure } from "../base/failure.ts";
 import { readConfigText } from "../config/config.ts";
 import { configDirectory, makePrivateDirectory } from "../config/paths.ts";
-import { LOCAL, type Scope } from "../policy/scope.ts";
+import { LOCAL } from "../policy/identity.ts";
+import { type Scope } from "../policy/scope.ts";
 import { allowsPipeline, plainPipeline } from "./approval/allow.ts";
 import type { Question } from "./approval/approval.ts";
 

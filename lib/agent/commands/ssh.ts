@@ -2,7 +2,7 @@
 import { swallow } from "../../base/debug.ts";
 import { Failure, usageFailure } from "../../base/failure.ts";
 import { checkChoice } from "../../model/gateway.ts";
-import { LOCAL } from "../../policy/scope.ts";
+import { LOCAL } from "../../policy/identity.ts";
 import { listHosts } from "../../ssh/host_list.ts";
 import { oneLine, stripControls } from "../../terminal/controls.ts";
 import { mapProject } from "../../tools/path_map.ts";

@@ -3,7 +3,8 @@
 import { Failure, usageFailure } from "../../base/failure.ts";
 import type { Config } from "../../config/config.ts";
 import { homeDirectory } from "../../config/paths.ts";
-import { LOCAL, Refusal } from "../../policy/scope.ts";
+import { LOCAL } from "../../policy/identity.ts";
+import { Refusal } from "../../policy/scope.ts";
 import { createMasker } from "../../privacy/redact.ts";
 import { listHosts } from "../../ssh/host_list.ts";
 import { oneLine, stripControls } from "../../terminal/controls.ts";
