@@ -93,7 +93,7 @@ for (const [title, { channel, sshd, commands }] of Object.entries(CHANNELS)) {
     await t.step("cancels the request of a caller that was killed", async () => {
       const request = await stalled("say wait >/dev/null &");
       await terminal.type("kill -9 $!");
-      await until(() => request.cancelled);
+      await until(() => request.cancelled, async () => `the end of ${request.text}:\n${await terminal.screen()}`);
     });
     await t.step("ends with the session, during a call", async () => {
       const request = await stalled(

@@ -102,6 +102,8 @@ export function startLogin(args: readonly string[], options: LoginOptions): Runn
     async quietly(pattern, request) {
       const id = ++complaints;
       expect(id, pattern);
+      // The relay's thread must know of the line before ssh can write it.
+      if (running) await keyed?.relay.settle().catch(swallow);
       try {
         const result = await request();
         expect(id);
