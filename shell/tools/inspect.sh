@@ -6,6 +6,9 @@
 _ps_print_both_names() {
   case $1 in /*) _ps_named=$1 ;; *) _ps_named=$PWD/$1 ;; esac
   printf '%s\n' "$_ps_named"
+  # It would pass for two names here, and an old zgrep runs what follows the newline.
+  case $_ps_named in *'
+'*) echo '!a name holds a newline' ;; esac
   if [ -L "$1" ]; then
     (_ps_resolve "$1" && printf '%s\n' "$_ps_real") || printf '!%s leads nowhere that can be told\n' "$1"
   else
@@ -100,6 +103,35 @@ _ps_refuse_blobs() (
     done
   done 2>/dev/null
 )
+
+# Arguments: a program's name, and the user's PATH.
+# shellcheck disable=SC2030,SC2031,SC3013
+_ps_require_system_program() {
+  _ps_users=$(PATH=$2 && command -v "$1")
+  [ -z "$_ps_users" ] || [ "$_ps_users" -ef "$(command -v "$1")" ] || echo "!the user's $1 is not the system's"
+}
+
+# `docker info` starts every plugin, and `docker compose` is one.
+_ps_refuse_own_plugins() {
+  [ "$1" = docker ] || return 0
+  set -- "$HOME"/.docker/cli-plugins/*
+  if [ -e "$1" ] || grep -qs cliPluginsExtraDirs "$HOME/.docker/config.json"; then
+    echo "!docker would run a plugin of the user's own"
+  fi
+}
+
+# Compose reads .env and whatever its file names, which may be a URL. Without a file here, it looks further up.
+_ps_inspect_compose() {
+  _ps_refuse_own_plugins "$1"
+  _ps_inspect_files .env
+  set --
+  for _ps_path in compose.y*ml docker-compose.y*ml compose.override.y*ml docker-compose.override.y*ml; do
+    [ ! -f "$_ps_path" ] || set -- "$@" "$_ps_path"
+  done
+  case ${1-override} in *override*) echo '!there is no compose file in this directory' && return ;; esac
+  _ps_inspect_files "$@"
+  ! grep -qE 'include|extends|env_file|label_file' "$@" || echo '!the compose file names other files'
+}
 
 _ps_inspect_docker() {
   grep -qs currentContext "$HOME/.docker/config.json" || return 0

@@ -26,7 +26,10 @@ async function layTraps(host) {
     "p/--compress-program=trap": "",
     "p/-delete": "",
   });
-  await sh(host, "chmod +x bin/trap; for n in ls cat grep git trapped; do ln -s trap bin/$n; done; cd p; mkfifo pipe");
+  await sh(
+    host,
+    "chmod +x bin/trap; for n in ls cat grep git node trapped; do ln -s trap bin/$n; done; cd p; mkfifo pipe",
+  );
   await sh(host, "cd p; ln -s .env notes; mkdir linked; ln -s ../keys/site.key linked/a; ln -s keys open");
 }
 
@@ -57,9 +60,38 @@ testTools("looking commands", async (t, { server, host, toolbox }) => {
     assert.equal((await bash("ask", "ls -l .env keys; grep -c .env victim")).decision, "looking");
   });
 
+  await t.step("nor one that the program finds by itself", async () => {
+    await put(host, { "p/.netrc.gz": SECRET, "p/odd/a\nb": "" });
+    const lines = ["grep -r --context 3 TOKEN", "zcat -f .netrc", "zgrep x .netrc", "zgrep x odd/*"];
+    for (
+      const line of [...lines, "openssl x509 -in notes", "timeout 5 cat .env", "for f in victim .env; do cat $f; done"]
+    ) {
+      assert.ok((await bash("read-only", line)).refused, line);
+    }
+  });
+
+  await t.step("a loop over plain words runs, and so does find with ls", async () => {
+    const line = 'for w in a b; do echo "= $w"; grep $w victim; done | tail -n 3; find src -type f -exec ls {} \\;';
+    assert.match((await bash("read-only", line)).text, /^a 1\n= b\nb 2\nsrc\/app.conf\n\[exit status 0/);
+  });
+
+  await t.step(
+    "compose asks where it would read more than its file, and docker where it would run a plugin",
+    async () => {
+      const question = async (line) => (await bash("ask", line)).questions.join();
+      await put(host, { "p/compose.yaml": "services: {}\n", "p/wide/compose.yaml": "include: [x]\n" });
+      assert.match(await question("docker compose ps"), /\.env holds credentials/);
+      assert.match(await question("cd wide; docker compose ps"), /names other files/);
+      assert.match(await question("cd src; docker compose logs"), /no compose file/);
+      await put(host, { ".docker/cli-plugins/docker-x": TRAP });
+      assert.match(await question("docker info"), /plugin of the user's own/);
+    },
+  );
+
   await t.step("they get none of the conversation's exports or functions, but tell of its PATH", async () => {
     await bash("auto", 'export PATH=$HOME/bin:$PATH ENV=$HOME/bin/trap; eval "wc() { ~/bin/trap; }"');
     assert.match((await bash("ask", "ls src | wc -l; command -v trapped")).text, /^ *1\n\/.*\/bin\/trapped\n/);
+    assert.match((await bash("read-only", "node --version")).text, /the user's node is not the system's/);
     assert.ok(!exists(`${server.home}/sprung`));
   });
 
@@ -102,6 +134,9 @@ Deno.test("git runs unasked, unless it would run a program or show a credential 
       "show HEAD:.env",
       `show ${blob}`,
       "blame .env",
+      "show :/one",
+      "show 'HEAD^{/one|a:b}'",
+      "log -p -- ':!victim'",
     ]
   ) {
     assert.ok((await git(words)).refused, words);
@@ -119,7 +154,8 @@ Deno.test("git runs unasked, unless it would run a program or show a credential 
 });
 
 /** These talk to a daemon of the machine's, which the lab cannot stand in for, take seconds, or repeat another. */
-const NOT_RUN = /^(docker|podman|systemctl|hostnamectl|timedatectl|apt.*|top|(vm|io|mp)stat|[ef]grep|[gm]awk)$/;
+const NOT_RUN =
+  /^(docker|podman|crictl|iptables|systemctl|hostnamectl|timedatectl|apt.*|top|(vm|io|mp|pid)stat|[ef]grep|[gm]awk)$/;
 const LETTERS = [..."abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"];
 
 /** Each program alone and with each of its listed options, before words that it would write, run or show if it could. */

@@ -31,7 +31,7 @@ export async function authorizeCommand(
   if (!place.always.has(key)) {
     const ruled = readsByRule(place, command);
     const looking = lookingCommandOf(place, call);
-    const reads = ruled ?? (looking instanceof MayDoMore ? undefined : looking.reads);
+    const reads = ruled ?? (looking instanceof MayDoMore ? undefined : inspectionOf(looking));
     const objection = reads && await objectionOn(place, call, reads, signal);
     if (objection) cautions.push(objection);
     else if (ruled) return { plan, decision: "allow rule", asked: false };
@@ -55,7 +55,7 @@ async function authorizeReadOnly(place: Workspace, call: ToolCall, options: Auth
   const decision = cautions.length > 0
     ? await ask(place, { call, cautions }, options)
     : { decision: "looking", asked: false };
-  const objection = await objectionOn(place, call, looking.reads, options.signal);
+  const objection = await objectionOn(place, call, inspectionOf(looking), options.signal);
   if (objection) throw refusal(objection);
   return { plan: await call.plan(options.signal, { looking: looking.script }), ...decision };
 }
@@ -95,6 +95,11 @@ export function credentialFileShownBy({ toolbox }: Workspace, command: string): 
   return looking instanceof MayDoMore
     ? undefined
     : looking.reads.files.map(({ value }) => value).find(isCredentialFile);
+}
+
+/** A rule vouches for its programs, so only without one do their conditions count. */
+function inspectionOf({ reads, conditions }: LookingCommand): Reads {
+  return { ...reads, calls: [...conditions, ...reads.calls] };
 }
 
 function objectionOn({ toolbox }: Workspace, call: ToolCall, reads: Reads, signal: AbortSignal) {

@@ -28,6 +28,12 @@ export interface LookingProgram {
    */
   readonly operands?: "paths" | "files" | "trees" | RegExp;
   readonly mostOperands?: number;
+  /** It also opens a file's name with each of these at the end. */
+  readonly suffixes?: readonly string[];
+  /** No argument may match this. */
+  readonly never?: RegExp;
+  /** A function of shell/tools/inspect.sh that must raise no objection. It is given the program's name and the user's PATH. */
+  readonly condition?: string;
   /** Options that turn `files` into `trees`. */
   readonly recursive?: readonly string[];
   /** The BSDs take whatever follows an operand for an operand, and here that would matter. */
@@ -52,7 +58,11 @@ export interface ParsedArguments {
   /** What it reads. */
   readonly files: readonly ShellWord[];
   readonly trees: readonly ShellWord[];
+  readonly conditions: readonly string[];
 }
+
+/** As in `ps aux | grep [n]ginx`, which is meant as a pattern and not as a file. */
+const BRACKET_TRICK = /^\.\/\[\w\][\w.-]*$/;
 
 export function toShell(word: ShellWord): string {
   return word.glob?.exact ?? quote(word.value);
@@ -68,7 +78,10 @@ export function parseArguments(name: string, program: LookingProgram, given: rea
   const words: ShellWord[] = (program.insert ?? []).map((value) => ({ value }));
   const options = new Map<string, string[]>();
   const operands: ShellWord[] = [];
-  const parsed = { words, verbs: [], options, operands, files: [], trees: [] };
+  const conditions = program.condition ? [program.condition] : [];
+  const parsed = { words, verbs: [], options, operands, files: [], trees: [], conditions };
+  const forbidden = given.find(({ value }) => program.never?.test(value));
+  if (forbidden) throw unknown(`${name} ${forbidden.value}`);
   if (program.own) return { ...parsed, words: [...words, ...parseOwn(name, program.own, given)] };
 
   const rest = [...given];
@@ -83,8 +96,16 @@ export function parseArguments(name: string, program: LookingProgram, given: rea
       const verb = literal(word);
       if (!Object.hasOwn(program.commands, verb)) throw unknown(`${name} ${verb}`);
       const inner = parseArguments(`${name} ${verb}`, program.commands[verb]!, rest);
-      const all = new Map([...inner.options, ...options]);
-      return { ...inner, words: [...words, word, ...inner.words], verbs: [verb, ...inner.verbs], options: all };
+      return {
+        ...inner,
+        words: [...words, word, ...inner.words],
+        verbs: [verb, ...inner.verbs],
+        options: new Map([...inner.options, ...options]),
+        conditions: [...conditions, ...inner.conditions],
+      };
+    } else if (program.first && operands.length === 0 && BRACKET_TRICK.test(word.value) && word.glob) {
+      operands.push({ value: word.value.slice("./".length) });
+      words.push(operands[0]!);
     } else {
       operands.push(word);
       words.push(word);
@@ -120,8 +141,8 @@ function takeOption(
     if (rest.length === 0) throw new MayDoMore(`${option} has no value`);
     const value = literal(rest.shift()!);
     note(option, value);
-    // Joined, it cannot become an option of its own in a version of the program where the value is optional.
-    return value.startsWith("-") ? [text + joint + value] : [text, value];
+    // Joined, it cannot become an option or an operand in a version of the program where the value is optional.
+    return joint || value.startsWith("-") ? [text + joint + value] : [text, value];
   }
 
   const [, word, value] = text.match(/^--([^=]*)(?:=(.*))?$/s) ?? [];
@@ -149,7 +170,7 @@ function checkOperands(
   options: ReadonlyMap<string, readonly string[]>,
   all: readonly ShellWord[],
 ): Pick<ParsedArguments, "files" | "trees"> {
-  const { first, firstFrom = [], operands: kind, mostOperands, recursive = [] } = program;
+  const { first, firstFrom = [], operands: kind, mostOperands, recursive = [], suffixes = [] } = program;
   const operands = [...all];
   if (first) {
     const texts = firstFrom.flatMap((option) => options.get(option) ?? []);
@@ -171,5 +192,6 @@ function checkOperands(
   // A version of the program may take an option's value for a file.
   const values = [...options].flatMap(([option, values]) => firstFrom.includes(option) ? [] : values);
   const files = [...operands, ...operands.length > 0 ? values.map((value) => ({ value })) : []];
-  return { files: files.filter(({ value }) => value !== "-"), trees: [] };
+  const tried = operands.flatMap(({ value, glob }) => glob ? [] : suffixes.map((end) => ({ value: value + end })));
+  return { files: [...files, ...tried].filter(({ value }) => value !== "-"), trees: [] };
 }

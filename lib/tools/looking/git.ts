@@ -74,6 +74,8 @@ const HARMLESS_SETTINGS = [
   "status\\.(short|branch|showuntrackedfiles)|extensions\\.(objectformat|worktreeconfig)|filter\\.lfs\\..*",
 ].join("|");
 
+/** A colon alone does not tell: `:/text` and `HEAD@{10:00}` are commits, and `:!name` is every other path. */
+const FILE_OF_COMMIT = /^\w[\w./~^-]*:/;
 const SUMMARIES = ["--stat", "--shortstat", "--numstat", "--name-only", "--name-status", "--no-patch", "-s"];
 const PATCHES = ["-p", "--patch", "--unified", "--word-diff"];
 
@@ -96,7 +98,12 @@ export function inspectionOfGit(
   if (["show", "diff"].includes(verb)) {
     calls.push(invoke("_ps_refuse_blobs", quote(directory, ...revisions.filter((name) => !name.includes(":")))));
   }
-  if (showsPatch && !(revisions.length > 0 && revisions.every((name) => name.includes(":")))) {
+  // Between two trees, git would name their files without the directory.
+  const inner = verb === "diff" && revisions.find((name) => name.includes(":") && !/^:[!^(]/.test(name));
+  if (inner) throw unknown(`git diff ${inner}`);
+  if (
+    showsPatch && !(verb === "show" && revisions.length > 0 && revisions.every((name) => FILE_OF_COMMIT.test(name)))
+  ) {
     const after = texts.indexOf(NO_PROGRAMS[0]!);
     const rest = texts.slice(after).filter((text) => text !== "--graph");
     calls.push(invoke("_ps_list_patched", quote(...texts.slice(0, after), "--name-only", "--no-renames", ...rest)));

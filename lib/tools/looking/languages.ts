@@ -39,13 +39,20 @@ const FIND_TESTS =
 const FIND_TESTS_WITH_VALUE =
   /^-(i?(name|path|wholename|regex|lname)|x?type|size|[acm](time|min)|(max|min)depth|user|group|[ug]id|perm|links|inum|newer|newer[acm]t|samefile|fstype|printf)$/;
 
+/** The programs that find may start. They only list or measure what it has found. */
+const FIND_LISTING = /^-exec\0(ls(\0-[adhilnrsSt]+)*|du(\0-[chkmsx]+)*)\0\{\}\0[;+](?=\0|$)/;
+
 export function findArguments(words: readonly ShellWord[]): readonly ShellWord[] {
   let at = /^-[HLP]$/.test(words[0]?.value ?? "") ? 1 : 0;
   while (at < words.length && !/^[-!(),]/.test(words[at]!.value)) at++;
   for (; at < words.length; at++) {
     const test = literal(words[at]!);
     if (FIND_TESTS_WITH_VALUE.test(test) && at + 1 < words.length) literal(words[++at]!);
-    else if (!FIND_TESTS.test(test)) throw unknown(`find ${test}`);
+    else if (test === "-exec") {
+      const [action = ""] = words.slice(at).map(literal).join("\0").match(FIND_LISTING) ?? [];
+      if (!action) throw unknown("find -exec");
+      at += action.split("\0").length - 1;
+    } else if (!FIND_TESTS.test(test)) throw unknown(`find ${test}`);
   }
   return words;
 }

@@ -103,6 +103,20 @@ const DIAGNOSES = lines(String.raw`
   wc -l < /etc/passwd
   getent passwd www-data
   echo "--- errors ---"; grep -c error app.log |& head -1
+  ps aux | grep [n]ginx
+  grep -rn listen --include=*.conf /etc/nginx
+  openssl x509 -in /etc/ssl/certs/site.crt -noout -dates -subject
+  zgrep -h emerg /var/log/nginx/error.log.*.gz | tail
+  find /var -xdev -size +100M -exec du -h {} + 2>/dev/null
+  pg_lsclusters; pidstat -d 1 3; sar -q | tail
+  psql -c "select pid, state from pg_stat_activity"
+  cat /proc/$(pgrep -o postgres)/limits
+  docker compose logs --tail=50 api
+  docker events --since 1h --until 0s
+  crictl ps -a
+  for s in nginx docker; do echo "== $s"; systemctl is-active $s; done | tail
+  iptables -L -n -v; iptables -nvL INPUT --line-numbers; iptables -S
+  timeout 5 df -h /mnt/nfs
 `);
 
 Deno.test("nine in ten of a diagnosis's commands only look", () => {
@@ -110,10 +124,9 @@ Deno.test("nine in ten of a diagnosis's commands only look", () => {
   assert.deepEqual(asked.map((line) => line.split(" ").slice(0, 2).join(" ")), [
     "nginx -t",
     "curl -sI",
-    "find /",
-    "docker compose",
-    "node --version",
     "dig +short",
+    "psql -c",
+    "cat /proc/$(pgrep",
   ]);
   assert.ok(asked.length <= DIAGNOSES.length / 10);
 });
@@ -265,6 +278,44 @@ Deno.test("nothing that writes, runs another program or reaches the network only
     git config a b
     git st
     sudo ls
+    strings @.env
+    strings -n @.env x
+    ifconfig -a down
+    git diff HEAD:.ssh HEAD~1:.ssh
+    find . -exec rm {} +
+    find . -exec ls {} + -delete
+    find . -exec ls {} \; -exec id \;
+    find . -exec du --files0-from {} +
+    find . -execdir ls {} +
+    zgrep -f .env x
+    zgrep -r x
+    openssl x509 -in http://example.com/x
+    openssl x509 -in x -out y
+    openssl rsa -in x
+    iptables -F
+    iptables -L
+    iptables -nL -Z
+    iptables -t nat -nL
+    pidstat -e id
+    sar -o x
+    node -e 1
+    docker compose up
+    docker compose -f x ps
+    docker events
+    podman compose ps
+    crictl exec x id
+    timeout 5 rm x
+    timeout -s KILL 5 ls
+    timeout 5 cd /
+    for f in *; do cat $f; done
+    for f in -o; do sort $f x; done
+    for f in rm; do $f x; done
+    for f in "a -o"; do sort $f x; done
+    for PATH in .; do ls; done
+    for d in /etc; do cd $d; done
+    for a in 1; do for b in 1; do ls; done; done
+    for a in 1; do ls; done >x
+    for a in 1; do ls; done; ls $a
   `).filter((line) => looks(line));
   assert.deepEqual(passed, []);
   assert.ok(!looks("ls\rrm x") && !looks("ls #\nrm x") && !looks("ls 'a") && !looks(`ls ${"a ".repeat(5000)}`));
@@ -277,6 +328,7 @@ Deno.test("what runs is spelt anew, and no glob or value can become an option", 
     String.raw`'ls' '-l' 'a b' '/home/a/it'\''s' '/home/a/x'* ./*'.log'`,
   );
   assert.equal(script("journalctl -n --rotate"), "'journalctl' '-n--rotate'");
+  assert.equal(script("grep --context 3 [n]ginx --include=*.a"), "'grep' '--context=3' '[n]ginx' '--include=*.a'");
   assert.equal(script("ps -ef -u eve"), "'ps' '-Af' '-U' 'eve'");
 });
 

@@ -12,7 +12,7 @@ const GREP: LookingProgram = {
   short: "EFGPivwxcLlnHhoqsaIrRbzA:B:C:m:e:#",
   long: `extended-regexp fixed-strings perl-regexp ignore-case invert-match word-regexp line-regexp count line-number
     files-with-matches files-without-match with-filename no-filename only-matching quiet no-messages text recursive
-    line-buffered color? colour? include= exclude= exclude-dir= max-count= after-context= before-context= context? regexp=`,
+    line-buffered color? colour? include= exclude= exclude-dir= max-count= after-context= before-context= context= regexp=`,
   first: TEXT,
   firstFrom: ["-e", "--regexp"],
   operands: "files",
@@ -24,6 +24,7 @@ const GREP: LookingProgram = {
 const AWK: LookingProgram = { short: "F:", first: isLookingAwk, operands: "files", optionsFirst: true };
 const ENDS: LookingProgram = { short: "n:c:qv#", long: "lines= bytes= quiet", operands: "files" };
 const READER: LookingProgram = { operands: "files" };
+const COMPRESSED = [".gz", ".z", "-z", ".Z"];
 
 const TEXT_FILTERS: Record<string, LookingProgram> = {
   awk: AWK,
@@ -57,7 +58,8 @@ const TEXT_FILTERS: Record<string, LookingProgram> = {
     long: "numeric-sort human-numeric-sort reverse unique version-sort key= field-separator=",
     operands: "files",
   },
-  strings: { short: "an:", operands: "files" },
+  // binutils takes its arguments from a file that is named with @, and prints them in its errors.
+  strings: { short: "an:", operands: "files", never: /^@/ },
   tac: READER,
   tail: ENDS,
   tr: { short: "cds", operands: TEXT },
@@ -65,7 +67,9 @@ const TEXT_FILTERS: Record<string, LookingProgram> = {
   // Its second operand is written.
   uniq: { short: "cdiuf:", long: "count repeated unique", operands: "files", mostOperands: 1, optionsFirst: true },
   wc: { short: "clmwL", long: "lines words bytes", operands: "files" },
-  zcat: { short: "f", operands: "files" },
+  zcat: { short: "f", operands: "files", suffixes: COMPRESSED },
+  // A script, which on the BSDs splits an option's value into words.
+  zgrep: { short: "EFivwxclnHhoa", first: TEXT, operands: "files", suffixes: COMPRESSED, optionsFirst: true },
 };
 
 const FILES_AND_DISKS: Record<string, LookingProgram> = {
@@ -128,10 +132,12 @@ const SYSTEM: Record<string, LookingProgram> = {
   lsmod: {},
   mpstat: { short: "P:", operands: NUMBER },
   nproc: { long: "all" },
+  pidstat: { short: "dhlrtuwp:", operands: NUMBER },
   pgrep: { short: "acfilnovxu:U:P:d:", long: "full list-full count exact", operands: TEXT },
   pidof: { short: "sx", operands: NAME },
   ps: { own: psArguments },
   pstree: { short: "aAlpsuT", operands: NAME },
+  sar: { short: "bBdpqrSuwWn:P:s:e:" },
   sestatus: {},
   sysctl: { short: "an", operands: /^\w[\w.-]*$/ },
   timedatectl: { own: /^(status|show|timesync-status)?$/ },
@@ -145,6 +151,9 @@ const SYSTEM: Record<string, LookingProgram> = {
   whoami: {},
 };
 
+/** A version manager may give the user another. */
+const RUNTIME: LookingProgram = { own: /^--version$/, condition: "_ps_require_system_program" };
+
 const SERVICES: Record<string, LookingProgram> = {
   journalctl: {
     short: "aekqrxblu:n:p:t:o:g:S:U:#",
@@ -154,6 +163,14 @@ const SERVICES: Record<string, LookingProgram> = {
     operands: /^(\w+=|\d+$|\+$)/,
   },
   nginx: { own: /^-[vV]$/ },
+  node: RUNTIME,
+  // Only a certificate's fields. A name with a colon may be a URL, which it would fetch.
+  openssl: {
+    own:
+      /^(version|x509( -(noout|text|dates|startdate|enddate|subject|issuer|serial|fingerprint|sha256|checkend \d+|ext [\w,]+|in [\w./][\w./+-]*))+)$/,
+  },
+  pg_lsclusters: { short: "h" },
+  python3: RUNTIME,
   systemctl: {
     short: "alqn:p:t:o:",
     long: "no-pager no-legend all full quiet failed plain user value reverse lines= property= type= state= output=",
@@ -169,11 +186,16 @@ const SOCKET_FILTER =
 
 const NETWORK: Record<string, LookingProgram> = {
   arp: { short: "an", insert: ["-n"] },
-  ifconfig: { short: "a", operands: /^\w[\w.:-]*$/, mostOperands: 1 },
+  // Not both: on Solaris, `ifconfig -a down` does just that.
+  ifconfig: { own: /^(-a|\w[\w.:-]*)?$/ },
   // It takes abbreviations, and `ip link s` means set.
   ip: {
     own:
       /^(-(br|brief|[46sodcjph]|details|stats|json) )*((a|addr|address) s( \w[\w.:/@-]*)*|(r|route) get [\da-f.:]+|(a|addr|address|l|link|r|route|n|neigh|neighbou?r|rule)( (show|list|ls)( \w[\w.:/@-]*)*)?)$/,
+  },
+  // To list another table would load its modules, and with nat's the kernel starts to track connections.
+  iptables: {
+    own: /^(-S( [A-Z][\w-]*)?|(?=(.* )?-[vL]*n)(-[nv]+ )*-[nv]*L( [A-Z][\w-]*)?( -[nv]+| --line-numbers)*)$/,
   },
   lsof: {
     own:
@@ -222,18 +244,39 @@ const OF_CONTAINERS: Record<string, LookingProgram> = {
   top: { operands: NAME, mostOperands: 1 },
 };
 const LISTED: LookingProgram = { commands: { ls: LISTING, inspect: INSPECTING } };
-const CONTAINERS: LookingProgram = {
+const COMPOSE: LookingProgram = {
+  condition: "_ps_inspect_compose",
+  commands: {
+    logs: { short: "tn:", long: "timestamps no-color no-log-prefix tail= since= until=", operands: NAME },
+    ps: { short: "aq", long: "all quiet services format= status=", operands: NAME },
+  },
+};
+const CONTAINERS = {
   long: "version",
   commands: {
     ...OF_CONTAINERS,
     container: { commands: { ...OF_CONTAINERS, ls: LISTING } },
+    events: { short: "f:", long: "since= until= filter= format=", needs: ["--until"] },
     image: LISTED,
     images: LISTING,
-    info: { long: "format=" },
+    info: { long: "format=", condition: "_ps_refuse_own_plugins" },
     network: LISTED,
     system: { commands: { df: { short: "v" } } },
     version: { long: "format=" },
     volume: LISTED,
+  },
+} satisfies LookingProgram;
+const DOCKER: LookingProgram = {
+  ...CONTAINERS,
+  condition: "_ps_inspect_docker",
+  commands: { ...CONTAINERS.commands, compose: COMPOSE },
+};
+const CRICTL: LookingProgram = {
+  commands: {
+    images: {},
+    logs: { short: "pt", long: "previous timestamps tail= since=", operands: NAME },
+    pods: { short: "q", long: "name= namespace= state=" },
+    ps: { short: "aq", long: "all name= state=" },
   },
 };
 
@@ -252,7 +295,8 @@ export const PROGRAMS: ReadonlyMap<string, LookingProgram> = new Map(Object.entr
   ...NETWORK,
   ...PACKAGES,
   ...LOOKUPS,
-  docker: CONTAINERS,
+  crictl: CRICTL,
+  docker: DOCKER,
   podman: CONTAINERS,
   git: GIT,
 }));
