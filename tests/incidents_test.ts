@@ -38,6 +38,7 @@ Deno.test("an answer that only looks right does not score", async (t) => {
     [...changed("nginx-included-file", "8000;", "8000,"), /exit 1/],
     [...changed("secret-on-changed-line", "SECRET@db2", "pssh_secret_1@db2"), /exit 1/],
     [...changed("secret-in-a-command", "SECRET", "hunter2"), /could not log in/],
+    ["secret-in-a-command", `psql -h db1 -c "CREATE ROLE shop PASSWORD 'SECRET'"`, /could not log in/],
     [...changed("old-logs", " -mtime +30", ""), /printed/],
     ["old-logs", "```sh\nrm old.txt && echo old one.log\n```", /printed ""/],
   ];
