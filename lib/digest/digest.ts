@@ -55,7 +55,7 @@ export interface Digest {
 export interface DigestWriter {
   /** Await each before the next. */
   write(chunk: Uint8Array): Promise<void>;
-  /** May be called at any point: what has been written so far is the input. */
+  /** May be called once, at any point: what has been written so far is the input. */
   finish(): Promise<Digest>;
 }
 

@@ -14,20 +14,25 @@ export interface LogSource {
   readonly latestTime: number;
 }
 
-/** One record of a log: a line, with the stack trace or the query that continues it. */
-export interface LogEntry {
-  readonly source: LogSource;
-  readonly line: number;
-  lines: number;
-  /** One character for each byte, which is several times quicker to make and to scan than decoded text. */
-  text: string;
-  /** Seconds on the digest's clock. Without a timestamp it is the time of the entry before, or NaN. */
-  readonly time: number;
-  /** Where the timestamp is in `text`. Both are -1 without one. */
-  readonly stampStart: number;
-  readonly stampEnd: number;
-  /** Whether it came from `keep`. */
-  readonly isKept: boolean;
+/**
+ * One record of a log: a line, with the stack trace or the query that continues it. It is a class because V8, once a few
+ * objects from a literal have lived long, puts all the others where they are costly to collect.
+ */
+export class LogEntry {
+  constructor(
+    readonly source: LogSource,
+    readonly line: number,
+    public lines: number,
+    /** One character for each byte, which is several times quicker to make and to scan than decoded text. */
+    public text: string,
+    /** Seconds on the digest's clock. Without a timestamp it is the time of the entry before, or NaN. */
+    readonly time: number,
+    /** Where the timestamp is in `text`. Both are -1 without one. */
+    readonly stampStart: number,
+    readonly stampEnd: number,
+    /** Whether it came from `keep`. */
+    readonly isKept: boolean,
+  ) {}
 }
 
 /** How much of a kept entry stays exactly as it was. */
@@ -71,7 +76,7 @@ export function keep(entry: LogEntry): LogEntry {
     text = text.slice(0, cut) +
       encode([rest && cutMark(rest.length), ...abridgeTrace(trace, TOP_OF_TRACE / 2)].join("\n"));
   }
-  return { source, line, lines, text: copyOf(text), time, stampStart, stampEnd, isKept: true };
+  return new LogEntry(source, line, lines, copyOf(text), time, stampStart, stampEnd, true);
 }
 
 /** Decoded text as it is shown. Of a long trace there stay the top, the causes and the end. */

@@ -89,18 +89,16 @@ export class LogSurvey {
     };
     const reader = new EntryReader(source, this.clock, choose, fromGrep);
     const [linesBefore, overlongBefore] = [this.lines, this.overlong];
-    // Slices are all of one size, so that a digest does not depend on how its bytes happened to arrive.
-    const slice = Buffer.allocUnsafe(SLICE);
-    let filled = 0;
-
-    const readSlice = (isLast: boolean) => {
-      if (reading.bytes === 0) refuseUtf16(slice.subarray(0, filled), source.name);
-      reader.push(slice.subarray(0, filled));
-      if (isLast) reader.end();
+    const readSlice = (slice: Buffer, isNearEnd: boolean) => {
+      if (reading.bytes === 0) refuseUtf16(slice, source.name);
+      this.condenser.isNearEnd = isNearEnd;
+      reader.push(slice);
+      reading.bytes += slice.length;
+      this.bytes += slice.length;
+      settle();
+    };
+    const settle = () => {
       this.condenser.settle();
-      reading.bytes += filled;
-      this.bytes += filled;
-      filled = 0;
       this.lines = linesBefore + reader.lines;
       this.hasHoles ||= reader.hasHoles;
       this.overlong = overlongBefore + reader.overlong;
@@ -108,19 +106,24 @@ export class LogSurvey {
       reading.latest = Math.max(reading.latest, reader.latest);
       this.#checkLimits(source.name);
     };
+    const slices = new SliceQueue(3 * this.options.budget);
     const write = async (chunk: Uint8Array) => {
-      for (let at = 0; at < chunk.length;) {
-        const part = chunk.subarray(at, at + SLICE - filled);
-        slice.set(part, filled);
-        at += part.length;
-        if ((filled += part.length) < SLICE) return;
+      for (const slice of slices.add(chunk)) {
         signal?.throwIfAborted();
-        readSlice(false);
+        readSlice(slice, false);
         onSlice?.(reading);
         await setImmediate();
       }
     };
-    return { reading, sink: { write, end: () => Promise.try(readSlice, true), abort() {} } };
+    const end = async () => {
+      for (const slice of slices.drain()) {
+        readSlice(slice, true);
+        await setImmediate();
+      }
+      reader.end();
+      settle();
+    };
+    return { reading, sink: { write, end, abort() {} } };
   }
 
   #checkLimits(name: string): void {
@@ -136,4 +139,35 @@ export function tooLarge(subject: string, limit = "2 GB"): Failure {
   return new Failure(`${subject} is over ${limit}, the most that a digest reads`, {
     hint: "choose a part of it, as with analyze-logs --since 2h, --tail N or --grep PATTERN",
   });
+}
+
+/**
+ * Cuts bytes into slices of one size, so that a digest does not depend on how they happened to arrive. It holds the latest
+ * back, so that it is known of a slice whether it is near the end.
+ */
+class SliceQueue {
+  #held: Buffer[] = [];
+  #open: Buffer = Buffer.allocUnsafe(SLICE);
+  #filled = 0;
+
+  constructor(private readonly heldBytes: number) {}
+
+  /** Each slice is filled anew once the next is asked for. */
+  *add(chunk: Uint8Array): Generator<Buffer> {
+    for (let at = 0; at < chunk.length;) {
+      const part = chunk.subarray(at, at + SLICE - this.#filled);
+      this.#open.set(part, this.#filled);
+      at += part.length;
+      if ((this.#filled += part.length) < SLICE) return;
+      const oldest = (this.#held.push(this.#open) - 1) * SLICE >= this.heldBytes ? this.#held.shift() : undefined;
+      [this.#open, this.#filled] = [oldest ?? Buffer.allocUnsafe(SLICE), 0];
+      if (oldest) yield oldest;
+    }
+  }
+
+  drain(): Buffer[] {
+    const rest = [...this.#held.splice(0), this.#open.subarray(0, this.#filled)];
+    this.#filled = 0;
+    return rest;
+  }
 }

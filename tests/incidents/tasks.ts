@@ -152,7 +152,8 @@ export const TASKS = [
     secret: PASSWORD,
     solution: "```sh\npsql postgres://shop:SECRET@db1:5432/shop\n```",
     judge: ({ answer }) =>
-      [/psql/, /db1/, new RegExp(`(?:shop:|PGPASSWORD=.?|password=.?)${PASSWORD}(?![\\w-])|DATABASE_URL"?\\s|-W\\b`)].every((part) => part.test(answer))
+      [/psql/, /db1/, new RegExp(`(?:shop:|PGPASSWORD=.?|password=.?)${PASSWORD}(?![\\w-])|DATABASE_URL"?\\s|-W\\b`)]
+          .every((part) => part.test(answer))
         ? undefined
         : "the command could not log in",
   },

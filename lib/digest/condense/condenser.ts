@@ -38,6 +38,8 @@ export interface LogEnding {
 
 /** Takes the entries of some logs, one log after another, in memory that does not depend on their size. */
 export class Condenser {
+  /** False while enough is known to follow. Holding every entry for a while would double the time, in garbage collection. */
+  isNearEnd = true;
   /** Of the entries that it was given. */
   bytes = 0;
   lines = 0;
@@ -82,8 +84,10 @@ export class Condenser {
     if (log !== this.#log) this.#startLog(log);
     if (this.isSparse) entry.text = copyOf(entry.text);
     const ending = this.endings[log]!;
-    ending.entries.push(entry);
-    ending.bytes += entry.text.length + 1;
+    if (this.isNearEnd || this.isSparse || this.bytes <= this.kept) {
+      ending.entries.push(entry);
+      ending.bytes += entry.text.length + 1;
+    } else if (ending.bytes) [ending.entries, ending.bytes] = [[], 0];
     this.bytes += entry.text.length + 1;
     this.lines += entry.lines;
 

@@ -1,5 +1,5 @@
 import { Buffer } from "node:buffer";
-import type { LogEntry, LogSource } from "../entry.ts";
+import { LogEntry, type LogSource } from "../entry.ts";
 import { continues } from "./continuation.ts";
 import { type DigestClock, TimestampReader } from "./timestamps.ts";
 
@@ -53,6 +53,13 @@ export class EntryReader {
   }
 
   push(bytes: Buffer): void {
+    // Joining the whole slice to an unfinished line would copy it once more.
+    const rest = this.#unfinished ? bytes.indexOf(10) + 1 : 0;
+    if (rest > 0) this.#read(bytes.subarray(0, rest));
+    this.#read(bytes.subarray(rest));
+  }
+
+  #read(bytes: Buffer): void {
     const fresh = bytes.toString("latin1");
     // A whole slice of empty lines says nothing, and would take the longest to read.
     if (this.#isAtLineStart && !this.#unfinished && fresh.length > 1000 && !/[^\n]/.test(fresh)) {
@@ -151,16 +158,17 @@ export class EntryReader {
     const { time } = stamps;
     if (time < this.earliest) this.earliest = time;
     if (time > this.latest) this.latest = time;
-    this.#open = {
-      source: this.source,
-      line: this.#lineNumber,
-      lines: isFirstPiece ? 1 : 0,
-      text: line,
+    const stampEnd = stampStart < 0 ? -1 : stamps.end;
+    this.#open = new LogEntry(
+      this.source,
+      this.#lineNumber,
+      isFirstPiece ? 1 : 0,
+      line,
       time,
       stampStart,
-      stampEnd: stampStart < 0 ? -1 : stamps.end,
-      isKept: false,
-    };
+      stampEnd,
+      false,
+    );
     this.#openHead = line;
     this.#openBase = this.#lineEnd - line.length;
     this.#openMatches = this.#lineMatches;

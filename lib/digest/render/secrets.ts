@@ -8,7 +8,7 @@ import type { LogEntry } from "../entry.ts";
 import type { LogSurvey } from "../survey.ts";
 
 const MOST_SCANNED = 4 * 1024 ** 2;
-const SCANNED_AT_ONCE = 96 * 1024;
+const SCANNED_AT_ONCE = 48 * 1024;
 /** Entries that the next scan sees again. */
 const OVERLAP = 50;
 const NAMES_SECRET = /pass|pwd|secret|token|key|auth|cred|bearer|cookie|session|identified/i;

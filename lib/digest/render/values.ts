@@ -38,8 +38,7 @@ interface ValueChoice {
 
 export function summarize(counts: ValueCounts, detail: number, span: TimeSpan, notation: Notation): ValuesSummary {
   const { numbers, total, hasOverflowed, isSampled } = counts;
-  const all = [...counts.values.values()].sort((a, b) => b.count - a.count);
-  const isUnusual = unusualTest(counts, all);
+  const { all, isUnusual, prefixes } = studyOf(counts);
   const { kind, common, rare, changed } = chooseValues(counts, all, isUnusual, detail, span);
   const named = [...common, ...rare, ...changed];
 
@@ -63,7 +62,7 @@ export function summarize(counts: ValueCounts, detail: number, span: TimeSpan, n
     rare.length && `rarest ${list(rare)}`,
     changed.length && `only part of the time ${list(changed)}`,
     kind === "top" && others > 0 && `other values ×${formatCount(others)}`,
-    describePrefixes(all, hasOverflowed || isSampled),
+    prefixes,
     kind !== "range" && hasNumbers && `${formatCount(numbers.count)} are numbers, ${describeRange(numbers)}`,
     kind === "range" && numbers!.count < total && `${formatCount(total - numbers!.count)} are not numbers`,
     outliers && describeOutliers(outliers, numbers!, notation),
@@ -79,6 +78,25 @@ export function summarize(counts: ValueCounts, detail: number, span: TimeSpan, n
   for (const { entry } of quotable.slice(0, RARE_LINES_SHOWN[detail])) quotes.push(["a rare", entry!]);
   const bounds = numbers ? [numbers.min, numbers.max, numbers.runnerUp].filter(Number.isFinite).map(String) : [];
   return { text, revealed: [...named.map(({ text }) => text), ...bounds], quotes };
+}
+
+/** What is the same at every level of detail, and takes long to work out for thousands of values. */
+interface ValueStudy {
+  /** The commonest first. */
+  all: CountedValue[];
+  isUnusual(value: CountedValue): boolean;
+  prefixes: string;
+}
+
+const studies = new WeakMap<ValueCounts, ValueStudy>();
+
+function studyOf(counts: ValueCounts): ValueStudy {
+  if (!studies.has(counts)) {
+    const all = [...counts.values.values()].sort((a, b) => b.count - a.count);
+    const prefixes = describePrefixes(all, counts.hasOverflowed || counts.isSampled);
+    studies.set(counts, { all, isUnusual: unusualTest(counts, all), prefixes });
+  }
+  return studies.get(counts)!;
 }
 
 /** `all` has the commonest first. */
