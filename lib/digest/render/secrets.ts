@@ -11,6 +11,7 @@ const MOST_SCANNED = 4 * 1024 ** 2;
 const SCANNED_AT_ONCE = 48 * 1024;
 /** Entries that the next scan sees again. */
 const OVERLAP = 50;
+const HEADING = 3;
 const NAMES_SECRET = /pass|pwd|secret|token|key|auth|cred|bearer|cookie|session|identified/i;
 
 export class DigestSecrets {
@@ -24,10 +25,15 @@ export class DigestSecrets {
   /** Puts the entries that could be shown back in their order, and looks for secrets there. */
   async scan(survey: LogSurvey): Promise<void> {
     const entries = retainedEntries(survey);
+    let heading: LogEntry[] = [];
     for (let start = 0; start < entries.length;) {
       let [end, size] = [start, 0];
       while (end < entries.length && size < SCANNED_AT_ONCE) size += entries[end++]!.text.length + 1;
-      this.#scan(entries.slice(Math.max(0, start - OVERLAP), end));
+      const scanned = [...new Set([...heading, ...entries.slice(Math.max(0, start - OVERLAP), end)])];
+      this.#scan(scanned);
+      // A table that goes on takes its heading along.
+      const row = scanned.findLastIndex((entry) => !this.#byNeighbours.has(keyOf(entry))) + 1;
+      heading = row < scanned.length ? scanned.slice(Math.max(0, row - HEADING), row) : [];
       start = end;
       await setImmediate();
     }
