@@ -125,8 +125,8 @@ _ps_enter_spare() {
 _ps_watch() {
   _ps_last_pulse=$1 _ps_silence=0 _ps_patience=15
   [ "$_PS_OLDER" ] && _ps_patience=4
-  trap 'kill $!; exit' TERM
-  while { sleep 1 & } && wait $! && kill -0 $$; do
+  trap 'kill $_ps_sleeper; exit' TERM
+  while { sleep 1 & } && _ps_sleeper=$! && wait $! && kill -0 $$; do
     _ps_is_linked && [ "$_ps_relay" = "$_ps_link" ] || { printf '\n!closed\n' && return; }
     read -r _ps_pulse <pulse
     [ "$_ps_pulse" = "$_ps_last_pulse" ] || _ps_last_pulse=$_ps_pulse _ps_silence=0 _ps_patience=120
