@@ -173,6 +173,9 @@ export class KeyedTerminal implements SessionScreen {
       await pause(NUDGE_MS);
     }
     this.resize();
+    // The dialog holds an emulator of several megabytes, and is needed only for input that is still on its way.
+    await relay.settle();
+    if (!this.#visit) this.#dialog = undefined;
   }
 }
 
