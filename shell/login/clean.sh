@@ -4,7 +4,9 @@
 
 _ps_clean() {
   _ps_hidden=.${PWD##*/}
-  rm -rf requests ~/"$_ps_hidden" ~/"$_ps_hidden+" "/dev/shm/$_ps_hidden+"
+  # BusyBox's rm leaves a directory in which the other has just removed a file.
+  set -- requests ~/"$_ps_hidden" ~/"$_ps_hidden+" "/dev/shm/$_ps_hidden+"
+  rm -rf "$@" || rm -rf "$@"
   for _ps_pipe in *.in *down; do
     [ -p "$_ps_pipe" ] && echo !end 1<>"$_ps_pipe"
   done
