@@ -183,7 +183,10 @@ class Transfer {
   [Symbol.dispose](): void {
     this.endpoint.signal.removeEventListener("abort", this.#cancel);
     this.#debug(`${this.#finished ? "ended" : "broke off"} after ${this.#bytes} bytes`);
-    if (!this.#finished) this.#controller.abort();
+    if (this.#finished) return;
+    this.#controller.abort();
+    // Now and then the abort alone leaves Deno's connection open, and the model would write on at the user's cost.
+    this.#reader?.cancel().catch(swallow);
   }
 
   /** Cancelling this, as the decoder does at `[DONE]`, leaves the connection alone. */
