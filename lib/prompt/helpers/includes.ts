@@ -112,9 +112,16 @@ function dropInsOf({ name, path, text }: ConfigText): string[] {
   const systemd = /^(?:\/etc|\/run|(?:\/usr)?\/lib)(\/systemd(?:\/\w+)?)\/[^/]+$/.exec(path)?.[1];
   if (!UNIT.test(file) && !systemd) return companions;
   const directories = [directory, ...systemd ? SYSTEMD_ROOTS.map((root) => root + systemd) : []];
-  // An instance such as getty@tty1.service also takes its template's drop-ins.
-  const units = [file, file.replace(/@.+(?=\.)/, "@")];
+  const units = dropInNames(file);
   return [...new Set(directories.flatMap((each) => units.map((unit) => join(each, `${unit}.d/*.conf`))))];
+}
+
+/** a-b@x.service also takes the drop-ins of its template a-b@.service, of a-.service, and of every service. */
+function dropInNames(file: string): string[] {
+  const type = UNIT.exec(file)?.[1];
+  if (!type) return [file];
+  const prefixes = [...file.split("@")[0]!.matchAll(/(?<!^)-/g)].map(({ index }) => `${file.slice(0, index)}-.${type}`);
+  return [file, file.replace(/@.+(?=\.)/, "@"), ...prefixes, type];
 }
 
 export function escapePattern(path: string): string {

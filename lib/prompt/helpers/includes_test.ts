@@ -31,8 +31,16 @@ Deno.test("each program's way of including is followed", () => {
         "/usr/lib/systemd/system/app.service",
         "[Unit]",
         "/usr/lib/systemd/system/app.service.d/*.conf",
+        "/usr/lib/systemd/system/service.d/*.conf",
         "/etc/systemd/system/app.service.d/*.conf",
+        "/etc/systemd/system/service.d/*.conf",
         "/run/systemd/system/app.service.d/*.conf",
+        "/run/systemd/system/service.d/*.conf",
+      ],
+      [
+        "/u/a-b@c-d.timer",
+        "[Unit]",
+        ...["a-b@c-d.timer", "a-b@.timer", "a-.timer", "timer"].map((name) => `/u/${name}.d/*.conf`),
       ],
     ]
   ) assert.deepEqual(firstPatterns(path, text), expected, path);
