@@ -130,7 +130,7 @@ async function confirm({ host, ask }: PromptContext, changes: readonly TextChang
 
 async function chooseAfterFailure(job: PromptContext, state: string): Promise<"retry" | "keep" | "restore"> {
   await job.tell(state);
-  const question = "Try again with its output (t), keep the change anyway (k), or leave it restored (r)? [t/k/R] ";
+  const question = "Try again (t), keep the change anyway (k), or leave it restored (r)? [t/k/R] ";
   const reply = (await job.ask(question))?.trim() ?? "";
   return /^(t|try( again)?|retry)$/i.test(reply) ? "retry" : /^k(eep)?$/i.test(reply) ? "keep" : "restore";
 }
