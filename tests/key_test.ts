@@ -455,3 +455,10 @@ Deno.test("without a terminal, wrap only runs the program", async () => {
   assert.partialDeepStrictEqual(await run("nosuch"), { status: 127, stderr: "promptssh: nosuch: command not found\n" });
   assert.equal((await run()).status, 2);
 });
+
+Deno.test("without a model, the dialog's heading says so and promises nothing", async () => {
+  await using lab = await startLab({ client: { config: "" } });
+  const terminal = await lab.login();
+  await terminal.press("C-]");
+  await terminal.waitFor(/promptssh · no model is set up ─/);
+});

@@ -1,3 +1,4 @@
+import { messageOf } from "../base/failure.ts";
 import { quote } from "../base/sh.ts";
 import { capture, type Host } from "../host/host.ts";
 import { describeModel } from "../model/describe.ts";
@@ -27,7 +28,7 @@ export async function describeSession({ scope, channel, directory }: SessionFact
   return stripControls([
     `host     ${scope.hostName}`,
     `channel  ${channel}`,
-    `model    ${await describeModel(scope)}`,
+    `model    ${await describeModel(scope).catch(messageOf)}`,
     `prompts  ${promptNames().filter((name) => allowsPrompt(scope, name)).length}`,
     "",
     "promptssh sudo opens a root shell with the prompts. To bring them into a shell",

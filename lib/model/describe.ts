@@ -1,6 +1,6 @@
 // What the session and `doctor` ask about the model without calling it.
 import { swallow } from "../base/debug.ts";
-import { Failure, messageOf } from "../base/failure.ts";
+import { Failure } from "../base/failure.ts";
 import type { Config } from "../config/config.ts";
 import { countOtherProcesses } from "../policy/limits.ts";
 import { localScope, type Scope } from "../policy/scope.ts";
@@ -15,20 +15,14 @@ import { apiOf, isClaudeCloud, type ModelTarget, nameOf } from "./choose/target.
 import { maskMessages } from "./masking.ts";
 import type { ModelChoice } from "./types.ts";
 
-/** One line, with no secret, on where this host's calls go. Never throws. */
+/** One line, with no secret, on where this host's calls go. Throws a Failure if they go nowhere. */
 export async function describeModel(scope: Scope, choice?: ModelChoice): Promise<string> {
-  try {
-    const route = await chooseRoute(scope, choice);
-    const pinned = scope.settings.model ? " (pinned)" : "";
-    const [first, ...others] = route.members.map(({ target }) => target);
-    if (others.length) return `${route.reference}: ${[first!, ...others].map(nameOf).join(", ")}${pinned}`;
-    const named = first!.settings.model
-      ? first!
-      : (await endpointOf(route, first!, new AbortController().signal)).target;
-    return nameOf(named) + pinned;
-  } catch (error) {
-    return messageOf(error);
-  }
+  const route = await chooseRoute(scope, choice);
+  const pinned = scope.settings.model ? " (pinned)" : "";
+  const [first, ...others] = route.members.map(({ target }) => target);
+  if (others.length) return `${route.reference}: ${[first!, ...others].map(nameOf).join(", ")}${pinned}`;
+  const named = first!.settings.model ? first! : (await endpointOf(route, first!, new AbortController().signal)).target;
+  return nameOf(named) + pinned;
 }
 
 /**

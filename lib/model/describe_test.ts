@@ -15,7 +15,7 @@ Deno.test("the model is described in one line, or else why there is none", async
   assert.equal(await describeModel(lab.scope()), "one/m1");
   const pinned = lab.scope(`[groups.g]\nproviders = ["one", "two"]\n[[ssh]]\nmodel = "g"`);
   assert.equal(await describeModel(pinned), "g: one/m1, two/m2 (pinned)");
-  assert.match(await describeModel(scopeOf("[providers.openai]\n[providers.google]")), /^several providers/);
+  await assert.rejects(describeModel(scopeOf("[providers.openai]\n[providers.google]")), /several providers/);
 });
 
 Deno.test("a provider is checked by its list of models", async () => {

@@ -46,7 +46,7 @@ export class Questions {
     this.#host = { name: scope.hostName, ownsTerminal: false, unavailable: UNAVAILABLE, run };
   }
 
-  /** The model that a question would go to, or why there is none. */
+  /** The model that a question would go to. Throws why there is none. */
   async model(): Promise<string> {
     const { scope } = this.context;
     const [name] = this.#prompt;
