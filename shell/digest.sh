@@ -1,5 +1,5 @@
 # shellcheck shell=sh disable=SC2154
-# Lists, samples and sends logs for lib/digest/read. Needs tools/bytes.sh.
+# Lists, samples and sends logs for lib/digest/read. Needs tools/bytes.sh, and ask.sh if _ps_cut_mark is set.
 
 _ps_has() {
   command -v "$1" >/dev/null
@@ -113,7 +113,37 @@ _ps_restore_start() {
   set -- $_ps_first_octals
   for _ps_octal; do printf "\\$_ps_octal"; done
   # At a terminal, fewer bytes mean that Ctrl-D has been typed already.
-  [ $# != 4 ] || cat || echo failed >&3
+  [ $# != 4 ] || _ps_pass_rest || echo failed >&3
+}
+
+_ps_pass_first_byte() {
+  dd bs=1 count=1 2>/dev/null && _ps_pass_rest || echo failed >&3
+}
+
+# A pipe such as `tail -f` never ends, so a person who is watching may end it with Enter. That is offered only after its
+# first bytes: until then the keys may be for sudo or ssh, which ask for a password.
+_ps_pass_rest() {
+  if [ -z "$_ps_cut_mark" ]; then
+    cat
+    return
+  fi
+  exec 5<&0
+  cat <&5 &
+  _ps_reader=$!
+  (_ps_await_enter && trap '' TERM && kill $_ps_reader) >/dev/null 2>&1 3>&- 4>&- 5<&- &
+  _ps_asker=$!
+  trap 'kill $_ps_reader $_ps_asker; exit 130' INT TERM
+  wait $_ps_reader 2>/dev/null
+  _ps_read_status=$?
+  kill $_ps_asker 2>/dev/null
+  if wait $_ps_asker 2>/dev/null; then printf %s "$_ps_cut_mark"; else return $_ps_read_status; fi
+}
+
+# The question has a line of its own, since the progress is drawn over the last one.
+_ps_await_enter() {
+  trap 'kill $!; exit 1' TERM
+  sleep 1 &
+  wait $! && _ps_ask "$_ps_offer"
 }
 
 # It is cut off once the range is complete, so its status means nothing. The receiver counts the bytes.
@@ -164,7 +194,7 @@ _ps_send_log() {
 # shellcheck disable=SC2046
 _ps_send_pipe() {
   if ! _ps_has dd || ! _ps_has od; then
-    _ps_send_log
+    if [ -n "$_ps_cut_mark" ] && _ps_has dd; then _ps_send_log _ps_pass_first_byte; else _ps_send_log; fi
     return
   fi
   set -- $(dd bs=1 count=4 2>/dev/null | od -An -v -b)

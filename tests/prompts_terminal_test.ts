@@ -90,9 +90,32 @@ for (const place of ["on a server", "locally"]) {
       assert.equal(await terminal.command("echo next"), "next\n");
     });
 
-    await t.step("analyze-logs says why it waits", async () => {
-      await terminal.type(`sleep 60 | ${run}analyze-logs`);
-      await terminal.waitFor(/until the command before ends; for one that never does, use explain$/);
+    await t.step("analyze-logs ends a pipe at Enter too, in whole lines", async () => {
+      for (const [flags, log] of [["", /<log>\none\ntwo\n+<\/log>/], ["--grep 'two|hal'", /two\n+<\/log>/]]) {
+        provider.script = `sent with ${flags.length}`;
+        await terminal.type(`printf 'one\\ntwo\\nhal' >growing; tail -f growing | ${run}analyze-logs ${flags}`);
+        await terminal.waitFor(/Enter sends what has come so far$/);
+        await terminal.press("Enter");
+        await terminal.waitFor(provider.script);
+        assert.match(provider.requests.at(-1).text, log);
+        await terminal.press("C-c");
+        await terminal.waitFor(/\w\$$/);
+      }
+    });
+
+    await t.step("analyze-logs leaves the keys to the shell when its pipe ends, or at Ctrl-C", async () => {
+      provider.script = echo;
+      assert.match(await terminal.command(`{ echo first; sleep 2; printf b; } | ${run}analyze-logs`), /first\nb\n/);
+      await terminal.type(`tail -f growing | ${run}analyze-logs`);
+      await terminal.waitFor(/Enter sends what has come so far$/);
+      await terminal.press("C-c");
+      await terminal.waitFor(/\w\$$/);
+      assert.equal(await terminal.command("echo next"), "next\n");
+    });
+
+    await t.step("into a pipe, analyze-logs says why it waits", async () => {
+      await terminal.type(`sleep 60 | ${run}analyze-logs | cat`);
+      await terminal.waitFor(/until the command before ends$/);
       await terminal.press("C-c");
       await terminal.waitFor(/\w\$$/);
     });

@@ -75,6 +75,13 @@ export class Overflow extends Error {
   }
 }
 
+export const ENTER_ENDS_STDIN = "promptssh: still reading stdin; Enter sends what has come so far";
+
+/** Whether a person is watching who can end stdin with Enter. With stdout in a pipe, a pager may be reading the keys. */
+export function mayEndStdin({ terminal }: Caller): boolean {
+  return !terminal.stdin && terminal.stdout && terminal.stderr;
+}
+
 /** The same caller, as a subcommand sees it. */
 export function withArgs(caller: Caller, args: readonly string[]): Caller {
   return { ...caller, args };

@@ -1,4 +1,4 @@
-import type { Caller } from "../base/caller.ts";
+import { type Caller, mayEndStdin } from "../base/caller.ts";
 import { Failure, usageFailure } from "../base/failure.ts";
 import { formatCount } from "../base/units.ts";
 import { Denied } from "../host/files.ts";
@@ -7,7 +7,7 @@ import { DAY, describeWindow, formatTime, localClock, parseWindow } from "./cloc
 import { DENIED, listLogs, type LogFile, type LogListing } from "./read/files.ts";
 import { startProgress } from "./read/progress.ts";
 import { type ByteRange, seekWindow, SMALLEST_TO_SEEK } from "./read/seek.ts";
-import { sendFile, type SendOptions, sendStdin } from "./read/source.ts";
+import { sendFile, type SendOptions, sendStdin, withoutCutLine } from "./read/source.ts";
 import { TimestampReader } from "./read/timestamps.ts";
 import { type ByteSink, DamagedLog, unpacking } from "./read/unpack.ts";
 import { render } from "./render/render.ts";
@@ -110,7 +110,8 @@ export async function digest(
     if (paths.length) await readFiles(survey, host, listing, choice);
     else {
       const { sink } = survey.open({ name: "stdin", log: 0, isNumbered: !tail, latestTime: survey.latestTime() });
-      await receive(sink, "stdin", (onData) => sendStdin(caller, host, options.input, { ...choice, onData }));
+      const whole = mayEndStdin(caller) ? withoutCutLine(sink) : sink;
+      await receive(whole, "stdin", (onData) => sendStdin(caller, host, options.input, { ...choice, onData }));
     }
   } finally {
     await progress.clear();

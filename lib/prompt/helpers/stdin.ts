@@ -1,7 +1,14 @@
 // The caller's stdin: read once, whole or condensed, however many helpers and nested prompts use it.
 import { Buffer } from "node:buffer";
 import { within } from "../../base/async.ts";
-import { type Caller, Overflow, type ReadOptions, type StdinOptions } from "../../base/caller.ts";
+import {
+  type Caller,
+  ENTER_ENDS_STDIN,
+  mayEndStdin,
+  Overflow,
+  type ReadOptions,
+  type StdinOptions,
+} from "../../base/caller.ts";
 import { swallow } from "../../base/debug.ts";
 import { Failure } from "../../base/failure.ts";
 import { formatCount } from "../../base/units.ts";
@@ -130,9 +137,7 @@ function alreadyRead(): Failure {
 /** Reads stdin. A pipe such as `tail -f` never ends, so a person who is watching may end it with Enter. */
 async function readToEndOrEnter({ caller, signal }: StdinContext, options: ReadOptions): Promise<void> {
   const { limit, onData } = options;
-  const { stdin, stdout, stderr } = caller.terminal;
-  // With stdout in a pipe, a pager may be reading the keys.
-  if (stdin || !stdout || !stderr) return await caller.readStdin(options);
+  if (!mayEndStdin(caller)) return await caller.readStdin(options);
 
   const over = new AbortController();
   const entered = Promise.withResolvers<void>();
@@ -145,7 +150,7 @@ async function readToEndOrEnter({ caller, signal }: StdinContext, options: ReadO
 
   function offer(): void {
     const until = { signal: AbortSignal.any([signal, over.signal]) };
-    asking = caller.ask("promptssh: still reading stdin; Enter sends what has come so far ", until).catch(swallow)
+    asking = caller.ask(`${ENTER_ENDS_STDIN} `, until).catch(swallow)
       .then((line) => line === undefined ? caller.printError("\n").catch(swallow) : entered.resolve());
   }
   function receive(chunk: Uint8Array): void | Promise<void> {
@@ -173,11 +178,11 @@ async function readToEndOrEnter({ caller, signal }: StdinContext, options: ReadO
   }
 }
 
-/** The caller, for a reader that takes stdin in large pieces and so cannot be ended by Enter. */
+/** The caller, for a reader that takes stdin in large pieces. Where Enter cannot end it, the user hears why it waits. */
 export function sayingWhenSlow({ caller, tell }: StdinContext): Caller {
-  if (caller.terminal.stdin || !caller.terminal.stderr) return caller;
+  if (caller.terminal.stdin || !caller.terminal.stderr || mayEndStdin(caller)) return caller;
   async function readStdin(options: StdinOptions): Promise<void> {
-    const message = "still reading stdin, until the command before ends; for one that never does, use explain";
+    const message = "still reading stdin, until the command before ends";
     const timer = setTimeout(() => tell(message).catch(swallow), PATIENCE_MS);
     const onData = (chunk: Uint8Array) => (clearTimeout(timer), options.onData(chunk));
     await caller.readStdin({ ...options, onData }).finally(() => clearTimeout(timer));
