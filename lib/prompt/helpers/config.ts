@@ -95,7 +95,7 @@ async function readIncludes(
   for (const record of records) {
     const { written, main } = includes[index] ?? includes.at(-1)!;
     if (!record.name) {
-      if (!matches && written !== undefined && !/[*?]/.test(written)) omissions.push(`${written} (not found)`);
+      if (!matches && written) omissions.push(`${written} (${written.includes("$") ? "has a variable" : "not found"})`);
       [index, matches] = [index + 1, 0];
       continue;
     }

@@ -69,21 +69,29 @@ const COMPANIONS: Readonly<Record<string, readonly string[]>> = {
 export function includesOf(file: ConfigText, main: ConfigText): Include[] {
   const directives = DIRECTIVES.filter(({ within }) => within?.test(`${main.name}\n${main.path}`) ?? true);
   const bases = basesOf(file, main).map(escapePattern);
-  const found = file.text.split("\n").flatMap((untrimmed) => {
+  const defined = new Map([main, file].flatMap(({ text }) => definitionsIn(text)));
+  const found = file.text.replace(/^([ \t]*include.*)\\\r?\n/gim, "$1").split("\n").flatMap((untrimmed) => {
     const line = untrimmed.trim();
     if (line.length > 1000) return [];
     for (const { line: pattern, members, optional } of directives) {
       const rest = pattern.exec(line)?.[1];
       if (rest === undefined) continue;
-      return pathsIn(rest).map((written): Include => {
+      return pathsIn(rest.replace(/\$\{(\w+)\}/g, (all, name) => defined.get(name) ?? all)).map((written): Include => {
         const path = members ? join(written, members) : written;
         const patterns = isAbsolute(path) || path.startsWith("~/") ? [path] : bases.map((base) => join(base, path));
-        return { patterns: [...new Set(patterns)], written: optional || members ? undefined : written };
+        const mayBeAbsent = (optional || members || /[*?]/.test(written)) && !written.includes("$");
+        return { patterns: [...new Set(patterns)], written: mayBeAbsent ? undefined : written };
       });
     }
     return [];
   });
   return file === main ? [...found, ...dropInsOf(main).map((pattern) => ({ patterns: [pattern] }))] : found;
+}
+
+/** Apache's `Define NAME VALUE`. */
+function definitionsIn(text: string): [string, string][] {
+  return [...text.matchAll(/^[ \t]*Define[ \t]+(\w+)[ \t]+"?([^"\r\n]{1,1000})/gim)]
+    .map(([, name, value]) => [name!, value!.trimEnd()]);
 }
 
 /** The directories from which a relative path may be meant. */

@@ -13,6 +13,7 @@ Deno.test("each program's way of including is followed", () => {
       ["/etc/nginx/sites-enabled/app", "server { include snippets/tls.conf; }", "/etc/nginx/snippets/tls.conf"],
       ["/etc/httpd/conf/httpd.conf", 'ServerRoot "/srv/h"\nIncludeOptional conf.d/*.conf', "/srv/h/conf.d/*.conf"],
       ["/etc/apache2/apache2.conf", "Include ports.conf", "/etc/apache2/ports.conf"],
+      ["/a/httpd.conf", 'Define D "/d"\r\nInclude ${D}/*.conf\r\nInclude \\\r\n  b.conf', "/d/*.conf", "/a/b.conf"],
       ["/etc/ssh/sshd_config", 'include sshd_config.d/*.conf "/a b"', "/etc/ssh/sshd_config.d/*.conf", "/a b"],
       [
         "/pg/postgresql.conf",
@@ -44,4 +45,10 @@ Deno.test("each program's way of including is followed", () => {
       ],
     ]
   ) assert.deepEqual(firstPatterns(path, text), expected, path);
+});
+
+Deno.test("only what need not exist may be missed without a word", () => {
+  const text = "Include a\nInclude b/*\nIncludeOptional c\nIncludeOptional ${UNKNOWN}/*";
+  const file = { name: "/httpd.conf", path: "/httpd.conf", text };
+  assert.deepEqual(includesOf(file, file).flatMap(({ written }) => written ?? []), ["a", "${UNKNOWN}/*"]);
 });
