@@ -28,7 +28,7 @@ export class NoModel extends Failure {}
 export function noModel(): Failure {
   return new NoModel("no model is set up", {
     hint: "export ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY or OPENROUTER_API_KEY on your own machine, " +
-      "start Ollama there, or run promptssh config model",
+      "start Ollama there, or run promptssh config model; in a session, then log in again",
   });
 }
 
