@@ -318,7 +318,7 @@ Deno.test("the host's settings govern the key", async (t) => {
   });
   await withSettings("the list of prompts", 'prompts = ["say"]', async (terminal, lab) => {
     await terminal.press("C-]");
-    await terminal.waitFor("why is not among the prompts");
+    await terminal.waitFor("web1 may not use the prompt why");
     await ask(terminal, "a question", /promptssh: .*why/);
     await ask(terminal, "/pass", /promptssh: .*pass/);
     assert.equal(lab.provider.requests.length, 0);

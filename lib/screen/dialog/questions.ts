@@ -6,7 +6,7 @@ import { localSh } from "../../base/sh.ts";
 import type { Host } from "../../host/host.ts";
 import { describeModel } from "../../model/describe.ts";
 import { allowsPrompt, type Scope } from "../../policy/scope.ts";
-import { choiceOf } from "../../prompt/compose.ts";
+import { checkAllowed, choiceOf } from "../../prompt/compose.ts";
 import { usesOf } from "../../prompt/file/inspect.ts";
 import { tryPrompt } from "../../prompt/file/library.ts";
 import { isPromptName, promptNames } from "../../prompt/file/names.ts";
@@ -50,9 +50,7 @@ export class Questions {
   async model(): Promise<string> {
     const { scope } = this.context;
     const [name] = this.#prompt;
-    if (!allowsPrompt(scope, name)) {
-      throw new Failure(`${name} is not among the prompts that ${scope.hostName} may use`);
-    }
+    checkAllowed(scope, name);
     const prompt = tryPrompt(name);
     return await describeModel(scope, prompt && choiceOf(prompt, {}));
   }
