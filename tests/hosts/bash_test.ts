@@ -11,7 +11,7 @@ import { startTools, testTools } from "./toolboxes.ts";
 
 const jobOf = ({ text }) => text.match(/^(\S+)\/status/m)[1];
 
-async function commands(t, { host, toolbox }, { background = true } = {}) {
+async function commands(t, { host, toolbox }) {
   const bash = (command, more, options) => call(toolbox, "bash", { command, ...more }, options);
   const read = async (path) => (await call(toolbox, "read", { path })).text;
   const nap = `sleep 8${String(Math.random()).slice(2, 7)}`;
@@ -91,7 +91,6 @@ async function commands(t, { host, toolbox }, { background = true } = {}) {
     await until(async () => !await running(host, "cat /dev/zero"));
   });
 
-  if (!background) return;
   await t.step("a background job's output and status are read later", async () => {
     const job = jobOf(await bash("echo one; until [ -e on ]; do sleep 0.05; done; exit 4", { background: true }));
     await until(async () => await read(`${job}/output`) === "one\n");
@@ -128,7 +127,7 @@ testTools("bash", commands);
 
 Deno.test("bash where mksh is the only sh", async (t) => {
   await using tools = await startTools({ commands: { sh: which("mksh"), dash: which("mksh") } });
-  await commands(t, tools, { background: false });
+  await commands(t, tools);
 });
 
 Deno.test("a background job detaches where sh is mksh", async () => {

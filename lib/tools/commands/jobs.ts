@@ -35,7 +35,9 @@ export class Jobs {
     { id, command, prelude }: { id: string; command: string; prelude: string },
   ): Promise<ToolResult | undefined> {
     const blocks = MOST_OUTPUT_MB * 2048;
-    const answer = await capture(host, prelude + invoke("_ps_start_job", id, blocks), { limit: 8192, signal });
+    // In a shell of its own: mksh's subshells keep copies of the worker's pipes, and the answer would wait for the job.
+    const stdin = new TextEncoder().encode(`${prelude}${invoke("_ps_start_job", id, blocks)}; exit\n`);
+    const answer = await capture(host, "exec sh", { stdin, limit: 8192, signal });
     if (answer.status === STATUS.missing) return undefined;
     if (answer.status !== 0) throw new Failure(`cannot keep a background job's output: ${causeOf(answer)}`);
     this.#started.set(id, { command, sudo });
