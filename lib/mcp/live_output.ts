@@ -1,9 +1,13 @@
+import { findSecrets } from "../privacy/find.ts";
 import type { Masker } from "../privacy/masker.ts";
+import { findOpenHeader } from "../privacy/rules/tables.ts";
+import { findBehindPrefixes } from "../privacy/wrappers.ts";
 import { stripControls } from "../terminal/controls.ts";
 
 /** More than the longest private key, whose first line gives the others away. */
 const CONTEXT = 32_768;
 const MOST_WAITING = 262_144;
+const LONGEST_QUOTE = 4096;
 
 /** A running command's output, masked and without escapes. Only whole lines leave: half a secret looks like none. */
 export class LiveOutput {
@@ -23,7 +27,7 @@ export class LiveOutput {
     this.#skipped = true;
     // What is left of one endless line must not pass for a line.
     if (cut === 0) return void (this.#waiting = `\0${this.#waiting.slice(-1)}`);
-    this.#context = lastLines(plain(this.#waiting.slice(Math.max(cut - 2 * CONTEXT, 0), cut)));
+    this.#context = contextOf(this.#context + plain(this.#waiting.slice(0, cut)));
     this.#waiting = this.#waiting.slice(cut);
   }
 
@@ -35,19 +39,36 @@ export class LiveOutput {
     if (end === 0 || !this.#masker) return "";
     const fresh = plain(this.#waiting.slice(0, end).replace(/^\0[^\n]*\n?/, ""));
     const whole = this.#context + fresh;
-    // A key's lines become one placeholder, so the new lines are counted after masking.
-    const [before, after] = this.#masker.maskValue([this.#context, whole]);
-    const shown = after!.split("\n").slice(before!.split("\n").length - 1).join("\n");
+    if (!ended && endsInsideSecret(whole)) return "";
+    // A key's lines become one placeholder, so the new lines are told from the old after masking.
+    const [before = [], after = []] = this.#masker.maskValue([this.#context, whole]).map((text) => text.split("\n"));
+    const changed = before.findIndex((line, at) => line !== after[at] || at === before.length - 1);
+    const shown = after.slice(Math.max(changed, after.length - fresh.split("\n").length)).join("\n");
     const gap = this.#skipped ? "[some output is left out here]\n" : "";
-    [this.#context, this.#waiting, this.#skipped] = [lastLines(whole), this.#waiting.slice(end), false];
+    [this.#context, this.#waiting, this.#skipped] = [contextOf(whole), this.#waiting.slice(end), false];
     return gap + shown;
   }
+}
+
+/** A quoted password of several lines is known for one only once its quote has closed. */
+function endsInsideSecret(text: string): boolean {
+  const last = text.slice(-LONGEST_QUOTE);
+  const goesOn = (quote: string) =>
+    findSecrets(`${last}x${quote}\n`).some(([from, to]) => from < last.length && to > last.length);
+  return ['"', "'"].some((quote) => last.includes(quote) && goesOn(quote));
 }
 
 function plain(text: string): string {
   return stripControls(text.replace(/\r\n?/g, "\n"));
 }
 
-function lastLines(text: string): string {
-  return text.length <= CONTEXT ? text : text.slice(text.indexOf("\n", text.length - CONTEXT) + 1);
+/** The last lines, under the header of a table of secrets that began before them. */
+function contextOf(text: string): string {
+  if (text.length <= CONTEXT) return text;
+  const cut = text.indexOf("\n", text.length - CONTEXT) + 1;
+  let header = "";
+  findBehindPrefixes(text, (start) => {
+    if (start < cut) header = text.slice(text.lastIndexOf("\n", start) + 1, text.indexOf("\n", start) + 1);
+  }, findOpenHeader);
+  return header + text.slice(cut);
 }

@@ -35,3 +35,29 @@ Deno.test("a flood is skipped, and its end still shows", () => {
   live.push("rest-of-it\nnext\n", masker);
   assert.equal(live.take(), "[some output is left out here]\nnext\n");
 });
+
+Deno.test("a table's column of passwords stays masked, however long the table and whatever is skipped", () => {
+  for (const [prefix, rows, rowsAtOnce] of [["", 3000, 500], ["db-1  | ", 3000, 500], ["", 60_000, 60_000]]) {
+    const [live, masker] = [new LiveOutput(), new Masker()];
+    live.push(`start\n${prefix}username,password,shell\n`, masker);
+    let shown = "";
+    for (let row = 1; row <= rows; row++) {
+      live.push(`${prefix}u${row},hunter${row}x,/bin/sh\n`, masker);
+      if (row % rowsAtOnce === 0) shown += live.take();
+    }
+    assert.ok(!shown.includes("hunter") && shown.includes(`u${rows},PSSH_`), `${prefix}${rows}`);
+  }
+});
+
+Deno.test("a secret of several lines is not shown while it grows, and hides no line after it", () => {
+  const cases = [
+    ['A_PASSWORD="part one\n', "part two\n", "part three\n", 'part four"\nok 1\nok 2\n'],
+    ["password: |\n  part one\n", "  part two\n", "  part three\nok 1\nok 2\n"],
+    [...KEY.split(/(?<=\n)/).slice(0, -1), `${KEY.split("\n").at(-2)}\nok 1\nok 2\n`],
+  ];
+  for (const pieces of cases) {
+    const [live, masker] = [new LiveOutput(), new Masker()];
+    const shown = pieces.map((piece) => (live.push(piece, masker), live.take())).join("");
+    assert.ok(!shown.includes("part") && shown.endsWith("\nok 1\nok 2\n"), shown);
+  }
+});

@@ -77,7 +77,8 @@ function askPassword({ ui, mode }, question, signal) {
     signal?.addEventListener("abort", input.onEscape);
     const dots = () => `> ${"•".repeat(input.getValue().length)}`;
     return {
-      render: (width) => [...question.split("\n"), dots()].map((line) => truncateToWidth(theme.fg("accent", line), width)),
+      render: (width) =>
+        [...question.split("\n"), dots()].map((line) => truncateToWidth(theme.fg("accent", line), width)),
       handleInput(keys) {
         input.handleInput(keys);
         tui.requestRender();
@@ -102,7 +103,8 @@ async function showForm(ctx, { message, requestedSchema }, signal) {
 /** pi's own preview of an edit reads the file on this machine. */
 const EDIT_RENDERERS = {
   renderShell: "default",
-  renderCall: ({ path = "" }, theme) => new Text(theme.fg("toolTitle", `${theme.bold("edit")} ${JSON.stringify(path)}`), 0, 0),
+  renderCall: ({ path = "" }, theme) =>
+    new Text(theme.fg("toolTitle", `${theme.bold("edit")} ${JSON.stringify(path)}`), 0, 0),
   renderResult({ content, details }, _options, theme) {
     const colors = { "+": "toolDiffAdded", "-": "toolDiffRemoved" };
     const lines = (details?.remoteDiff ?? content[0]?.text ?? "").trimEnd().split("\n");
@@ -127,8 +129,9 @@ export default function (pi) {
   }
 
   function running(ctx) {
-    const onForm = (form) => dialogs = dialogs.then(() => showForm(latest.ctx, form, latest.signal))
-      .catch(() => ({ action: "cancel" }));
+    const onForm = (form) =>
+      dialogs = dialogs.then(() => showForm(latest.ctx, form, latest.signal))
+        .catch(() => ({ action: "cancel" }));
     if (!server || server.hasEnded()) server = startServer(ctx.cwd, onForm);
     return server;
   }
@@ -154,7 +157,10 @@ export default function (pi) {
 
   function localDefinition(name, cwd) {
     const { images, shellPath, shellCommandPrefix } = pi.getSettings();
-    const options = { read: { autoResizeImages: images?.autoResize }, bash: { shellPath, commandPrefix: shellCommandPrefix } };
+    const options = {
+      read: { autoResizeImages: images?.autoResize },
+      bash: { shellPath, commandPrefix: shellCommandPrefix },
+    };
     return agent[`create${name[0].toUpperCase()}${name.slice(1)}ToolDefinition`]?.(cwd, options[name]);
   }
 
@@ -177,7 +183,9 @@ export default function (pi) {
           onUpdate?.({ content: [{ type: "text", text: output }], details: undefined });
         }
         const { content, isError, details } = await call(name, args, ctx, { signal, onOutput }).catch((error) => {
-          throw signal?.aborted ? new Error(`${output}[stopped by the user; it may have done part of its work]`) : error;
+          throw signal?.aborted
+            ? new Error(`${output}[stopped by the user; it may have done part of its work]`)
+            : error;
         });
         return { content, isError, details: details.diff && { remoteDiff: details.diff } };
       },
@@ -192,7 +200,8 @@ export default function (pi) {
       for (const tool of remoteTools) pi.registerTool(remoteDefinition(tool, ctx.cwd));
       // Whoever started pi with fewer tools must not gain one that changes things.
       const added = remoteTools.filter(({ name, annotations }) =>
-        localTools.includes({ jobs: "bash", copy: "write" }[name] ?? name) || (annotations.readOnlyHint && localTools.includes("read"))
+        localTools.includes({ jobs: "bash", copy: "write" }[name] ?? name) ||
+        (annotations.readOnlyHint && localTools.includes("read"))
       );
       pi.setActiveTools([...new Set([...localTools, ...added.map(({ name }) => name)])]);
     } else if (!place && localTools) {
@@ -207,7 +216,8 @@ export default function (pi) {
 
   pi.registerCommand("ssh", {
     description: "Work on a server, through promptssh",
-    getArgumentCompletions: (start) => WORDS.filter((word) => word.startsWith(start)).map((value) => ({ value, label: value })),
+    getArgumentCompletions: (start) =>
+      WORDS.filter((word) => word.startsWith(start)).map((value) => ({ value, label: value })),
     async handler(line, ctx) {
       const leaves = !/^\s*(cd|pwd|status|mode|hosts|help)?(\s|$)/.test(line);
       // The calls of a step that is under way were meant for where the work is now.
@@ -216,7 +226,10 @@ export default function (pi) {
         // Leaving must work even where promptssh does not.
         if (/^\s*(off|local)\s*$/.test(line) && (!server || server.hasEnded())) setPlace(undefined, ctx);
         else {
-          const { text, isError } = await call("user_ssh", { line }, ctx, { leaves, onOutput: (text) => ctx.ui.notify(text.trim(), "info") });
+          const { text, isError } = await call("user_ssh", { line }, ctx, {
+            leaves,
+            onOutput: (text) => ctx.ui.notify(text.trim(), "info"),
+          });
           ctx.ui.notify(text, isError ? "error" : "info");
         }
         await switchTools(ctx);
@@ -249,7 +262,9 @@ export default function (pi) {
   // If ours could not take their place, pi's own tools must not do here what was meant for the server.
   pi.on("tool_call", ({ toolName }) => {
     const isLocal = toolName === "powershell" || (!localTools && localDefinition(toolName, ".") !== undefined);
-    if (place && isLocal) return { block: true, reason: `the work is on ${place.host}, and this tool would run locally` };
+    if (place && isLocal) {
+      return { block: true, reason: `the work is on ${place.host}, and this tool would run locally` };
+    }
   });
 
   pi.on("session_start", async ({ reason }, ctx) => {

@@ -22,15 +22,28 @@ const HEADER = /^(?=.*(?:[|,;\t]|\S {2})|[^a-z]*$|\s*#)[\w\s()[\]:/.|,;#"'`-]*$/
 /** SQL names the columns in brackets, and a dump may put all the rows on that same line. */
 const STATEMENT = /^\s*(?:INSERT INTO|COPY) \S+ ?\(([^()]+)\) ?(?:VALUES|(FROM stdin))/i;
 const SQL_ROW = /[\s,]{0,80}\(((?:'[^'\n]{0,400}'|[^'()\n]|\(\)){1,2000})(?=\))/y;
-/** The next line that is no comment, rule or blank. */
-const ROW = /[^\n]{0,2000}(?:\n(?:[ \t]*#[^\n]{0,400}|[ \t\r|+:=─┼-]{0,400})(?=\n)){0,200}\n([^\r\n]{1,2000})/y;
+/** The next line that is no comment, rule or blank, nor our own note that lines were cut. */
+const ROW =
+  /[^\n]{0,2000}(?:\n(?:[ \t]*#[^\n]{0,400}|\[\d[\w ()]{1,60} cut here\]|[ \t\r|+:=─┼-]{0,400})(?=\n)){0,200}\n([^\r\n]{1,2000})/y;
 
 /** Finds the values in a column whose heading names a secret: in CSV, a client's table, SQL, or below a comment. */
 export function findInTables(text: string, found: Found): void {
+  readTables(text, found, () => {});
+}
+
+/** Finds the header of such a table if the text ends in its rows, so that more may follow. */
+export function findOpenHeader(text: string, found: Found): void {
+  readTables(text, () => {}, ([start, end], last) => {
+    if (last > end && !matchAt(ROW, text, last)) found(start, end);
+  });
+}
+
+function readTables(text: string, found: Found, onTable: (header: Span, end: number) => void): void {
   for (let at = 0; (at = endOf(HEADING, text, at)) >= 0;) {
     const start = text.lastIndexOf("\n", at - 1) + 1;
     const end = text.indexOf("\n", at) >>> 0;
     at = Math.max(end, readTable(text, start, Math.min(end, text.length), found));
+    onTable([start, end], at);
   }
 }
 
