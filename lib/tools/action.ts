@@ -9,10 +9,11 @@ import { authorize } from "./approval/approval.ts";
 import { credentialFileShownBy, lookingCommandOf } from "./approval/commands.ts";
 import { type Approver, type Authorization, NotAllowed } from "./approval/question.ts";
 import { MayDoMore } from "./looking/arguments.ts";
+import { NotPlain } from "./looking/inspect.ts";
 import { TOOLS } from "./definitions.ts";
 import { mapPath } from "./path_map.ts";
 import { withNewline } from "./text.ts";
-import type { Change, RunToolOptions, ToolCall, ToolResult } from "./types.ts";
+import type { Change, Plan, RunToolOptions, ToolCall, ToolResult } from "./types.ts";
 import { ruledOut, type Workspace } from "./workspace.ts";
 
 export interface ActionRequest {
@@ -83,23 +84,24 @@ export async function performAuthorized(
   let decision: string | undefined;
   try {
     return await withRun(scope, { kind, name, detail, masker, signal }, async (run) => {
-      const { call, plan, asked, withhold, ...outcome } = await authorized().catch((error) => {
-        if (error instanceof NotAllowed) run.decision = decision = error.decision;
-        throw error;
-      });
-      run.decision = decision = outcome.decision;
-      run.save();
+      async function record<T extends Authorization>(pending: Promise<T>): Promise<T> {
+        const authorization = await pending.catch((error) => {
+          if (error instanceof NotAllowed) run.decision = decision = error.decision;
+          throw error;
+        });
+        run.decision = decision = authorization.decision;
+        run.save();
+        return authorization;
+      }
+      const { call, plan, asked, withhold, reconsider } = await record(authorized());
       await options.onStart?.({ call, change: plan.change, asked });
-      const result = await plan.run({
-        signal,
-        onOutput,
-        withhold,
-        onStopped: (text) => options.onStopped?.(safe(text)),
+      const running = { signal, onOutput, withhold, onStopped: (text: string) => options.onStopped?.(safe(text)) };
+      const result = await runPlan(place, call, plan, running).catch(async (error) => {
+        if (!(error instanceof NotPlain) || !reconsider) throw error;
+        return await runPlan(place, call, (await record(reconsider(error.objection))).plan, running);
       });
       if (result.failed) run.outcome = "failed";
       if (result.status) run.error = `exit status ${result.status}`;
-      const shown = call.command === undefined ? undefined : credentialFileShownBy(place, call.command);
-      if (shown) masker.expectFile(shown, result.text.slice(0, result.text.lastIndexOf(`[${result.own}]`)));
       const known = masker.count;
       const text = safe(result.text, result.own);
       run.masked = masker.count - known;
@@ -112,6 +114,26 @@ export async function performAuthorized(
     const own = decision === "denied" ? undefined : text;
     return { text: safe(text, own), failed: true, thrown: true, decision, refused: error instanceof Refusal };
   }
+}
+
+/** What a command prints of a credential file is held back until the masker has seen all of it. */
+export async function runPlan(
+  place: Workspace,
+  call: ToolCall,
+  plan: Plan,
+  options: RunToolOptions,
+): Promise<ToolResult> {
+  const file = call.command === undefined ? undefined : credentialFileShownBy(place, call.command);
+  if (!file) return await plan.run(options);
+  function onStopped(text: string): void {
+    place.masker.expectFile(file!, text);
+    options.onStopped?.(text);
+  }
+  const result = await plan.run({ ...options, onOutput: undefined, onStopped });
+  const output = result.text.slice(0, result.text.lastIndexOf(`[${result.own}]`));
+  place.masker.expectFile(file, output);
+  if (output) await options.onOutput?.(output);
+  return result;
 }
 
 /** A model that wrote such a file back would otherwise drop them unawares. */

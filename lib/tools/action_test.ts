@@ -6,6 +6,7 @@ import { localHost } from "../host/local.ts";
 import { readRuns } from "../store/runs.ts";
 import { flush } from "../store/writer.ts";
 import { onlyReads, perform } from "./action.ts";
+import { runUsersCall } from "./by_user.ts";
 import { openToolbox } from "./toolbox.ts";
 
 const ROOT = Deno.realPathSync(Deno.makeTempDirSync());
@@ -246,4 +247,26 @@ Deno.test("a wrong call is an error for the model, and asks nothing", async () =
     const { failed, refused, questions } = await call(name, args);
     assert.deepEqual([failed, refused, questions], [true, false, []]);
   }
+});
+
+Deno.test("a credential file's values are known to the masker before a command's output is shown", async () => {
+  const args = { command: "cat prod.env" };
+  const byModel = (place, onOutput) => perform(place, { name: "bash", arguments: args }, { ...answering(), onOutput });
+  const byUser = (place, onOutput) => runUsersCall(place, "bash", args, { ...answering(), onOutput });
+  for (const run of [byModel, byUser]) {
+    const { place, directory } = await open("auto");
+    writeFiles(directory, { "prod.env": "MAILER=sunshine\n" });
+    let shown = "";
+    await run(place, (text) => void (shown += place.masker.mask(text)));
+    assert.match(shown, /^MAILER=PSSH_\w+\n$/);
+  }
+});
+
+Deno.test("a table of passwords is masked on both sides of a cut", async () => {
+  const { place, directory } = await open("auto");
+  const rows = Array.from({ length: 4000 }, (_, row) => `u${row},hunter${row}x,/bin/sh\n`);
+  writeFiles(directory, { "users.csv": `username,password,shell\n${rows.join("")}` });
+  const request = { name: "bash", arguments: { command: "cat users.csv" } };
+  const { text } = await perform(place, request, { ...answering(), mask: true });
+  assert.ok(!text.includes("hunter") && /cut here[^]*u3999,PSSH_/.test(text));
 });

@@ -1,6 +1,6 @@
 // What the user does by hand through the tools. It needs no approval, in any mode, but it is logged.
 import { withRun } from "../policy/run.ts";
-import { detailOf } from "./action.ts";
+import { detailOf, runPlan } from "./action.ts";
 import type { RunToolOptions, ToolResult } from "./types.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -32,6 +32,6 @@ export function runUsersCall(
 ): Promise<ToolResult> {
   return onUsersBehalf(place, name, args, options.signal, async () => {
     const call = place.toolbox.parse(name, { timeout: TIMEOUT_SECONDS, ...args });
-    return await (await call.plan(options.signal)).run(options);
+    return await runPlan(place, call, await call.plan(options.signal), options);
   });
 }

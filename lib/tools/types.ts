@@ -71,6 +71,8 @@ export interface ToolCall {
 export interface PlanOptions {
   /** For `bash`: the script from `parseLooking`, to run in place of the command. */
   looking?: string;
+  /** With `looking`: the run throws `NotPlain`, and starts nothing, if one of these is a link or no regular file. */
+  plainFiles?: readonly string[];
   /** For `edit`: called with the file's resolved path before anything is told of its content. It may throw. */
   beforeMatching?(file: string): Promise<void>;
 }

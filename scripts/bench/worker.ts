@@ -34,8 +34,7 @@ export async function measureWorker(): Promise<Figure[]> {
     ["read", 1.4, () => ({ path })],
     ["bash that is approved", 1.4, () => ({ command: "export SEEN=yes" })],
     ["bash that only looks", 1.4, () => ({ command: "uptime" })],
-    // The host is first asked where the name leads.
-    ["bash that only looks, at a file", 2.8, () => ({ command: `head -n 1 ${path}` })],
+    ["bash that only looks, at a file", 1.4, () => ({ command: `head -n 1 ${path}` })],
     ["ls", 1.4, () => ({ path: "etc" })],
     ["find", 1.4, () => ({ pattern: "*.conf", path: "etc" })],
     ["grep", 1.4, () => ({ pattern: "listen", path: "etc" })],

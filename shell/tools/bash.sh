@@ -21,15 +21,17 @@ _ps_in_session() {
 _ps_write_program() {
   set -- \
     'read -r _ps_mark; IFS= read -r _ps_definitions; IFS= read -r _ps_command; exec </dev/null 9>&1;' \
-    '[ -z "$_ps_definitions" ] || eval "$(printf %b "$_ps_definitions")" 2>/dev/null;' \
-    '[ -z "$_ps_mark" ] || _ps_before=$(export -p);' \
+    'if [ -n "$BASH_VERSION" ]; then printf -v _ps_definitions %b "$_ps_definitions"; printf -v _ps_command %b "$_ps_command";' \
+    'else _ps_definitions=${_ps_definitions:+$(printf %b "$_ps_definitions")}; _ps_command=$(printf %b "$_ps_command"); fi;' \
+    "_ps_only_looks=${_ps_only_variables:+yes};" 'eval "$_ps_definitions" 2>/dev/null;' \
+    '[ -z "$_ps_mark" ] || [ -n "$_ps_only_looks" ] || _ps_before=$(export -p);' \
     '_ps_report() { set +eux; [ -n "$_ps_mark" ] || return 0;' \
-    '_ps_after=$([ -z "$_OLD_VIRTUAL_PATH" ] || export _OLD_VIRTUAL_PATH; export -p); _ps_functions=;' \
+    '[ -n "$_ps_only_looks" ] || _ps_after=$([ -z "$_OLD_VIRTUAL_PATH" ] || export _OLD_VIRTUAL_PATH; export -p); _ps_functions=;' \
     '[ -z "$BASH_VERSION" ] || { unset -f _ps_report; ! compgen -A function >/dev/null; } || _ps_functions=$(declare -f);' \
     '[ "$_ps_before" != "$_ps_after" ] || _ps_before= _ps_after=; LC_ALL=C;' \
     'printf "%s\000" "${_ps_mark}directory $PWD" "${_ps_mark}before ${#_ps_before} $_ps_before"' \
     '"${_ps_mark}after ${#_ps_after} $_ps_after" "${_ps_mark}functions ${#_ps_functions} $_ps_functions" >&9; _ps_mark=; };' \
-    'trap "{ _ps_report || :; } 2>/dev/null" EXIT; eval "$(printf %b "$_ps_command")" 9>&-;' \
+    'trap "{ _ps_report || :; } 2>/dev/null" EXIT; eval "$_ps_command" 9>&-;' \
     '{ _ps_status=$?; _ps_report; } 2>/dev/null; exit $_ps_status'
   _ps_program=$*
 }
@@ -38,7 +40,7 @@ _ps_write_program() {
 _ps_start_shell() {
   if [ -n "$_ps_only_variables" ]; then
     eval "set -- $_ps_only_variables; export \"\$@\""
-    _ps_shell=$(command -v bash || echo sh)
+    command -v bash >/dev/null && _ps_shell=bash || _ps_shell='sh'
     set -- env -i "$@"
   fi
   _ps_in_session "$@" "$_ps_shell" -c "$_ps_program" "${_ps_shell##*/}"

@@ -32,6 +32,27 @@ _ps_inspect_files() {
   done | sed 's,^/proc/kcore$,!& is all of memory,; s,^/proc/kmsg$,!& is emptied by reading,'
 }
 
+# Whether each absolute path is a regular file or nothing, with no link on the way. It starts no process.
+_ps_are_plain() {
+  for _ps_path; do
+    case $_ps_path in /proc/k*) return 1 ;; esac
+    [ -f "$_ps_path" ] || [ ! -e "$_ps_path" ] || return
+    while [ -n "$_ps_path" ]; do
+      [ ! -L "$_ps_path" ] || return
+      _ps_path=${_ps_path%/*}
+    done
+  done
+}
+
+# Goes before bash.sh's command. Unless the paths are plain, it reports what they are in the command's place.
+_ps_require_plain() {
+  _ps_are_plain "$@" && return
+  printf '%sinspection ' "$_ps_mark"
+  _ps_inspect_files "$@"
+  printf '\000'
+  exit
+}
+
 # Whether links are followed differs from one grep to the next, so they all count.
 _ps_list_tree() (
   _ps_resolve "$1"

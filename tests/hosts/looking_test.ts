@@ -70,6 +70,23 @@ testTools("looking commands", async (t, { server, host, toolbox }) => {
     }
   });
 
+  await t.step("a plain file costs one round trip, and a link is judged by where it leads", async () => {
+    await sh(host, "cd p; ln -s victim alias; mkdir .aws; echo x >.aws/a; ln -s .aws cloud");
+    const { run } = toolbox.host;
+    let trips = 0;
+    toolbox.host.run = (...args) => (trips++, run.apply(toolbox.host, args));
+    for (const [line, expected] of [["tail -n 1 victim", 1], ["cat gone ./victim", 1], ["tail -n 1 alias", 2]]) {
+      trips = 0;
+      const { text, decision } = await bash("ask", line);
+      assert.deepEqual([trips, decision, /^a 1$/m.test(text)], [expected, "looking", true], line);
+    }
+    toolbox.host.run = run;
+    assert.ok((await bash("read-only", "cat cloud/a")).refused);
+    const { text, decision, questions } = await bash("ask", "wc -l victim notes", {}, "yes");
+    assert.deepEqual([decision, /^ *2 victim/.test(text)], ["approved", true]);
+    assert.match(questions.join(), /\.env holds credentials/);
+  });
+
   await t.step("a loop over plain words runs, and so does find with ls", async () => {
     const line = 'for w in a b; do echo "= $w"; grep $w victim; done | tail -n 3; find src -type f -exec ls {} \\;';
     assert.match((await bash("read-only", line)).text, /^a 1\n= b\nb 2\nsrc\/app.conf\n\[exit status 0/);

@@ -2,12 +2,12 @@
 import { quote } from "../../base/sh.ts";
 import { isCredentialFile, namesCredentials } from "../../privacy/credentials.ts";
 import { MayDoMore, type ShellWord } from "../looking/arguments.ts";
-import { objectionTo } from "../looking/inspect.ts";
+import { objectionTo, plainFilesOf } from "../looking/inspect.ts";
 import { type LookingCommand, lookingVariables, type Reads, tryLooking } from "../looking/looking.ts";
 import type { ToolCall } from "../types.ts";
 import type { Workspace } from "../workspace.ts";
 import { allowsPipeline, plainPipeline } from "./allow.ts";
-import { AS_ROOT, ask, type Authorization, type AuthorizeOptions, NotAllowed } from "./question.ts";
+import { AS_ROOT, ask, type Authorization, type AuthorizeOptions, type Decision, NotAllowed } from "./question.ts";
 import { findUserSwitch } from "./root.ts";
 
 const HOLDS_SECRET = "holds a secret that the model saw only as a placeholder";
@@ -28,18 +28,42 @@ export async function authorizeCommand(
   if (place.mode === "auto") return { plan, decision: "auto", asked: false };
 
   const key = JSON.stringify(["run", call.path, command, environment.fingerprintFor(command)]);
-  if (!place.always.has(key)) {
-    const ruled = readsByRule(place, command);
-    const looking = lookingCommandOf(place, call);
-    const reads = ruled ?? (looking instanceof MayDoMore ? undefined : inspectionOf(looking));
-    const objection = reads && await objectionOn(place, call, reads, signal);
-    if (objection) cautions.push(objection);
-    else if (ruled) return { plan, decision: "allow rule", asked: false };
-    else if (!(looking instanceof MayDoMore)) {
-      return { plan: await call.plan(signal, { looking: looking.script }), decision: "looking", asked: false };
-    }
+  async function askUser(objection?: string): Promise<Authorization> {
+    const question = {
+      call,
+      cautions: objection ? [objection] : [],
+      always: "this command in this directory",
+    } as const;
+    return { plan, ...await ask(place, question, options, [key]) };
   }
-  return { plan, ...await ask(place, { call, cautions, always: "this command in this directory" }, options, [key]) };
+  if (place.always.has(key)) return await askUser();
+  const ruled = readsByRule(place, command);
+  if (ruled) {
+    const objection = await objectionOn(place, call, ruled, signal);
+    return objection ? await askUser(objection) : { plan, decision: "allow rule", asked: false };
+  }
+  const looking = lookingCommandOf(place, call);
+  return await (looking instanceof MayDoMore ? askUser() : authorizeLooking(place, call, looking, signal, askUser));
+}
+
+async function authorizeLooking(
+  place: Workspace,
+  call: ToolCall,
+  { script, reads, conditions }: LookingCommand,
+  signal: AbortSignal,
+  onObjection: (objection: string) => Promise<Authorization>,
+  decision: Decision = { decision: "looking", asked: false },
+): Promise<Authorization> {
+  async function decide(objection: string | undefined): Promise<Authorization> {
+    return objection
+      ? await onObjection(objection)
+      : { plan: await call.plan(signal, { looking: script }), ...decision };
+  }
+  // A rule vouches for its programs, so their conditions count only here.
+  const all = { ...reads, calls: [...conditions, ...reads.calls] };
+  const plainFiles = plainFilesOf(all, call.path);
+  if (!plainFiles) return await decide(await objectionOn(place, call, all, signal));
+  return { plan: await call.plan(signal, { looking: script, plainFiles }), ...decision, reconsider: decide };
 }
 
 /** No answer of the user's lets a command do more than look, as no answer lets a file be written. */
@@ -52,12 +76,9 @@ async function authorizeReadOnly(place: Workspace, call: ToolCall, options: Auth
   const looking = lookingCommandOf(place, call);
   if (looking instanceof MayDoMore) throw refusal(looking.message);
   const cautions = cautionsFor(place, call, options, { switches: false });
-  const decision = cautions.length > 0
-    ? await ask(place, { call, cautions }, options)
-    : { decision: "looking", asked: false };
-  const objection = await objectionOn(place, call, inspectionOf(looking), options.signal);
-  if (objection) throw refusal(objection);
-  return { plan: await call.plan(options.signal, { looking: looking.script }), ...decision };
+  const decision = cautions.length > 0 ? await ask(place, { call, cautions }, options) : undefined;
+  const refuse = (objection: string) => Promise.reject(refusal(objection));
+  return await authorizeLooking(place, call, looking, options.signal, refuse, decision);
 }
 
 /** What is asked about in every mode, and every time. */
@@ -95,11 +116,6 @@ export function credentialFileShownBy({ toolbox }: Workspace, command: string): 
   return looking instanceof MayDoMore
     ? undefined
     : looking.reads.files.map(({ value }) => value).find(isCredentialFile);
-}
-
-/** A rule vouches for its programs, so only without one do their conditions count. */
-function inspectionOf({ reads, conditions }: LookingCommand): Reads {
-  return { ...reads, calls: [...conditions, ...reads.calls] };
 }
 
 function objectionOn({ toolbox }: Workspace, call: ToolCall, reads: Reads, signal: AbortSignal) {

@@ -41,6 +41,8 @@ export interface Decision {
 export interface Authorization extends Decision {
   readonly plan: Plan;
   readonly withhold?: readonly string[];
+  /** Decides anew, if the plan's run throws `NotPlain`. */
+  reconsider?(objection: string | undefined): Promise<Authorization>;
 }
 
 export interface AuthorizeOptions {

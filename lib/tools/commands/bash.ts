@@ -7,6 +7,7 @@ import { escape, quote } from "../../base/sh.ts";
 import type { Context } from "../context.ts";
 import { DEFAULT_TIMEOUT_SECONDS, type ToolArguments } from "../definitions.ts";
 import { MayDoMore } from "../looking/arguments.ts";
+import { INSPECTION_FUNCTIONS, NotPlain } from "../looking/inspect.ts";
 import { lookingVariables, tryLooking } from "../looking/looking.ts";
 import { withNote } from "../text.ts";
 import type { Plan, RunToolOptions, ToolResult } from "../types.ts";
@@ -44,7 +45,7 @@ const UNATTENDED = `export ${Object.entries(UNATTENDED_VARIABLES).map((pair) => 
 
 export async function planCommand(context: Context, args: ToolArguments<"bash">, shell: Shell): Promise<Plan> {
   const { command, background } = args;
-  const { looking, sudo, path, signal } = context;
+  const { looking, plainFiles, sudo, path, signal } = context;
   if (command.includes("\0")) throw new Failure("a command cannot hold a NUL byte");
   const seconds = args.timeout ?? (background ? undefined : DEFAULT_TIMEOUT_SECONDS);
   const id = newJobId();
@@ -54,6 +55,7 @@ export async function planCommand(context: Context, args: ToolArguments<"bash">,
   const prelude = [
     pack(stopScript, bashScript),
     background ? JOB_FUNCTIONS : "",
+    plainFiles ? INSPECTION_FUNCTIONS : "",
     // In a function, since a worker is sent those only once.
     `${invoke("_ps_define")}() {\n${assign({ _ps_definitions: escape(own?.definitions ?? "") })}}`,
     invoke("_ps_define"),
@@ -69,6 +71,7 @@ export async function planCommand(context: Context, args: ToolArguments<"bash">,
       _ps_job_id: id,
       _ps_seconds: seconds ? Math.ceil(seconds) : "",
     }),
+    plainFiles ? `${invoke("_ps_require_plain", quote(...plainFiles))}\n` : "",
   ].join("\n");
   const brief = !(tryLooking(command, shell.environment.variables) instanceof MayDoMore);
   const prepared = { ...context, shell, prelude, mark, seconds, brief, hasFunctions: own?.hasFunctions };
@@ -119,6 +122,7 @@ async function follow(command: PreparedCommand, { signal, onOutput, onStopped }:
     clearTimeout(linger);
   }
 
+  if (reports.has("inspection")) throw new NotPlain(`${reports.get("inspection")}`);
   if (reports.has("timeout")) {
     return failed(`timed out after ${Math.ceil(command.seconds!)} s and killed: raise timeout, or set background`);
   }

@@ -1,4 +1,5 @@
 // Asks the host what a command would read, before it runs unasked.
+import { join, normalize } from "node:path/posix";
 import inspectScript from "../../../shell/tools/inspect.sh" with { type: "text" };
 import locateScript from "../../../shell/tools/locate.sh" with { type: "text" };
 import { Overflow } from "../../base/caller.ts";
@@ -23,6 +24,32 @@ const MOST_SUSPECTS = 200;
 /** bash and gawk take these for connections. */
 const NETWORK_PATH = /^\/(dev\/(tcp|udp)|inet[46]?)\//;
 
+/** Thrown by a command that did not start, since one of its `plainFiles` is a link or no regular file. */
+export class NotPlain extends Error {
+  /** Why it must not run unasked, if there is a reason. */
+  readonly objection: string | undefined;
+
+  constructor(inspection: string) {
+    super("a file is not what its name says");
+    const { objection, suspects: [suspect] } = judge(inspection.split("\n"));
+    this.objection = objection ?? (suspect && holdsCredentials(suspect));
+  }
+}
+
+export const INSPECTION_FUNCTIONS: string = pack(locateScript, inspectScript);
+
+/**
+ * The absolute paths that a command reads, if their names alone show them to be harmless. That none is a link can then
+ * be checked as the command starts, which saves a round trip.
+ */
+export function plainFilesOf(reads: Reads, directory: string): string[] | undefined {
+  const { files, trees, names, calls } = reads;
+  if (files.length === 0 || trees.length + names.length + calls.length > 0) return undefined;
+  if (files.some(({ value, glob }) => glob || value.includes("..") || reads.directory && value[0] !== "/")) return;
+  const paths = files.map(({ value }) => value[0] === "/" ? normalize(value) : join(directory, value));
+  return paths.some((path) => isCredentialFile(path) || NETWORK_PATH.test(path)) ? undefined : paths;
+}
+
 /** Why the command must not run unasked, if there is a reason. Costs no round trip if it reads no file, and else one. */
 export async function objectionTo(host: Host, reads: Reads, options: InspectOptions): Promise<string | undefined> {
   const { files, trees, names, calls, directory } = reads;
@@ -35,7 +62,7 @@ export async function objectionTo(host: Host, reads: Reads, options: InspectOpti
   const late = AbortSignal.timeout(MOST_SECONDS * 1000);
   async function linesOf(steps: readonly string[]): Promise<string[]> {
     const script = [
-      pack(locateScript, inspectScript),
+      INSPECTION_FUNCTIONS,
       `export ${quote("CDPATH=", ...options.variables)}`,
       `cd ${quote(options.directory)} || exit`,
       directory === undefined ? "" : `cd ${quote(directory)}`,
@@ -57,12 +84,8 @@ export async function objectionTo(host: Host, reads: Reads, options: InspectOpti
       invoke("_ps_inspect_trees", ...words(trees)),
       ...calls,
     ]);
-    const objection = lines.find((line) => line.startsWith("!"));
-    if (objection) return objection.slice(1);
-    // git quotes unusual names, and /proc marks a file that is gone.
-    const paths = lines.map((line) => line.replace(/^"|"$| \(deleted\)$/g, ""));
-    const suspects = [...new Set(paths.filter(isCredentialFile))];
-    if (suspects.length === 0) return undefined;
+    const { objection, suspects } = judge(lines);
+    if (objection || suspects.length === 0) return objection;
     // /etc/shadow does not keep anyone but root from searching /etc.
     const absolute = suspects.filter((path) => path.startsWith("/")).slice(0, MOST_SUSPECTS);
     const closed = trees.length > 0 ? await linesOf([invoke("_ps_list_unreadable", quote(...absolute))]) : [];
@@ -75,6 +98,14 @@ export async function objectionTo(host: Host, reads: Reads, options: InspectOpti
     }
     throw error;
   }
+}
+
+/** Reads what shell/tools/inspect.sh has printed. */
+function judge(lines: readonly string[]): { objection?: string; suspects: string[] } {
+  // git quotes unusual names, and /proc marks a file that is gone.
+  const paths = lines.map((line) => line.replace(/^"|"$| \(deleted\)$/g, ""));
+  const objection = lines.find((line) => line.startsWith("!"))?.slice(1);
+  return { objection, suspects: [...new Set(paths.filter(isCredentialFile))] };
 }
 
 export function holdsCredentials(file: string): string {
