@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { until } from "./lab/process.ts";
 import { ISOLATED, PASSWORD } from "./lab/server.ts";
 import { startLab } from "./lab/session.ts";
+import { busyboxServer, uutilsServer } from "./lab/systems.ts";
 
 const root = { ignore: !ISOLATED };
 const lastRequest = (lab) => lab.provider.requests.at(-1).text;
@@ -140,6 +141,16 @@ Deno.test("promptssh sudo opens a root shell in which the prompts work", root, a
   await terminal.exited();
   await lab.server.waitUntilClean();
 });
+
+for (const [title, describe] of [["doas", busyboxServer], ["sudo-rs", uutilsServer]]) {
+  Deno.test(`promptssh sudo works through ${title}`, root, async () => {
+    await using lab = await startLab({ server: { sudo: "nopasswd", ...describe() } });
+    const terminal = await lab.login();
+    await terminal.type("promptssh sudo");
+    await terminal.waitFor(/#$/);
+    assert.equal(await terminal.command("id -u | pass; say-it so"), "0\nsaid so\n");
+  });
+}
 
 Deno.test("each of the server's subcommands has a help that fits 80 columns", async () => {
   await using lab = await startLab();
