@@ -84,6 +84,8 @@ export function parseArguments(name: string, program: LookingProgram, given: rea
   if (forbidden) throw unknown(`${name} ${forbidden.value}`);
   if (program.own) return { ...parsed, words: [...words, ...parseOwn(name, program.own, given)] };
 
+  const awaitsFirst = () =>
+    program.first && operands.length === 0 && !program.firstFrom?.some((option) => options.has(option));
   const rest = [...given];
   for (let word, dashes = false; (word = rest.shift());) {
     if (word.value === "--" && program.takesDashes && !dashes) {
@@ -103,7 +105,7 @@ export function parseArguments(name: string, program: LookingProgram, given: rea
         options: new Map([...inner.options, ...options]),
         conditions: [...conditions, ...inner.conditions],
       };
-    } else if (program.first && operands.length === 0 && BRACKET_TRICK.test(word.value) && word.glob) {
+    } else if (awaitsFirst() && word.glob && BRACKET_TRICK.test(word.value)) {
       operands.push({ value: word.value.slice("./".length) });
       words.push(operands[0]!);
     } else {

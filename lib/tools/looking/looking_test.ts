@@ -329,6 +329,7 @@ Deno.test("what runs is spelt anew, and no glob or value can become an option", 
   );
   assert.equal(script("journalctl -n --rotate"), "'journalctl' '-n--rotate'");
   assert.equal(script("grep --context 3 [n]ginx --include=*.a"), "'grep' '--context=3' '[n]ginx' '--include=*.a'");
+  assert.equal(script("grep -e x [n]ginx"), "'grep' '-e' 'x' ./[n]'ginx'");
   assert.equal(script("ps -ef -u eve"), "'ps' '-Af' '-U' 'eve'");
 });
 
