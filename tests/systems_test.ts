@@ -104,11 +104,14 @@ async function inShell(lab, work) {
 }
 
 async function loginAndPipes(t, lab) {
-  await t.step("a login shows nothing of ours, and prompts are commands", () =>
+  await t.step("a login looks like ssh's, and prompts are commands", () =>
     inShell(lab, async (terminal) => {
-      // After the MOTD come only BusyBox's banner, and our one word about the key.
-      const shown = (await terminal.screen()).split("\n").slice(1, -1);
-      assert.deepEqual(shown.filter((line) => !/^$|^Welcome|built-in|Ctrl-\]/.test(line)), []);
+      const plain = await lab.client.terminal();
+      await plain.type("ssh web1");
+      // After the command line, and without our one word about the key.
+      const shown = (screen) => screen.split("\n").slice(1).filter((line) => !line.includes("Ctrl-]"));
+      const expected = shown(await plain.waitFor(/web1\$$/).finally(plain.close));
+      assert.deepEqual(shown(await terminal.screen()), expected);
       assert.equal(await terminal.command("say hello"), "said hello\n");
       assert.equal(await terminal.command("echo piped | pass | cat"), "piped\n");
     }));
