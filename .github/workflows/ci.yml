@@ -40,7 +40,9 @@ jobs:
       # give the lab's servers their own accounts and mounts.
       - name: Check and test, as root
         if: runner.os == 'Linux'
-        run: sudo env "PATH=$PATH" .ci/run
+        run: |
+          sudo apt-get update -qq && sudo apt-get install -qq debian-archive-keyring
+          sudo env "PATH=$PATH" DEBIAN_MIRROR=https://deb.debian.org/debian .ci/run
       - name: Test
         if: runner.os == 'macOS'
         run: scripts/dev test
