@@ -185,6 +185,8 @@ _ps_send_log() {
   [ -z "$_ps_grep" ] || _ps_stages="$_ps_stages|_ps_matching_lines"
   [ -z "$_ps_pack" ] || ! { _ps_has zstd || _ps_has gzip; } || _ps_stages="$_ps_stages|_ps_squeeze"
   [ -n "$_ps_stages" ] || exec cat
+  # ksh93 gives the last stage no process of its own, and cannot wait for jobs that are started there.
+  [ -z "$_ps_cut_mark" ] || _ps_stages="$_ps_stages|cat"
   unset GZIP GREP_OPTIONS
   { _ps_failed=$(eval "${_ps_stages#?}" 3>&1 >&4); } 4>&1
   [ -z "$_ps_failed" ]

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { until, which } from "./lab/process.ts";
 import { echo } from "./lab/provider.ts";
+import { ISOLATED } from "./lab/server.ts";
 import { startLab } from "./lab/session.ts";
 
 for (const place of ["on a server", "locally"]) {
@@ -219,3 +220,15 @@ Deno.test("in zsh, a pattern is a file's or else part of the question", async ()
   const shown = await terminal.command("ask -f *.conf why does rm * differ?");
   assert.match(shown, /Path: a.conf[^]*Path: b.conf[^]*why does rm \* differ\?/);
 });
+
+for (const sh of ["bash", "busybox", "mksh", "ksh"]) {
+  Deno.test(`Enter ends a pipe into analyze-logs with ${sh} as /bin/sh`, { ignore: !ISOLATED }, async () => {
+    await using lab = await startLab({ server: { shell: "zsh", setup: `mount --bind ${which(sh)} /bin/sh` } });
+    const terminal = await lab.login();
+    await terminal.type("printf 'one\\ntwo\\nhal' >growing; tail -f growing | analyze-logs");
+    await terminal.waitFor(/Enter sends what has come so far$/);
+    await terminal.press("Enter");
+    await until(() => lab.provider.requests.length);
+    assert.match(lab.provider.requests[0].text, /<log>\none\ntwo\n+<\/log>/);
+  });
+}
