@@ -111,3 +111,9 @@ Deno.test("two sessions to one host do not disturb each other", async () => {
   assert.match(lab.provider.requests.at(-1).text, /from first/);
   assert.doesNotMatch(lab.provider.requests.at(-1).text, /from second/);
 });
+
+Deno.test("a message that cannot be written stops no login", { ignore: Deno.build.os !== "linux" }, async () => {
+  await using lab = await startLab({ client: { config: "[broken" } });
+  const { status, stdout } = await lab.client.sh("promptssh web1 'echo in; : explain' 2>/dev/full");
+  assert.deepEqual([status, stdout], [0, "in\n"]);
+});

@@ -181,3 +181,14 @@ Deno.test("configuration files on this machine", async (t) => {
     assert.deepEqual([stdout, stderr], ["rm -r old\n", "promptssh: warning: this command deletes files (rm)\n"]);
   });
 });
+
+Deno.test("fix-config refuses an answer that blanks a secret out", async () => {
+  const file = "user = app\npassword = hunter2-Zq81x\nport = 80x\n";
+  for (const blank of ["<redacted>", "********", "your_password_here"]) {
+    await using provider = startProvider(`\`\`\`\nuser = app\npassword = ${blank}\nport = 80\n\`\`\``);
+    await using client = makeClient({ config: provider.config, files: { "app.conf": file } });
+    const { status, stdout, stderr } = await client.run(["run", "fix-config", "app.conf"]);
+    assert.deepEqual([status, stdout], [1, ""]);
+    assert.match(stderr, /a secret in app.conf was blanked out/);
+  }
+});

@@ -70,6 +70,11 @@ async function choosePlan(line: CommandLine): Promise<LoginPlan> {
   return await planLogin(line, loadConfig(), { resolve });
 }
 
+/** Stderr may be full, or a terminal that has hung up. That must neither stop a login nor keep this process from ending. */
 function say(text: string): void {
-  Deno.stderr.writeSync(new TextEncoder().encode(text));
+  try {
+    Deno.stderr.writeSync(new TextEncoder().encode(text));
+  } catch (error) {
+    swallow(error);
+  }
 }

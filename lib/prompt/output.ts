@@ -14,7 +14,7 @@ export async function shapeAnswer(prompt: Prompt, answer: string, original = "")
     throw new Failure(`the model declined: ${excerpt(answer)}`);
   }
   if (!/\S/.test(text)) throw new Failure("the model's answer is empty");
-  if (prompt.format !== "json") return text;
+  if (prompt.format !== "json") return prompt.format === "command" ? commandIn(text) : text;
   let value: unknown;
   try {
     value = JSON.parse(text);
@@ -23,6 +23,12 @@ export async function shapeAnswer(prompt: Prompt, answer: string, original = "")
   }
   if (prompt.outputSchema) (await import("./file/validate.ts")).validate(prompt.outputSchema, value);
   return text.trim();
+}
+
+/** Without the prompt sign or the sentence that a model may put around it. */
+function commandIn(text: string): string {
+  const quoted = /^(?:[A-Z][a-z]+ [^`\n=]*)?`([^`\n]+)`(?:[ ,][^`\n]*)?[.:]?$/.exec(text.trim())?.[1];
+  return (quoted ?? text).replace(/^\$ /, "");
 }
 
 const FENCE = /^( {0,3})(`{3,}(?=[^`]*$)|~{3,})[ \t]*(.*)$/s;

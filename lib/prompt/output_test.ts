@@ -60,3 +60,21 @@ Deno.test("half a block, a refusal or talk is never code or a file", async () =>
   await assert.rejects(shapeAnswer(file, "That file looks fine to me.", "a=1\n"), /did not answer with a file/);
   assert.equal(await shapeAnswer(file, "The server is down.", "Der Server ist aus.\n"), "The server is down.");
 });
+
+Deno.test("a command comes without a prompt sign or a sentence around it", async () => {
+  const prompt = promptOf("output: { format: command }");
+  for (
+    const answer of [
+      "$ du -sh .",
+      "'du -sh .'",
+      "Use 'du -sh .' for that.",
+      "You can run 'du -sh .'",
+      "'''\n$ du -sh .\n'''",
+    ]
+  ) {
+    assert.equal((await shapeAnswer(prompt, fenced(answer))).trim(), "du -sh .", answer);
+  }
+  for (const command of ["echo 'date'", "TZ=UTC echo 'date'", "$HOME/bin/x", "kill 'cat pid' 'cat other'"]) {
+    assert.equal(await shapeAnswer(prompt, fenced(command)), fenced(command));
+  }
+});

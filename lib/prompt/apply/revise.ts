@@ -2,6 +2,7 @@
 import { Failure } from "../../base/failure.ts";
 import { callModel } from "../../model/gateway.ts";
 import type { Message, ModelRequest } from "../../model/types.ts";
+import { findSecrets } from "../../privacy/find.ts";
 import { withoutSecrets } from "../../privacy/redact.ts";
 import type { PromptContext, ShownFile } from "../context.ts";
 import type { Prompt } from "../file/prompt_file.ts";
@@ -58,7 +59,10 @@ export class Reviser {
       await request.check?.(text);
       // A failure's message may quote the answer, which the log does not hold.
       job.run.error = "the answer could not be used as a file";
-      revision = await this.#read(text).catch((error) => Promise.reject(withSafeQuotation(job.run, error, text)));
+      revision = await this.#read(text).catch((error) =>
+        Promise.reject<never>(withSafeQuotation(job.run, error, text))
+      );
+      for (const [file, text] of revision.texts) refuseBlankedSecrets(file, text);
       job.run.error = undefined;
     };
     await job.spinner.during(callModel(job.run, { ...request, messages: this.#messages, check }));
@@ -97,4 +101,16 @@ export class Reviser {
     if (shown.length === 1 && !included.length) return whole(shown[0]!);
     return shown.map((file) => `==> ${file.name} <==\n${whole(file)}`).join("\n");
   }
+}
+
+/** What models write where they would rather not repeat a secret. */
+const BLANK =
+  /redacted|hidden|masked|\*{3,}|x{4,}|<[\w -]*(?:pass|secret|token|key)[\w -]*>|your[_ -][\w -]{0,20}(?:pass|secret|token|key)/gi;
+
+function refuseBlankedSecrets(file: ShownFile, revised: string): void {
+  const blanks = (text: string) => text.match(BLANK)?.length ?? 0;
+  if (blanks(revised) <= blanks(file.text)) return;
+  const secrets = new Set(findSecrets(file.text).map((span) => file.text.slice(...span)));
+  if ([...secrets].every((secret) => revised.includes(secret))) return;
+  throw new BadEdit(`a secret in ${file.name} was blanked out, where its placeholder must be copied exactly`);
 }
