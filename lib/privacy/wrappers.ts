@@ -12,7 +12,7 @@ const SHORT_PREFIX = /\d{1,9}:(?!\d\d:|[0-9a-f]{0,4}:)| {0,8}\d{1,9}[\t→]| {1,
 const LONG_PREFIX = anyOf([
   // grep, with the line's number or without; a line of context has dashes in place of the colons.
   new RegExp(
-    `(?=[^\\s:]{2,280}?[:-])${FILE.source}(?:[:-]\\d{1,9}[:-]|:(?!(?<=(?:pass|password|secrets?|token|key):) \\S))`,
+    `(?=[^\\s:./]{0,80}[./])${FILE.source}(?:[:-]\\d{1,9}[:-]|:(?!(?<=(?:pass|password|secrets?|token|key):) \\S))`,
   ),
   // Any name before a number, unless that is a port in .pgpass.
   /[A-Za-z][\w.-]{0,80}:\d{1,9}:(?![\w*.-]{1,64}:[\w*.@-]{1,64}:\S)/,
@@ -21,7 +21,7 @@ const LONG_PREFIX = anyOf([
   /[\w.-]{1,80}[-_]\d{1,3} {1,40}\| /,
 ]);
 /** What programs put before each line. */
-const PREFIX = new RegExp(`^(?:${SHORT_PREFIX.source}|(?=.{8})[+-]?(?:${LONG_PREFIX})){1,3}`, "gm");
+const PREFIX = new RegExp(`^(?:${SHORT_PREFIX.source}|(?=.{8})(?![a-z_]{1,40}:?$)[+-]?(?:${LONG_PREFIX})){1,3}`, "gm");
 /** A diff's mark, but not a YAML list's, a flag's or a rule's, nor an argument that continues a command. */
 const DIFF_MARK = /^(?:\+(?![\w+/]{39})|-(?! \S|-\S)(?<!\\\r?\n-))(?=.{4})/gm;
 

@@ -15,6 +15,7 @@ export const HOSTILE = [
   'password="\\',
   "password='",
   "password ",
+  "password:\n",
   "password=$A/",
   "password=/etc/",
   "key: |\n ",

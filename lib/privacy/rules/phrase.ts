@@ -15,6 +15,8 @@ const PLAIN_NAME =
   /^(?:pass(?:word|wd|phrase|code)?s?|secrets?|pwd?|psk|keys?|tokens?|community|[a-z]{0,9}(?:word|wort))\.?$/i;
 /** These name a server in nginx, a command, and a file in OpenVPN. */
 const OTHER_DIRECTIVE = /^(?:(?:proxy|fastcgi|uwsgi|scgi|grpc|memcached)_pass|sshpass|auth-user-pass)$/;
+/** `passwd`, `htpasswd` and their like, before a flag. */
+const COMMAND = /^[a-z]{0,4}passwd$/;
 const SECOND_WORD = /(?<=^[ \t]{0,40}(?:[\w-]{1,40} ){0,2})/my;
 const GOES_ON = /\\?["'](?: [a-z]|:)/y;
 /** What makes a line a comment or a sentence. */
@@ -25,6 +27,7 @@ const SENTENCE =
 export function valueInPhrase(setting: Setting): Span | undefined {
   const { text, name, start, end, joint } = setting;
   const isFlag = name[0] === "-";
+  if (text[joint.end] === "-" && COMMAND.test(name)) return;
   const isPlain = PLAIN_NAME.test(name);
   // That is a command too.
   if (name === "passwd") setting.secrecy = "maybe";
@@ -51,11 +54,13 @@ export function valueInPhrase(setting: Setting): Span | undefined {
   const word = text.slice(at, setting.read = endOf(WORD, text, at));
   if (isFlag) return word[0] === "-" ? undefined : [at, at + lengthOfValue(word)];
 
-  const isLast = endsStatement(text, setting.read);
+  const isLast = endsStatement(text, setting.read) || name === "key" && text.startsWith(" address ", setting.read);
   if ((isLast || name.endsWith("community")) && startsLine(setting) && !(isPlain && isInSentence(setting))) {
     return [at, at + word.replace(/;$/, "").length];
   }
-  if (word.length < 4 || isPlain && isOrdinaryWord(word) || word[0] === "-" || /=[^=]/.test(word.slice(0, 80))) return;
+  const isVague = setting.secrecy === "maybe" && told < 0;
+  if (word.length < 4 || isVague && isPlain && !isLast && !mayFollowInSentence(name, word)) return;
+  if (isPlain && isOrdinaryWord(word) || word[0] === "-" || /=[^=]/.test(word.slice(0, 80))) return;
   const value: Span = [at, at + lengthOfValue(word)];
   // In the middle of a line, a word that merely ends like a name may be anything, a password too.
   const isSpecific = !isPlain && (/[_-]|^(?:require|master|root|bind)/.test(name) || startsLine(setting));
@@ -66,14 +71,14 @@ export function valueInPhrase(setting: Setting): Span | undefined {
   const isCommand =
     word.length >= 6 && (isSpecific || name === "community" || isPlain && isLast && name !== "secret") || qualified > 0;
   if (isCommand && (!isOrdinaryWord(word) || isSpecific && qualified > 0) && !isInSentence(setting)) return value;
-  // In a sentence, what follows `session` or `auth` is far more often an id than a secret.
-  if (
-    setting.secrecy !== "sure" && told < 0 && !/key$|community$/i.test(name) &&
-    !(word.length >= 20 && /token$/i.test(name))
-  ) return;
-  if (setting.secrecy !== "sure" && told < 0 && /key$/i.test(name) && !looksMadeUp(word)) return;
+  if (isVague && !mayFollowInSentence(name, word)) return;
   if (setting.secrecy !== "sure" || !/[a-z]\d+[a-z]/i.test(word.slice(0, 80))) setting.secrecy = "maybe";
   return word.length < 8 ? undefined : value;
+}
+
+/** What follows `session`, `auth` or `key` in a sentence is far more often an id than a secret. */
+function mayFollowInSentence(name: string, word: string): boolean {
+  return /key$/i.test(name) ? looksMadeUp(word) : /community$/i.test(name) || word.length >= 20 && /token$/i.test(name);
 }
 
 /** In `sentinel auth-pass main X`, the first word says whose the secret is. */

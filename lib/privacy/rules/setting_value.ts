@@ -31,6 +31,8 @@ const ANNOTATION = /[A-Za-z&][\w.|&<>[\] ]{0,60} = (?=["'])/y;
 /** The next setting, an escaped line break, or the end of the string or element that a value stands in. */
 const AFTER_VALUE = /[&;,][A-Za-z_]{2,30}=|\\[nr]|\\"(?:[,;:)}\]>"]|\\[n"]|$)|(?<!\\)["'](?:[,;:)}\]>/]|$)|<\//;
 
+/** The line ends, and the next is not indented. */
+const NO_VALUE = /\r?\n(?![ \t])/y;
 const JOINED = /"(?:'|\w)|'(?:"|\w)/y;
 /** Further lines up to a quote that ends one. If one is a setting, the closing quote was forgotten. */
 const MORE_IN_DOUBLE =
@@ -59,6 +61,7 @@ export function valueOf(setting: Setting): Span | undefined {
   if (text[start - 1] === "?" || text[start - 1] === "&") {
     return quotedAt(text, joint.end) ?? [joint.end, setting.read = endOf(PARAMETER, text, joint.end)];
   }
+  if (endOf(NO_VALUE, text, joint.end) >= 0) return;
   const isFlag = name[0] === "-";
   if (joint.kind === "item" && (!isFlag || text[joint.end] === "-")) return;
   const quoted = quotedAt(text, Math.max(joint.end, joint.kind === "colon" ? endOf(ANNOTATION, text, joint.end) : 0));
