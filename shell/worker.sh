@@ -96,7 +96,11 @@ _ps_serve() {
 _ps_start_fed() {
   _ps_job=$("$@" | {
     exec 4<&0
-    (_ps_serve) <&4 >&7 4<&- 7>&- &
+    # Even on a subshell, mksh would keep a copy of the pipe whose end the worker waits for.
+    (
+      exec <&4 >&7 4<&- 7>&-
+      _ps_serve
+    ) &
     echo $!
   })
 }
