@@ -2,7 +2,7 @@
 import { homeDirectory } from "../lib/config/paths.ts";
 import { build, ROOT } from "./build.ts";
 
-const IGNORED = "it needs root on Linux, or what README.md lists under Development";
+const IGNORED = "it needs root on Linux, or a download that docs/maintainers/testing.md lists";
 
 const scratch = Deno.makeTempDirSync({ dir: "/var/tmp", prefix: "promptssh-test." });
 const report = `${scratch}/report.xml`;

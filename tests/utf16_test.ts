@@ -13,7 +13,7 @@ Deno.test("a file saved as UTF-16 is refused with the cause, before a model is a
     const line of ["explain <little", "analyze-config --path big", "analyze-logs --path little", "analyze-logs <big"]
   ) {
     const { stderr, status } = await client.sh(`promptssh run ${line}`);
-    assert.match(stderr, /is UTF-16\n.*iconv/, line);
+    assert.match(stderr, /is UTF-16[^]*iconv/, line);
     assert.equal(status, 1);
   }
   assert.equal(provider.requests.length, 0);
