@@ -25,8 +25,9 @@ export async function shapeAnswer(prompt: Prompt, answer: string, original = "")
   return text.trim();
 }
 
-/** Without the prompt sign or the sentence that a model may put around it. */
-function commandIn(text: string): string {
+/** Without the prompt sign, the sentence or the tags that a model may put around it. */
+function commandIn(answer: string): string {
+  const text = /^<(\w+)>\n([^]*\n)<\/\1>$/.exec(answer.trim())?.[2] ?? answer;
   const quoted = /^(?:[A-Z][a-z]+ [^`\n=]*)?`([^`\n]+)`(?:[ ,][^`\n]*)?[.:]?$/.exec(text.trim())?.[1];
   return (quoted ?? text).replace(/^\$ /, "");
 }

@@ -66,6 +66,7 @@ Deno.test("a command comes without a prompt sign or a sentence around it", async
   for (
     const answer of [
       "$ du -sh .",
+      "<file>\ndu -sh .\n</file>",
       "'du -sh .'",
       "Use 'du -sh .' for that.",
       "You can run 'du -sh .'",

@@ -161,6 +161,6 @@ async function agreeAtTerminal(line, options) {
   const { code } = await child.status;
   await keys.abort();
   // Without the spinner, which draws over itself.
-  const text = stripControls(shown.replaceAll("\r\n", "\n").replace(/[^\n]*\r/g, ""));
+  const text = stripControls(shown.replaceAll("\r\n", "\n").replace(/[^\n]*\r/g, "").replace(/.[\b]/g, ""));
   return { status: code, stdout: text, stderr: text };
 }
