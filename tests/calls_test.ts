@@ -81,9 +81,10 @@ Deno.test("calls under MaxSessions 2", async (t) => {
   });
   await step("a stalled or stopped caller delays no other", async (before) => {
     provider.script = ({ text }) => text.includes("flood") ? "0123456789\n".repeat(50_000) : text;
-    await terminal.command(
-      "(say flood | sleep 600 & echo $! >stalled; sh -c 'say flood & kill -STOP $!; echo $! >stopped')",
-    );
+    // A group that is orphaned while a member is stopped gets a hang-up, so the caller is stopped only afterwards.
+    const stop = "until [ -e go ]; do sleep 0.05; done; say flood & kill -STOP $!; echo $! >stopped";
+    await terminal.command(`(say flood | sleep 600 & echo $! >stalled; sh -c '${stop}' &)`);
+    await terminal.command(": >go; until [ -s stopped ]; do sleep 0.05; done");
     await until(() => provider.requests[before]);
     assert.equal(await terminal.command("say meanwhile; kill -9 $(cat stalled stopped)"), "said meanwhile\n");
   });
