@@ -149,7 +149,8 @@ compare("what is typed ahead reaches the server", { client: HELD, expect: /^ahea
   await whileConnecting(terminal, lab, () => terminal.type("echo ah''ead"));
   await terminal.waitFor(/^ahead$/m);
   await logOut(terminal);
-  return (await terminal.screen()).match(/echo ah''ead|^ahead$/gm).join("\n");
+  // The server's terminal echoes the line once more if it comes before the shell reads, under ssh too.
+  return (await terminal.screen()).match(/web1\$ echo ah''ead|^ahead$/gm).join("\n");
 });
 
 compare("what is typed ahead of a login that fails reaches the local shell", {
