@@ -80,7 +80,12 @@ async function behavesAsAHost(t, host, { canPauseFed = true } = {}) {
       const { text, status } = await building;
       const lines = text.trimEnd().split("\n");
       assert.deepEqual([status, lines.pop()], [7, `end ${lines.length}`]);
-      assert.ok(lines.every((line, index) => line === `line ${index + 1}`));
+      assert.deepEqual(
+        lines.filter((line, index) => line !== `line ${index + 1}`).slice(0, 3).map((line) =>
+          line.replace(/\0+/g, "␀")
+        ),
+        [],
+      );
     }
   });
 
