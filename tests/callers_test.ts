@@ -34,16 +34,18 @@ Deno.test("a call that runs out of processes fails, and never goes without its i
   await using lab = await startLab({ server: { setup, files: { "err.log": "the log\n" } }, script: "Fine." });
   const terminal = await lab.login();
   await terminal.command("say it");
-  const statuses = new Set();
-  for (let left = 1; left <= 16; left++) {
+  async function succeedsWith(left) {
     const asked = lab.provider.requests.length;
     const line = `dash -c 'ulimit -p $(($(pgrep -cu ${id}) - 1 + ${left})); exec ask is this clean' <err.log`;
-    const printed = await terminal.command(`${line}; echo status $?`);
-    const failed = !printed.endsWith("status 0\n");
-    if (!failed) assert.match(lab.provider.requests[asked].text, /the log/, `${left} left`);
-    statuses.add(failed);
+    if (!(await terminal.command(`${line}; echo status $?`)).endsWith("status 0\n")) return false;
+    assert.match(lab.provider.requests[asked].text, /the log/, `${left} left`);
+    return true;
   }
-  assert.equal(statuses.size, 2);
+  // How many a call needs depends on how its steps happen to overlap.
+  let left = 1;
+  while (left < 100 && !await succeedsWith(left)) left++;
+  assert.ok(left > 1 && left < 100, `the first call to succeed had ${left} left`);
+  for (const more of [1, 2, 3]) await succeedsWith(left + more);
 });
 
 const LOSSY = {
