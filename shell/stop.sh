@@ -19,9 +19,11 @@ _ps_freeze() {
 }
 
 # Returns after TERM. KILL follows in the background for whatever is left two seconds later.
+# $2 may name a function, which is first given the frozen tree's ids.
 # shellcheck disable=SC2086
 _ps_stop() {
   _ps_tree=$(_ps_freeze "$1")
+  ${2:-:} $_ps_tree
   kill -TERM $_ps_tree 2>/dev/null
   kill -CONT $_ps_tree 2>/dev/null
   (

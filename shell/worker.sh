@@ -120,13 +120,29 @@ _ps_start() {
   fi
 }
 
-# Holds back the running script's output, so that another's can pass. A write that is under way must end first.
-_ps_pause() {
-  _ps_paused_gate=$1 _ps_paused_job=$_ps_job _ps_paused_mark=$_ps_mark _ps_tries=0
-  kill -STOP "$1"
-  while [ $((_ps_tries += 1)) -le 200 ] && sleep 0.01 && read -r _ps_line <"/proc/$1/stat"; do
-    case $_ps_line in *') '[TZ]' '*) break ;; esac
+# Whether that process has not stopped yet, and could be writing to the client.
+# shellcheck disable=SC2009,SC3013
+_ps_may_write() {
+  if [ -d /proc/$$/fd ]; then
+    [ "/proc/$1/fd/1" -ef /proc/$$/fd/1 ] && grep -q '^State:.[RSD]' "/proc/$1/status"
+  else
+    kill -0 "$1" && ps -o stat= -p "$1" | grep -q '^ *[RSDIU]'
+  fi
+}
+
+# A process that is sent SIGSTOP goes on with a write that is under way, whenever it next gets to run.
+_ps_await_stopped() {
+  _ps_tries=0
+  for _ps_pid; do
+    while _ps_may_write "$_ps_pid" && [ $((_ps_tries += 1)) -le 1000 ]; do sleep 0.01; done
   done
+}
+
+# Holds back the running script's output, so that another's can pass.
+_ps_pause() {
+  _ps_paused_gate=$1 _ps_paused_job=$_ps_job _ps_paused_mark=$_ps_mark
+  kill -STOP "$1"
+  _ps_await_stopped "$1"
 }
 
 _ps_resume() {
@@ -170,7 +186,7 @@ _ps_work() {
         _ps_start
         ;;
       stop)
-        [ -z "$_ps_job" ] || (_ps_stop "$_ps_job")
+        [ -z "$_ps_job" ] || (_ps_stop "$_ps_job" _ps_await_stopped)
         [ -z "$_ps_mark" ] || printf %s! "$_ps_mark"
         _ps_job='' _ps_mark=''
         ;;

@@ -193,3 +193,16 @@ Deno.test("uutils' dd is not used at all", async () => {
 Deno.test("the worker's command fits in Dropbear's 9,000 bytes, with room for what goes before it", () => {
   assert.ok(new Worker().command("").length < 7500);
 });
+
+Deno.test("a script that is stopped in the middle of a write adds nothing to another's answer", async () => {
+  // Without tee no length is checked. This dd's blocks overfill a pipe, and the busy loops keep it from running.
+  const dd = `exec nice -n 19 ${which("dd")} "$@" obs=4194304`;
+  await using lab = await withPrograms({ tee: "exit 1", dd });
+  const busy = "for i in 1 2 3 4; do while [ ! -e done ]; do :; done & done";
+  const long = sh(lab.host, `${busy}; echo first; wait; echo last`, { flow: "live" });
+  for (let round = 0; round < 4; round++) {
+    await assert.rejects(sh(lab.host, "cat /dev/zero", { limit: 100_000 }), Overflow);
+  }
+  await sh(lab.host, ": >done");
+  assert.equal((await long).text.replace(/\0+/g, "␀"), "first\nlast\n");
+});
