@@ -5,6 +5,7 @@ import { warmUp } from "../model/describe.ts";
 import { allowsPrompt, type Scope } from "../policy/scope.ts";
 import { alwaysReadsStdin } from "../prompt/file/library.ts";
 import { promptDirectories, promptNames } from "../prompt/file/names.ts";
+import { returnMemorySoon } from "./memory.ts";
 
 /** Loads what a call needs, and tells `onEager` which prompts may send their stdin unasked, now and after each edit. */
 export async function prepareCalls(
@@ -27,6 +28,7 @@ export async function prepareCalls(
   signal.addEventListener("abort", () => watcher?.close());
   // Unwatched, an edited prompt could take a stdin that it no longer reads.
   await Promise.all([watcher && announce(), warmUp(scope)]);
+  returnMemorySoon();
   for await (const { kind } of watcher ?? []) if (kind !== "access") await announce();
 }
 

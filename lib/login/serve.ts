@@ -12,6 +12,7 @@ import { Failure } from "../base/failure.ts";
 import { pack } from "../base/pack.ts";
 import { sweepLocalDirectories } from "../ssh/local_directory.ts";
 import { report } from "../terminal/report.ts";
+import { returnMemorySoon } from "./memory.ts";
 import type { Session } from "./session.ts";
 
 /** From OpenSSH 10.1 keystrokes are not padded while a forward is open, and a sudo password may follow any prompt. */
@@ -93,7 +94,7 @@ export class PromptServer {
       boundary,
       spool,
       idleMs: this.#channel === "fifo" ? undefined : IDLE_MS[plan.padsKeystrokes ? "padded" : "unpadded"],
-      serve: async (call) => (await this.#commands).answer(call, facts),
+      serve: async (call) => (await this.#commands).answer(call, facts).finally(returnMemorySoon),
       onReady: (relay) => {
         if (ready) return;
         debug("channel: the relay is ready");
