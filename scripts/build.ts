@@ -10,15 +10,16 @@ export async function execute(program: string, args: string[], options: Deno.Com
 }
 
 export async function build(directory: string = DIST): Promise<void> {
-  const bundle = `${directory}/bundle`;
-  await execute("rm", ["-rf", bundle, `${directory}/deno`]);
-  await execute(Deno.execPath(), ["bundle", "--quiet", "--minify", "--code-splitting", "--outdir", bundle, "main.ts"]);
-  const chunks = new Map(
-    Array.from(Deno.readDirSync(bundle), ({ name }) => [name, Deno.readTextFileSync(`${bundle}/${name}`)]),
-  );
-  for (const [name, code] of chunks) {
-    Deno.writeTextFileSync(`${bundle}/${name}`, lighten(withNamedExports(code, chunks)));
+  const [draft, bundle] = [`${directory}/draft`, `${directory}/bundle`];
+  await execute("rm", ["-rf", draft, bundle, `${directory}/deno`]);
+  const pieces = await split("main.ts", draft);
+  for (const [name, code] of withOneLoginChunk(pieces)) {
+    Deno.writeTextFileSync(`${draft}/${name}`, withoutNodeModule(withNamedExports(code, pieces)));
   }
+  for (const [name, code] of await split(`${draft}/main.js`, bundle)) {
+    Deno.writeTextFileSync(`${bundle}/${name}`, withLazyImports(code));
+  }
+  Deno.removeSync(draft, { recursive: true });
   await Deno.link(Deno.execPath(), `${directory}/deno`).catch(() =>
     Deno.copyFile(Deno.execPath(), `${directory}/deno`)
   );
@@ -26,11 +27,42 @@ export async function build(directory: string = DIST): Promise<void> {
   Deno.chmodSync(`${directory}/promptssh`, 0o755);
 }
 
+type Chunks = ReadonlyMap<string, string>;
+
+/** Bundles into `directory`, and gives each file's code by its name. */
+async function split(entry: string, directory: string): Promise<Chunks> {
+  await execute(Deno.execPath(), ["bundle", "--quiet", "--minify", "--code-splitting", "--outdir", directory, entry]);
+  const read = (name: string) => Deno.readTextFileSync(`${directory}/${name}`);
+  return new Map(Array.from(Deno.readDirSync(directory), ({ name }) => [name, read(name)]));
+}
+
+/**
+ * The bundler makes a chunk for each set of commands that share code, and a login would read some thirty. If whatever
+ * imports one of those imports them all, a second bundling makes them one.
+ */
+function withOneLoginChunk(chunks: Chunks): Chunks {
+  const importsOf = (name: string) =>
+    Array.from(chunks.get(name)!.matchAll(/(?:\bfrom|\bimport)"\.\/([\w.-]+\.js)"/g), (match) => match[1]!);
+  function loadedBy(entry: string): Set<string> {
+    const names = new Set(importsOf(entry));
+    for (const name of names) for (const imported of importsOf(name)) names.add(imported);
+    return names;
+  }
+  const login = chunks.get("main.js")!.match(/import\("\.\/(login-\w+\.js)"\)/)![1]!;
+  // main.ts must give back the user's variables before any of them runs.
+  const shared = loadedBy(login).difference(loadedBy("main.js"));
+  const joins = (name: string) => !shared.has(name) && importsOf(name).some((imported) => shared.has(imported));
+  return new Map([
+    ...chunks.entries().map(([name, code]) => [name, joins(name) ? `import"./shared.js";${code}` : code] as const),
+    ["shared.js", [...shared].map((name) => `import"./${name}";`).join("")],
+  ]);
+}
+
 /**
  * A CommonJS module that is split off has only a default export, where `import()` would give its names too.
  * AWS's single sign-on and roles, and Google's proxy support, are loaded so.
  */
-function withNamedExports(code: string, chunks: ReadonlyMap<string, string>): string {
+function withNamedExports(code: string, chunks: Chunks): string {
   return code.replaceAll(
     /\bimport\("\.\/([\w.-]+\.js)"\)/g,
     (call, name) =>
@@ -40,16 +72,17 @@ function withNamedExports(code: string, chunks: ReadonlyMap<string, string>): st
   );
 }
 
-/** Takes from a chunk what would slow every start. */
-function lighten(code: string): string {
-  return code
-    // Deno reads at once every module that a literal import() names.
-    .replaceAll(/\bimport\(("\.\/[\w.-]+\.js")\)/g, "import(String($1))")
-    // node:module takes 20 ms to load, and bundled packages require nothing but Node's own modules.
-    .replace(
-      /import\{createRequire as (\w+)\} ?from ?"node:module";/,
-      "const $1=()=>(name)=>process.getBuiltinModule(name);",
-    );
+/** node:module takes 20 ms to load, and bundled packages require nothing but Node's own modules. */
+function withoutNodeModule(code: string): string {
+  return code.replace(
+    /import\{createRequire as (\w+)\} ?from ?"node:module";/,
+    "const $1=()=>(name)=>process.getBuiltinModule(name);",
+  );
+}
+
+/** Deno reads at once every module that a literal import() names. */
+function withLazyImports(code: string): string {
+  return code.replaceAll(/\bimport\(("\.\/[\w.-]+\.js")\)/g, "import(String($1))");
 }
 
 if (import.meta.main) await build();

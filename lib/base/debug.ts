@@ -5,9 +5,10 @@ let file: Deno.FsFile | null | undefined;
 /** Records one event. Give it names, counts, statuses and times, never text that a user, a server or a model wrote. */
 export function debug(event: string): void {
   if (file === undefined) file = open();
+  if (!file) return;
   try {
     const time = `${new Date().toISOString()} [${Deno.pid} +${Math.round(performance.now())} ms]`;
-    file?.writeSync(new TextEncoder().encode(`${time} ${event}\n`));
+    file.writeSync(new TextEncoder().encode(`${time} ${event}\n`));
   } catch {
     // A full disk must not end the session that is being looked into.
     file = null;

@@ -9,16 +9,17 @@ export async function resolveSsh(
   args: readonly string[],
   signal?: AbortSignal,
 ): Promise<Map<string, string> | undefined> {
-  const stderr = await complainsOfOptions(args) ? "null" : "inherit";
+  const { before = [], after = [] } = parseCommandLine(args) ?? {};
+  const options = [...before, ...after];
+  // Without options nothing is awaited, so that ssh is running by the time the caller goes on.
+  const stderr = options.length && await complainsOf(options) ? "null" : "inherit";
   const { success, stdout } = await captureSsh(listingArguments(args), { stderr, signal });
   return success ? parseListing(stdout) : undefined;
 }
 
 /** ssh does that before it heeds `-E`. At `-V` it stops, with one line. */
-async function complainsOfOptions(args: readonly string[]): Promise<boolean> {
-  const { before = [], after = [] } = parseCommandLine(args) ?? {};
-  if (before.length + after.length === 0) return false;
-  const { success, stderr } = await captureSsh([...before, ...after, "-V"]);
+async function complainsOf(options: readonly string[]): Promise<boolean> {
+  const { success, stderr } = await captureSsh([...options, "-V"]);
   return !success || stderr.trim().includes("\n");
 }
 
