@@ -4,6 +4,7 @@ import call from "../shell/channel/call.sh" with { type: "text" };
 import equip from "../shell/channel/equip.sh" with { type: "text" };
 import job from "../shell/channel/job.sh" with { type: "text" };
 import relay from "../shell/channel/relay.sh" with { type: "text" };
+import room from "../shell/channel/room.sh" with { type: "text" };
 import spooling from "../shell/channel/spool.sh" with { type: "text" };
 import clean from "../shell/login/clean.sh" with { type: "text" };
 import stop from "../shell/stop.sh" with { type: "text" };
@@ -16,6 +17,8 @@ export interface Installation {
   late: Readonly<Record<string, string>>;
   /** The process id of a relay that has stopped working but may still run. */
   replaced?: string;
+  /** For a login: whether a shell has said that it waits for one of `late`. */
+  lacking?: boolean;
 }
 
 export function callScript(spool: number): string {
@@ -24,9 +27,10 @@ export function callScript(spool: number): string {
 }
 
 /** The line for link.sh that readies the private directory for calls, and then becomes the relay. */
-export function installLine({ boundary, spool, late, replaced = "" }: Installation): string {
+export function installLine({ boundary, spool, late, replaced = "", lacking }: Installation): string {
   const steps = [
     assign({ _ps_boundary: boundary, _ps_replaced: replaced }) + pack(equip),
+    ...lacking === undefined ? [] : [`(${assign({ _ps_lacking: lacking ? 1 : "" })}${pack(room)}\n) 2>/dev/null`],
     ...Object.entries(late).map(([name, text]) => invoke("_ps_write", quote(name, text))),
     // In place, over the blanks that the login has reserved.
     `printf '%s\\n' ${quote(callScript(spool))} 1<>call || exit`,

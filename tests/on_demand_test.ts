@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { pause } from "../lib/base/async.ts";
 import { until } from "./lab/process.ts";
-import { ISOLATED } from "./lab/server.ts";
+import { ISOLATED, startServer } from "./lab/server.ts";
 import { SHELLS, startLab } from "./lab/session.ts";
 import { condaServer, unpacked } from "./lab/systems.ts";
 
@@ -39,6 +39,38 @@ for (const [shell, first] of [["bash", 1], ["zsh", 2], ["tcsh", 2]]) {
     assert.equal(await terminal.command("say it"), "said it\n");
   });
 }
+
+const MANY = Object.fromEntries(Array.from({ length: 200 }, (_, n) => [`one-of-many-${n}`, `number ${n}`]));
+
+for (const shell of ["bash", "zsh", "fish", "tcsh", "dash"]) {
+  Deno.test(`${shell}: where sshd takes no LC_*, the next login with many prompts is one session`, root, async () => {
+    await using lab = await startLab({ server: { shell, sshd: LOGGED, setup: NO_LC }, client: { prompts: MANY } });
+    await logOut(await lab.login());
+    const terminal = await lab.login();
+    await terminal.command("tmux -f /dev/null new -d sleep 1");
+    assert.deepEqual([sessions(lab.server), forwards(lab.server)], [3, 0]);
+    assert.equal(await terminal.command("echo | xargs one-of-many-199"), "number 199\n");
+  });
+}
+
+Deno.test("a long start-up that meets Dropbear ends in a shell, and the next has prompts", root, async () => {
+  await using lab = await startLab({ server: { setup: NO_LC }, client: { prompts: MANY } });
+  await using dropbear = await startServer({ dropbear: true, files: { ".profile": "PS1='web1$ '\n" } });
+  await logOut(await lab.login());
+  // What was learnt of the one server now stands for the other.
+  const [config, table] = [".ssh/config", ".local/state/promptssh/shell_files.json"].map((name) =>
+    `${lab.client.home}/${name}`
+  );
+  const replace = (path, from, to) => Deno.writeTextFileSync(path, Deno.readTextFileSync(path).replace(from, to));
+  for (const path of [config, table]) replace(path, `${lab.server.port}`, `${dropbear.port}`);
+  replace(config, lab.server.key, `${dropbear.key}\n  StrictHostKeyChecking accept-new`);
+
+  const first = await lab.client.terminal(["web1"]);
+  await first.waitFor(/Log in without it, this once\? \[Y\/n\]$/);
+  await first.press("Enter");
+  await first.waitFor(/web1\$$/);
+  for (const _ of [1, 2]) assert.equal(await (await lab.login()).command("one-of-many-7"), "number 7\n");
+});
 
 const FORCED = {
   "asks for a passcode":

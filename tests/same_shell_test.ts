@@ -68,6 +68,11 @@ for (const shell of SHELLS.filter((shell) => shell !== "ash")) {
 Deno.test("bash -l, which resets PATH, still has the prompts", async () => {
   await using lab = await startLab();
   assert.equal((await lab.run("bash -lc 'say-it so'")).stdout, "said so\n");
+  const terminal = await lab.login();
+  assert.equal(await terminal.command("echo 'shopt -qo posix || say-it so' | bash -l"), "said so\n");
+  await terminal.type("bash --login");
+  await until(async () => await terminal.command("shopt -q login_shell && echo $SHLVL") === "2\n");
+  assert.equal(await terminal.command("say-it so; env | grep -c ^BASH_FUNC"), "said so\n0\n");
 });
 
 Deno.test("fish starts with status 0", async () => {

@@ -1,5 +1,6 @@
 /** Whether the whole text matches. `*` is any run of characters and `?` is one, as in ssh_config. */
 export function matchesGlob(pattern: string, text: string): boolean {
+  if (pattern === "*") return true;
   // Not a RegExp, which many stars would make exponential on text that a server chose.
   let [p, t, star, resume] = [0, 0, -1, 0];
   while (t < text.length) {

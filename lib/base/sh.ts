@@ -9,7 +9,7 @@ export function quote(...words: readonly string[]): string {
 }
 
 const encoder = new TextEncoder();
-const SPECIAL = /[^ "-&(-[\]-~]+/g;
+const SPECIAL = /[^\0-\x7f]+|[^ "-&(-[\]-~]/g;
 const ESCAPES: readonly string[] = Array.from({ length: 256 }, (_, byte) => {
   if (byte === 0x0a) return "\\n";
   // The quote, the backslash and `!` mean something inside single quotes to one login shell or another.
@@ -21,7 +21,7 @@ const ESCAPES: readonly string[] = Array.from({ length: 256 }, (_, byte) => {
 export function escape(data: string | Uint8Array): string {
   // Scripts are mostly plain, and a login waits for this.
   if (typeof data === "string") {
-    return data.replace(SPECIAL, (run) => run === "\n" ? "\\n" : escape(encoder.encode(run)));
+    return data.replace(SPECIAL, (run) => run < "\x80" ? ESCAPES[run.charCodeAt(0)]! : escape(encoder.encode(run)));
   }
   let line = "";
   for (const byte of data) line += ESCAPES[byte];

@@ -14,6 +14,7 @@ import rcTcsh from "../../shell/login/rc.tcsh" with { type: "text" };
 import rcZsh from "../../shell/login/rc.zsh" with { type: "text" };
 import rcCommand from "../../shell/login/rc_command.sh" with { type: "text" };
 import rcLogin from "../../shell/login/rc_login.sh" with { type: "text" };
+import scripts from "../../shell/login/scripts.sh" with { type: "text" };
 import session from "../../shell/login/session.sh" with { type: "text" };
 import start from "../../shell/login/start.sh" with { type: "text" };
 import startCommand from "../../shell/login/start_command.sh" with { type: "text" };
@@ -21,12 +22,11 @@ import startLogin from "../../shell/login/start_login.sh" with { type: "text" };
 import tmux from "../../shell/login/tmux.sh" with { type: "text" };
 import umask from "../../shell/login/umask.sh" with { type: "text" };
 import welcome from "../../shell/login/welcome.sh" with { type: "text" };
-import { swallow } from "../base/debug.ts";
 import { assign, pack } from "../base/pack.ts";
 import { escape, markedWord, quote, shLine } from "../base/sh.ts";
-import { abbreviate } from "./abbreviate.ts";
-import { readStateTable, writeStateEntry } from "../config/state_table.ts";
 import { BUILT_IN_NAMES } from "../prompt/file/names.ts";
+import { abbreviate } from "./abbreviate.ts";
+import { ALL_FILES, SHELL_FILES } from "./room.ts";
 
 export interface BootstrapOptions {
   /** Marks the server's messages. It is no secret. */
@@ -39,8 +39,8 @@ export interface BootstrapOptions {
   /** The name of a shell to start in place of the login shell. */
   shell: string | undefined;
   motd: boolean;
-  /** The file that the account's shell last had to wait for. */
-  missed?: string;
+  /** What `wantedFile` says of the account. */
+  wanted?: string;
 }
 
 export interface Bootstrap {
@@ -60,28 +60,26 @@ export const BOOTSTRAP_LIMIT = 9000;
 /** Linux takes no longer argument. */
 const ARGUMENT_LIMIT = 131_071;
 /** Every server takes a packet of 32 KB. */
-const OVERFLOW_LIMIT = 30_000;
+const PACKET_LIMIT = 30_000;
+/** More of the prompts' names than this never fit beside the scripts. */
+const MOST_NAME_BYTES = 1000;
 /** The size of the file into which the relay writes call.sh. */
 export const CALL_RESERVE = 12_000;
-
-const SHELL_FILES: ReadonlyMap<string, string> = new Map([["zsh", ".zshenv"], ["fish", "rc.fish"], [
-  "tcsh",
-  ".tcshrc",
-]]);
-
-/** For each account whose shell is not bash or sh and whose sshd takes no `LC_*`, the file of that shell. */
-const MISSED = "shell_files.json";
 
 type Files = Record<string, string>;
 
 /** Undefined if the user's command leaves no room. `needed` says that it would fail without the prompts anyway. */
 export function buildBootstrap(options: BootstrapOptions, needed: boolean): Bootstrap | undefined {
   const [common, forShells] = [commonFiles(options), shellFiles(options)];
+  if (options.wanted === ALL_FILES && options.command === undefined) {
+    const command = compose(options, { ...common, ...Object.fromEntries(forShells) });
+    if (command.length <= PACKET_LIMIT) return { command, late: {}, overflow: "" };
+  }
   const fits = (command: string) => command.length <= BOOTSTRAP_LIMIT;
   // The first of them is what this account is expected to need. Without it, the login waits for the channel anyway.
   let sent = { ...common, ...Object.fromEntries(forShells.slice(0, 1)) };
-  let command = compose(options, sent);
-  if (fits(command)) {
+  let command = common.names!.length > MOST_NAME_BYTES ? undefined : compose(options, sent);
+  if (command !== undefined && fits(command)) {
     for (const [name, text] of forShells.slice(1)) {
       // A login waits for each try, and abbreviating never takes off more than a third.
       if (command.length + text.length * 2 / 3 > BOOTSTRAP_LIMIT) continue;
@@ -97,55 +95,26 @@ export function buildBootstrap(options: BootstrapOptions, needed: boolean): Boot
   // `start` goes last, since its presence says that the others are there.
   const late = [...forShells, ...Object.entries(common)].filter(([name]) => !(name in sent));
   const overflow = escape(quote(...late.flat()));
-  return { command, late: Object.fromEntries(late), overflow: overflow.length <= OVERFLOW_LIMIT ? overflow : "" };
-}
-
-export function lastMissed(account: string): string | undefined {
-  return readStateTable(MISSED).get(account);
-}
-
-export function rememberMissed(account: string, file: string): void {
-  const known = SHELL_FILES.values().find((each) => each === file);
-  // tmux is not worth the room that the shell's own file would lose.
-  if (file === "tmux" || lastMissed(account) === known) return;
-  try {
-    writeStateEntry(MISSED, account, known);
-  } catch (error) {
-    swallow(error);
-  }
+  return { command, late: Object.fromEntries(late), overflow: overflow.length <= PACKET_LIMIT ? overflow : "" };
 }
 
 /** Does the part of the work that no setting changes, for while ssh reads its config. */
 export function prepareBootstrap(): void {
-  pack(
-    awaitLink,
-    clean,
-    define,
-    finder,
-    install,
-    launch,
-    link,
-    main,
-    plain,
-    plainLogin,
-    rcFish,
-    rcLogin,
-    rcTcsh,
-    rcZsh,
-  );
-  pack(session, start, startLogin, tmux, umask, welcome);
+  pack(awaitLink, clean, define, finder, install, launch, link, main, plain, plainLogin, rcFish, rcLogin, rcTcsh);
+  pack(rcZsh, scripts, session, start, startLogin, tmux, umask, welcome);
 }
 
 function commonFiles({ names, command, shell }: BootstrapOptions): Files {
   return {
     names: `${names.join(" ")}\n`,
     finder: `${oneLine(pack(finder))}\n`,
+    scripts: pack(scripts),
     start: assign({ _ps_shell: shell ?? "" }) + pack(start, ...command === undefined ? [] : [startCommand], startLogin),
   };
 }
 
 /** What only some shells read, the most wanted first. Together they never fit. */
-function shellFiles({ command, shell, missed }: BootstrapOptions): [name: string, text: string][] {
+function shellFiles({ command, shell, wanted }: BootstrapOptions): [name: string, text: string][] {
   const files: [string, string][] = [
     ["rc", pack(define, rcLogin)],
     ["tmux", pack(tmux)],
@@ -154,8 +123,8 @@ function shellFiles({ command, shell, missed }: BootstrapOptions): [name: string
     [".tcshrc", `${pack(rcTcsh)}\n`],
   ];
   if (command !== undefined) files.unshift(["run", pack(define, rcCommand)]);
-  const wanted = SHELL_FILES.get(shell ?? "") ?? missed;
-  return files.toSorted(([one], [other]) => Number(other === wanted) - Number(one === wanted));
+  const first = SHELL_FILES.get(shell ?? "") ?? wanted;
+  return files.toSorted(([one], [other]) => Number(other === first) - Number(one === first));
 }
 
 function compose({ nonce, directory, command, motd }: BootstrapOptions, optional: Files): string {

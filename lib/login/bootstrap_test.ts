@@ -29,10 +29,18 @@ Deno.test("a login fits Dropbear's limit however many prompts there are, in word
 
 Deno.test("with the built-in prompts and ten more, the expected shell needs nothing but the remote command", () => {
   const all = ["promptssh", ...BUILT_IN_NAMES, ...names(10, 12)];
-  for (const missed of [undefined, ".zshenv", "rc.fish", ".tcshrc"]) {
-    const { late } = buildBootstrap({ ...options, names: all, command: undefined, missed }, true);
-    assert.ok(!("start" in late) && !((missed ?? "rc") in late), missed);
+  for (const wanted of [undefined, ".zshenv", "rc.fish", ".tcshrc"]) {
+    const { late } = buildBootstrap({ ...options, names: all, command: undefined, wanted }, true);
+    assert.ok(!("start" in late) && !((wanted ?? "rc") in late), wanted);
   }
+});
+
+Deno.test("a server that takes long commands gets every file in one, up to a packet's size", () => {
+  const build = (count, command) =>
+    buildBootstrap({ ...options, names: names(count, 12), command, wanted: "all" }, true);
+  assert.deepEqual([build(1000).late, build(1000).overflow], [{}, ""]);
+  assert.ok(build(2000).command.length <= BOOTSTRAP_LIMIT);
+  assert.ok(build(1000, "say it").command.length <= BOOTSTRAP_LIMIT);
 });
 
 Deno.test("a command that fits Dropbear only by itself goes without a bootstrap, unless it names a prompt", () => {

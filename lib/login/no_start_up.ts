@@ -26,11 +26,14 @@ export function forgetAnswer(account: string): void {
   writeStateEntry(ANSWERS, account, undefined);
 }
 
-/** After a login in which no greeting came. `shown` is the end of its output. True: log in again, without a command. */
+/**
+ * After a login in which no greeting came. `shown` is the end of its output. With `once`, the next start-up will be
+ * another, and the answer is not remembered. True: log in again, without a command.
+ */
 export async function offerLoginWithout(
   { hostName, account }: { hostName: string; account: string },
   { code, signal }: Pick<Deno.CommandStatus, "code" | "signal">,
-  shown: string,
+  { shown, once }: { shown: string; once: boolean },
 ): Promise<boolean> {
   const interrupted = signal !== null || code === 130 || /\^C\s*(\S+ )?[Cc]onnection to/.test(shown);
   if (interrupted || (code === 255 && !AFTER_LOGIN.test(shown)) || NO_LOGIN_AT_ALL.test(shown)) return false;
@@ -43,9 +46,10 @@ export async function offerLoginWithout(
   ]);
   const say = (message: string) => writeAll(Deno.stderr, new TextEncoder().encode(notice(message)));
   const question = notice(`${hostName} did not run our start-up, so prompts cannot be commands there`) +
-    "Log in without it, now and from now on? [Y/n] ";
+    `Log in without it, ${once ? "this once" : "now and from now on"}? [Y/n] `;
   const { success, stdout } = await localSh(askScript(question, {}), { stdin: "null", stderr: "null" }).output();
   const agreed = success && /^(y|yes|)$/i.test(new TextDecoder().decode(stdout).trim());
+  if (once) return agreed;
   if (!agreed) await say("commands = false under [[ssh]] in config.toml gives ssh's own login");
   try {
     if (success) writeStateEntry(ANSWERS, account, agreed ? "skip" : "keep");

@@ -2,7 +2,6 @@
 // caused. What goes to the user's terminal passes through a terminal of ours, and the rest through pipes.
 import { pause, writeAll } from "../base/async.ts";
 import { debug, swallow } from "../base/debug.ts";
-import { quote } from "../base/sh.ts";
 import { createScope, type Scope } from "../policy/scope.ts";
 import { KeyedTerminal, type ScreenHost, type SessionScreen } from "../screen/keyed_terminal.ts";
 import { OutputFilter } from "../screen/relay/filter.ts";
@@ -66,7 +65,8 @@ export function startLogin(args: readonly string[], options: LoginOptions): Runn
     stdout: pipesStdout ? "piped" : stdout,
     stderr: pipesStderr ? "piped" : stderr,
     detached: leader !== undefined,
-    prelude: [...merged ? ["exec 2>&1"] : [], ...leader ? [`exec ${quote(...leader)} ssh "$@"`] : []].join("\n"),
+    prelude: merged ? "exec 2>&1" : undefined,
+    through: leader,
   });
   keyed?.relay.start();
   const filter = () => new OutputFilter(nonce!, onMessage);

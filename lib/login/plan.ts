@@ -7,8 +7,9 @@ import type { ScreenHost } from "../screen/keyed_terminal.ts";
 import { type CommandLine, isLossy } from "../ssh/grammar.ts";
 import { resolveHost, resolveSsh } from "../ssh/resolve.ts";
 import { captureSsh } from "../ssh/spawn.ts";
-import { type Bootstrap, buildBootstrap, lastMissed, prepareBootstrap } from "./bootstrap.ts";
+import { type Bootstrap, buildBootstrap, prepareBootstrap } from "./bootstrap.ts";
 import { skipsStartUp } from "./no_start_up.ts";
+import { wantedFile } from "./room.ts";
 import { directoryName, randomWord } from "./tag.ts";
 import { namesAny, wantsPrompts } from "./wants_prompts.ts";
 
@@ -95,7 +96,7 @@ export async function planLogin(line: CommandLine, config: Config, options: Logi
     command,
     shell: settings.shell === "auto" ? undefined : settings.shell,
     motd: settings.motd,
-    missed: lastMissed(resolved.account),
+    wanted: wantedFile(resolved.account),
   }, expectsPrompts);
   if (bootstrap === undefined) return own;
 

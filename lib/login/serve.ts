@@ -108,6 +108,7 @@ export class PromptServer {
       spool,
       late: { ...plan.bootstrap.late, ...adoptionFiles() },
       replaced: this.#replaced,
+      lacking: plan.login ? this.session.lacksFiles() : undefined,
     });
     this.#replaced = undefined;
     link.write(new TextEncoder().encode(line)).catch(swallow);

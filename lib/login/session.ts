@@ -6,10 +6,11 @@ import { Guard } from "../ssh/guard.ts";
 import { makeLocalDirectory } from "../ssh/local_directory.ts";
 import { shareLogin } from "../ssh/open_logins.ts";
 import { notice } from "../terminal/report.ts";
-import { OVERFLOW_VARIABLE, rememberMissed } from "./bootstrap.ts";
+import { BOOTSTRAP_LIMIT, OVERFLOW_VARIABLE } from "./bootstrap.ts";
 import { offerLoginWithout } from "./no_start_up.ts";
 import { type RunningLogin, runWithKey, startLogin } from "./output.ts";
 import type { SessionPlan } from "./plan.ts";
+import { noteLongCommands, noteMissed } from "./room.ts";
 import type { PromptServer } from "./serve.ts";
 
 /** Where /bin/sh is bash, each half of the remote command repeats what the login shell has said. */
@@ -20,6 +21,8 @@ export interface Session {
   readonly plan: SessionPlan;
   readonly master: Master;
   readonly ssh: RunningLogin;
+  /** Whether a shell has had to wait for a file that the remote command had no room for. */
+  lacksFiles(): boolean;
 }
 
 /** What launch.sh says first. */
@@ -42,6 +45,8 @@ export class ServerMessages {
   onWant: (relay: string) => void = () => {};
   /** A shell has to wait for this file, which did not fit into the remote command. */
   onNeed: (file: string) => void = () => {};
+  /** The server is one that takes a long remote command. */
+  onRoom: () => void = () => {};
   /** What `doctor`'s command found. */
   onFacts: (facts: string) => void = () => {};
 
@@ -49,6 +54,7 @@ export class ServerMessages {
     const [, verb, word = "", rest = ""] = text.match(/^(\w+)(?: ([\w.]*))?(?: (.*))?$/s) ?? [];
     if (verb === "want") return this.onWant(word);
     if (verb === "needs") return this.onNeed(word);
+    if (verb === "openssh") return this.onRoom();
     if (verb === "facts") return this.onFacts(`${word} ${rest}`);
     if (verb === "bye") return this.end();
     if (verb === "hello") {
@@ -105,13 +111,18 @@ export function startSession(plan: SessionPlan, guard: Guard): StartedSession {
 export async function runSession(plan: SessionPlan, guard: Guard): Promise<Deno.CommandStatus> {
   const { ssh, messages, controlPath, master } = startSession(plan, guard);
   let serving: Promise<PromptServer | undefined> | undefined;
+  let lacking = false;
   function serve(): Promise<PromptServer | undefined> {
     return serving ??= Promise.all([master, import("./serve.ts")])
-      .then(([master, { PromptServer }]) => new PromptServer({ plan, ssh, master }))
+      .then(([master, { PromptServer }]) => new PromptServer({ plan, ssh, master, lacksFiles: () => lacking }))
       .catch((error) => void ssh.say(notice(`no prompts: ${messageOf(error)}`)));
   }
   messages.onWant = (relay) => void serve().then((server) => server?.want(relay));
-  messages.onNeed = (file) => rememberMissed(plan.account, file);
+  messages.onNeed = (file) => {
+    lacking = true;
+    noteMissed(plan.account, file);
+  };
+  messages.onRoom = () => noteLongCommands(plan.account, true);
   messages.hello.then(({ directory }) => {
     if (!directory) {
       const cause = "no directory is writable, or too few processes are left";
@@ -128,7 +139,10 @@ export async function runSession(plan: SessionPlan, guard: Guard): Promise<Deno.
   const served = messages.greeted && serving && within(200, serving.then((server) => server?.settled));
   await Promise.all([guard.dismiss(status.signal === "SIGKILL"), served]);
   if (!plan.login || messages.greeted) return status;
-  return await offerLoginWithout(plan, status, ssh.tail()) ? runWithKey(plan.ownArgs, plan) : status;
+  // Dropbear may answer there now, as while an encrypted disk waits for its passphrase.
+  const once = plan.bootstrap.command.length > BOOTSTRAP_LIMIT;
+  if (once) noteLongCommands(plan.account, false);
+  return await offerLoginWithout(plan, status, { shown: ssh.tail(), once }) ? runWithKey(plan.ownArgs, plan) : status;
 }
 
 /** ssh's arguments, and the socket on which it will take our requests: the user's own, or one in `directory`. */

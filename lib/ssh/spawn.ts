@@ -7,15 +7,21 @@ import { isLossy, parseCommandLine } from "./grammar.ts";
 export interface SpawnOptions extends Omit<Deno.CommandOptions, "args"> {
   /** sh that runs first, in the process that then becomes ssh: to redirect, or to ignore a signal. It must leave "$@" alone. */
   prelude?: string;
+  /** A command that is given ssh and its arguments, and runs them. */
+  through?: readonly string[];
 }
 
 /** Starts ssh with `args`: its options, the destination and any remote command. Streams are inherited by default. */
-export function spawnSsh(args: readonly string[], { prelude, ...options }: SpawnOptions = {}): Deno.ChildProcess {
+export function spawnSsh(
+  args: readonly string[],
+  { prelude, through = [], ...options }: SpawnOptions = {},
+): Deno.ChildProcess {
   debug(`ssh ${describeArguments(args)}`);
   const steps = [...args.some(isLossy) ? [restoreRawArguments(args)] : [], ...prelude ? [prelude] : []];
-  const command = steps.length
-    ? new Deno.Command("/bin/sh", { ...options, args: ["-c", `${steps.join("\n")}\nexec ssh "$@"`, "ssh", ...args] })
-    : new Deno.Command("ssh", { ...options, args: [...args] });
+  const [program, ...words] = steps.length
+    ? ["/bin/sh", "-c", `${steps.join("\n")}\nexec ${quote(...through)} ssh "$@"`, "ssh", ...args]
+    : [...through, "ssh", ...args];
+  const command = new Deno.Command(program!, { ...options, args: words });
   try {
     return command.spawn();
   } catch (error) {

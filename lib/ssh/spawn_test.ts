@@ -19,7 +19,7 @@ Deno.test("no other file starts ssh", () => {
   const root = new URL("../..", import.meta.url).pathname;
   const starters = globSync(["main.ts", "lib/**/*.ts", "channels/**/*.ts"], { cwd: root })
     .filter((file) =>
-      !file.endsWith("_test.ts") && /Command\(\s*"ssh"|exec ssh /.test(Deno.readTextFileSync(root + file))
+      !file.endsWith("_test.ts") && /Command\(\s*"ssh"|exec ssh |"ssh", \.\.\./.test(Deno.readTextFileSync(root + file))
     );
   assert.deepEqual(starters, ["lib/ssh/spawn.ts"]);
 });

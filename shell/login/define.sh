@@ -19,7 +19,7 @@ _ps_complete() {
 _ps_define() {
   _ps_defined=
   for _ps_name in $_PS_NAMES; do
-    [ $_ps_name != promptssh ] && command -v $_ps_name >/dev/null && continue
+    [ $_ps_name != promptssh ] && command -v $_ps_name && continue
     # shellcheck disable=SC2139
     case $1:$_ps_name in
       sh:[0-9]* | sh:*[.-]*) alias "$_ps_name=$_ps_call $_ps_name" ;;
@@ -27,7 +27,7 @@ _ps_define() {
       *) eval "$_ps_name() { _PS_UP=\$? $_ps_call $_ps_name \"\$@\"; return; }" ;;
     esac
     _ps_defined="$_ps_defined $_ps_name"
-  done
+  done >/dev/null
   [ $1 = sh ] || complete -o default -F _ps_complete $_ps_defined
 }
 
@@ -47,7 +47,7 @@ _ps_wrap() {
   for _ps_name in tmux screen byobu bash; do
     case $_ps_name in
       tmux) _ps_body="$_ps_call +" ;;
-      bash) _ps_body='[[ ${1-} = -*l* ]] && _ps_export; exec ' ;;
+      bash) _ps_body='[[ -t 0 && -t 2 && ${*/--login/-l} = -l ]] && exec '$_ps_call' +bash -l; [[ ${1-} = -*l* ]] && _ps_export; exec ' ;;
       *) _ps_body="_ps_export; exec " ;;
     esac
     type -P $_ps_name && ! declare -F $_ps_name && eval "function $_ps_name { ($_ps_body$_ps_name \"\$@\"); }"

@@ -34,7 +34,7 @@ _ps_janitor() {
 
 # With `life` closed, the janitor removes the directory.
 _ps_fall_back() {
-  [ -s unstarted ] && _ps_read_files && exec 2>&6 6>&- 8>&- 9>&- && eval "$_ps_plain"
+  [ -s unstarted ] && _ps_read_files && exec 2>&6 5<&- 6>&- 8>&- 9>&- && eval "$_ps_plain"
 }
 
 # What `kill 0` or Ctrl-C sends to the whole group is for the user's command to act on.
@@ -47,12 +47,12 @@ exec 9<>requests
 
 trap : $_ps_signals
 # Only what sh says on stderr tells a shell that was killed from one that exited with the same number.
-exec 2>died
-(
+exec 2>died 5<&0
+(. ./scripts) 2>/dev/null | (
   # session.sh brings back the environment that sshd gave.
   [ -s environ ] && PATH=$PATH:/usr/bin:/bin _ps_env="env -i"
   # ksh passes on only the descriptors that a command names.
-  exec $_ps_env /bin/sh main "$1" session 2>/dev/null 7>&6 6>&- 8>&- 9>&-
+  exec $_ps_env /bin/sh main "$1" session 2>/dev/null 5<&5 7>&6 6>&- 8>&- 9>&-
 )
 _ps_status=$?
 [ -s unstarted ] && [ $_ps_status -lt 128 ] && exit

@@ -1,5 +1,6 @@
 # shellcheck shell=sh disable=SC2154,SC1091,SC2013,SC2163
-# The top of `main`. Given a second argument, this process becomes the user's shell; descriptor 7 is then stderr.
+# The top of `main`. Given a second argument, this process becomes the user's shell; descriptor 7 is then stderr, and
+# 5 the session's stdin. Its own stdin has what scripts.sh prints.
 
 _ps_cwd=$1
 _ps_dir=$PWD
@@ -17,7 +18,8 @@ if [ "$2" ]; then
   unset IFS LC_PROMPTSSH
   set +f
   _ps_read_files || exit
-  exec 2>&7 7>&-
+  read -r _PS_BIN
+  exec <&5 2>&7 5<&- 7>&-
   echo $$ 1<>life
   # What did not fit into the remote command comes with the channel.
   [ -e start ] || (. ./await) || exit

@@ -1,21 +1,7 @@
 # shellcheck shell=sh disable=SC2154,SC3067,SC1091,SC2164
 # The top of `start`, which runs a program with the prompts: the one in $1, or else the session's own shell.
 
-# Scripts serve xargs, vim and other shells. PATH outlives the session, so it reaches them only through a directory in
-# which nobody else can make that name again. Prints that path, or nothing on a noexec mount.
-_ps_make_scripts() {
-  umask 77
-  mkdir bin
-  for _ps_name in $_PS_NAMES; do
-    printf "%s\n" "#!/bin/sh" "eval \"\${_PS_CALL?}\"" >"bin/$_ps_name"
-  done
-  chmod 700 bin/*
-  _PS_CALL=: bin/promptssh || return
-  _ps_path=$_ps_dir/bin
-  [ -O .. ] && [ ! -k .. ] || { [ ! -k ~ ] && _ps_path=~/.${_ps_dir##*/} && ln -s "$_ps_dir/bin" "$_ps_path"; } && echo "$_ps_path"
-} 2>/dev/null
-
-# A file that did not fit into the remote command comes with the channel. The client sends it first the next time.
+# A file that did not fit into the remote command comes with the channel. The client makes room for it the next time.
 _ps_need() {
   [ -e "$_ps_dir/$1" ] || (cd "$_ps_dir" && echo "needs $1" 1<>life && . ./await && [ -e "$1" ])
 }
@@ -32,7 +18,8 @@ else
   [ "$SSH_ORIGINAL_COMMAND" ] && SSH_ORIGINAL_COMMAND=$_ps_command
   [ "$_ps_command" ] || unset SSH_ORIGINAL_COMMAND
   : "${SHELL:=$(sed -n "s/^$(id -un):.*://p" /etc/passwd)}"
-  _PS_BIN=$(_ps_make_scripts)
+  # Where the scripts came late, main.sh could not make them.
+  [ -e bin ] || _PS_BIN=$(. ./scripts)
   export _PS_BIN _PS_START=1 _PS_DIR="$_ps_dir" _PS_USER="$LOGNAME"
   cd "$_ps_cwd"
   # Our own shells do not count as levels. ksh93 crashes if this is unset.

@@ -8,7 +8,7 @@ case $_ps_kind in
     case $PATH in *:"${_PS_BIN:-?}"*) PATH=${PATH%%:"$_PS_BIN"*}${PATH#*:"$_PS_BIN"} ;; esac
     [ $_ps_kind = sh ] && exec "$_ps_shell" -i
     # Apple's bash 3.2 ignores ENV under --posix.
-    [ -d /System/Library ] && [ "$_ps_shell" = /bin/bash ] && exec "$_ps_shell" --rcfile "$ENV"
+    [ -d /System/Library ] && [ "$(command -v "$_ps_shell")" = /bin/bash ] && exec "$_ps_shell" --rcfile "$ENV"
     exec "$_ps_shell" --login --posix
     ;;
   tcsh) export _PS_OLD="$HOME" HOME="$_ps_dir" ;;
