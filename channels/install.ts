@@ -30,7 +30,8 @@ export function callScript(spool: number): string {
 export function installLine({ boundary, spool, late, replaced = "", lacking }: Installation): string {
   const steps = [
     assign({ _ps_boundary: boundary, _ps_replaced: replaced }) + pack(equip),
-    ...lacking === undefined ? [] : [`(${assign({ _ps_lacking: lacking ? 1 : "" })}${pack(room)}\n) 2>/dev/null`],
+    // Where the login lacked no file, there is nothing to gain from more room.
+    ...lacking === undefined ? [] : [`${lacking ? "" : "[ -e start ]||"}(${pack(room)}\n) 2>/dev/null`],
     ...Object.entries(late).map(([name, text]) => invoke("_ps_write", quote(name, text))),
     // In place, over the blanks that the login has reserved.
     `printf '%s\\n' ${quote(callScript(spool))} 1<>call || exit`,

@@ -1,9 +1,7 @@
-# shellcheck shell=sh disable=SC2046,SC2086,SC2154
+# shellcheck shell=sh disable=SC2046,SC2086
 # Read in the private directory, by a subshell. Tells the client if the login's server is OpenSSH's, which takes a remote
 # command of any length. A forced command may stand between that server and our main.sh.
 
-# Where the login lacked no file, there is nothing to gain.
-[ -e start ] && [ -z "$_ps_lacking" ] && exit
 read -r _ps_pid <pid
 while [ "${_ps_pid:-0}" -gt 1 ]; do
   if read -r _ps_line <"/proc/$_ps_pid/stat"; then

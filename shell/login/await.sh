@@ -14,12 +14,12 @@ _ps_give_up() {
   exit 1
 }
 
-# The client has no way to say that it was refused, so a deadline decides, in hundredths of a second.
+# The client has no way to say that it was refused, so a deadline decides, in milliseconds.
 _ps_await() {
   echo want $_ps_relay 1<>life
-  _ps_waited=0 _ps_deadline=500
-  [ -e silent ] && _ps_deadline=200
-  [ -d /proc/$$ ] || _ps_deadline=1500
+  _ps_waited=0 _ps_deadline=5000
+  [ -e silent ] && _ps_deadline=2000
+  [ -d /proc/$$ ] || _ps_deadline=15000
   _ps_reason="this server allows neither a second session nor a forwarded socket, or the login is suspended"
   until _ps_is_linked; do
     [ -S socket ] && echo connect 1<>life
@@ -27,11 +27,11 @@ _ps_await() {
       [ -e taken ] && _ps_reason="this server allows no second session, and needs socat or nc -U for a forwarded socket"
       grep -qs "[l]ink:.*${PWD##*/}" /proc/[0-9]*/cmdline || return
       _ps_reason="a second session is stuck in start-up files"
-      [ $((_ps_deadline += 200)) -lt 6000 ] || return
+      [ $((_ps_deadline += 2000)) -lt 60000 ] || return
     fi
     [ -p requests ] || return
-    [ $_ps_waited -lt 50 ] && _ps_step=01 || _ps_step=10
-    sleep 0.$_ps_step || { sleep 1 && _ps_step=100; } || return
+    [ $_ps_waited -lt 400 ] && _ps_step=004 || _ps_step=100
+    sleep 0.$_ps_step || { sleep 1 && _ps_step=1000; } || return
     _ps_waited=$((_ps_waited + _ps_step))
   done
 } 2>/dev/null
