@@ -175,6 +175,32 @@ for (const [title, line] of Object.entries(HAZARDS)) {
   }
 }
 
+for (
+  const [title, line] of Object.entries({
+    "sends a command's stderr away": "exec 2>/dev/null",
+    "logs a command's output": "exec > >(tee -a ~/log) 2>&1",
+    "moves HOME": "mkdir -p ~/scratch; export HOME=~/scratch",
+  })
+) {
+  Deno.test(`a .bashrc that ${title} leaves a login as it is under ssh`, root, async () => {
+    await using lab = await startLab({ server: { files: { ".bashrc": `${line}\n`, ".profile": PS1 } } });
+    const { plain, ours } = await compare(lab, "echo $0 $- $HOME $PWD; [ -t 2 ] && echo terminal");
+    assert.equal(ours.printed, plain.printed);
+    assert.equal(await ours.terminal.command("echo | xargs say it"), "said it\n");
+    for (const { terminal } of [plain, ours]) await terminal.type("exit");
+    await lab.server.waitUntilClean();
+  });
+}
+
+Deno.test("a start-up that is killed while it fills its directory ends in the user's shell", root, async () => {
+  await using lab = await startLab({ server: { files: { ".bashrc": "ulimit -Sf 4\n", ".profile": PS1 } } });
+  const terminal = await lab.client.terminal(["web1"]);
+  await terminal.waitFor("web1$");
+  await terminal.type("exit 4");
+  assert.equal(await terminal.exited(), 4);
+  await lab.server.waitUntilClean();
+});
+
 for (const left of [1, 2, 4, 6, 8]) {
   Deno.test(`with ${left} processes left under ulimit -u there is a shell, and a command runs`, root, async () => {
     // Every lab's admin has one id, and the limit counts all of its processes.

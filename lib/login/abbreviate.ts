@@ -19,12 +19,11 @@ const LETTERS: Readonly<Record<string, string>> = {
 /** Each becomes a backtick and a letter or digit, if that pays. A phrase may hold earlier ones. */
 // deno-fmt-ignore
 const PHRASES = [
-  ">/dev/null", "promptssh", "SSH_ORIGINAL_COMMAND", "export ", "() {\n", ";;esac", "\" ]&&", " \"$", " in ",
-  "profile", "\ndone\n", "unset ", "read -r ", "case ", "_PS_LOCALE", "||return\n", "echo ", "/bin/sh ", "_PS_",
-  "/motd.d", ";do ", "LC_ALL", "[ -", "'\\''", "printf ", "for ", " session", "eval ", "exit", "PATH", "command",
-  "_PS_OLD", "start", "requests", "##*/}", "!", " 2>/dev/null", " 1<>life", " /etc/profile", " ]&&", "bash", "\" ]||",
-  "PATH=$PATH${_PS_BIN:+:$_PS_BIN}", ";;*) ", "/proc/$PPID/", "/bin/sh -c \"eval \\\"\\$_PS_CALL\\\"\"",
-  "PATH=$PATH:/usr/bin:/bin", "trap ", "[ \"$_P", "functions", "ZDOTDIR", "name", "_PS_START", "_PS_CALL", "tmux",
+  "/motd.d", "${PWD##*/}", ";;esac", "exit", ">/dev/null", "SSH_ORIGINAL_COMMAND", "() {\n", "read -r ", "!",
+  "\ndone", "[ -", "start", " requests ", " in ", "PATH", "profile", "name", "PATH=$PATH:/usr/bin:/bin", "_PS_",
+  ";do ", " session", "promptssh", "case ", " 1<>life", "_PS_OLD", "LC_ALL", "ZDOTDIR", "bash", "printf ", "eval ",
+  " /etc/profile", "||return\n", "unset ", " ]&&", "echo ", "for ", "'\\''", "export ", " 2>/dev/null", "\" ]&&",
+  "command", "/bin/sh ", " \"$", "_PS_LOCALE", " \"$@\"", "set -", "rm -rf \"$", " second session", "trap ",
 ];
 const CODES = "abcdefghijklmnopqrstuvwxyzABCDEHILMNOPRSTU0123456789@#%+=:~<>";
 

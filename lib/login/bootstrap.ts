@@ -5,9 +5,12 @@ import define from "../../shell/login/define.sh" with { type: "text" };
 import finder from "../../shell/login/finder.sh" with { type: "text" };
 import install from "../../shell/login/install.sh" with { type: "text" };
 import launch from "../../shell/login/launch.sh" with { type: "text" };
+import launchCommand from "../../shell/login/launch_command.sh" with { type: "text" };
+import launchLogin from "../../shell/login/launch_login.sh" with { type: "text" };
 import link from "../../shell/login/link.sh" with { type: "text" };
 import main from "../../shell/login/main.sh" with { type: "text" };
 import plain from "../../shell/login/plain.sh" with { type: "text" };
+import plainCommand from "../../shell/login/plain_command.sh" with { type: "text" };
 import plainLogin from "../../shell/login/plain_login.sh" with { type: "text" };
 import rcFish from "../../shell/login/rc.fish" with { type: "text" };
 import rcTcsh from "../../shell/login/rc.tcsh" with { type: "text" };
@@ -100,8 +103,8 @@ export function buildBootstrap(options: BootstrapOptions, needed: boolean): Boot
 
 /** Does the part of the work that no setting changes, for while ssh reads its config. */
 export function prepareBootstrap(): void {
-  pack(awaitLink, clean, define, finder, install, launch, link, main, plain, plainLogin, rcFish, rcLogin, rcTcsh);
-  pack(rcZsh, scripts, session, start, startLogin, tmux, umask, welcome);
+  pack(awaitLink, clean, define, finder, install, launch, launchLogin, link, main, plain, plainLogin, rcFish);
+  pack(rcLogin, rcTcsh, rcZsh, scripts, session, start, startLogin, tmux, umask, welcome);
 }
 
 function commonFiles({ names, command, shell }: BootstrapOptions): Files {
@@ -149,8 +152,8 @@ function compose({ nonce, directory, command, motd }: BootstrapOptions, optional
     `exec 2>/dev/null;PATH=$PATH:/usr/bin:/bin;eval "$(printf %b "\${2#*:}"|eval "$(printf %b "\${1#*:}")")"`;
   return [
     `${shLine(installer)} ${directory} ${markedWord(escape(expander))} ${markedWord(escape(text))};`,
-    `exec ${shLine(oneLine(pack(launch)))} sh ${nonce} ${directory}`,
-    markedWord(oneLine(pack(plain, ...login ? [plainLogin] : []))),
+    `exec ${shLine(oneLine(pack(login ? launchLogin : launchCommand, launch)))} sh ${nonce} ${directory}`,
+    markedWord(oneLine(pack(plain, login ? plainLogin : plainCommand))),
     markedWord(escape(command ?? "")),
   ].join(" ");
 }

@@ -3,18 +3,16 @@
 # user's shell. It must run where nothing can be forked, so it travels unescaped, on one line: no single quote, no
 # exclamation mark, and no two backslashes in a row.
 # Arguments: the nonce, the directory's name, and after a colon each, plain.sh and the user's escaped command.
+# It follows launch_login.sh or launch_command.sh, which travel in the same way.
 
 exec 7>&2 2>/dev/null
-_ps_command=${4#*:}
-# A login does not start where a start-up file has gone on the way here.
-if [ "$_ps_command" ]; then _ps_command=$(printf %b "$_ps_command"); else cd; fi
 _ps_cwd=$PWD
 
 for _ps_place in "$XDG_RUNTIME_DIR" "$TMPDIR" /tmp /dev/shm ~; do
   # The name has been in `ps`, so anyone may have made it first.
   if cd -P "$_ps_place/$2" && [ "${PWD##*/}" = "$2" ] && [ -O . ]; then
-    # In a file, the command shows in no process's arguments.
-    echo $$ >pid && printf %s "${3#*:}" >plain && printf %s "$_ps_command" >command &&
+    # install.sh makes `life` last, and may have been killed. In a file, the command shows in no process's arguments.
+    [ -p life ] && echo $$ >pid && printf %s "${3#*:}" >plain && printf %s "$_ps_command" >command &&
       printf "\033_$1hello %s %s\a" "${SSH_ORIGINAL_COMMAND:+forced}" "$PWD" >&7 &&
       exec /bin/sh main "$_ps_cwd" 6>&7 7>&-
     rm -rf "$PWD"

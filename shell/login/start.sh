@@ -22,6 +22,8 @@ else
   [ -e bin ] || _PS_BIN=$(. ./scripts)
   export _PS_BIN _PS_START=1 _PS_DIR="$_ps_dir" _PS_USER="$LOGNAME"
   cd "$_ps_cwd"
+  # A start-up file may have moved HOME on the way here.
+  [ "$_ps_command" ] || cd 2>/dev/null
   # Our own shells do not count as levels. ksh93 crashes if this is unset.
   [ "$KSH_VERSION" ] || unset SHLVL
   unset OLDPWD
