@@ -1,6 +1,6 @@
 // What a prompt learns of the process that called it, and that its input is all there.
 import assert from "node:assert/strict";
-import { until } from "./lab/process.ts";
+import { until, which } from "./lab/process.ts";
 import { ISOLATED, PASSWORD } from "./lab/server.ts";
 import { startLab } from "./lab/session.ts";
 import { busyboxServer, uutilsServer } from "./lab/systems.ts";
@@ -12,9 +12,18 @@ const files = {
   ".screenrc": "startup_message off\n",
 };
 
-for (const setup of ["", "mount -t tmpfs -o ro none /proc"]) {
-  Deno.test(`a command typed at a terminal does not wait for stdin${setup && ", without /proc"}`, root, async () => {
-    await using lab = await startLab({ server: { setup }, script: "Because." });
+const NO_PROC = "mount -t tmpfs -o ro none /proc";
+/** A BSD's stat, which gives `format` of GNU's for a pipe's inode and ctime. */
+const bsd = (format) => ({
+  setup: `${NO_PROC}; chmod +x "$HOME/stat"`,
+  files: { stat: `#!/bin/sh\n[ "$*" = "-f %i.%Fc" ] && exec ${which("stat")} -c "${format}" -\n` },
+  commands: { stat: "../home/stat" },
+});
+const SYSTEMS = { Linux: {}, "Linux without /proc": { setup: NO_PROC }, macOS: bsd("%i.$$"), OpenBSD: bsd("0.%i") };
+
+for (const [system, server] of Object.entries(SYSTEMS)) {
+  Deno.test(`a command typed at a terminal does not wait for stdin, as on ${system}`, root, async () => {
+    await using lab = await startLab({ server, script: "Because." });
     for (const command of ["ask why is the sky blue", "echo piped | ask what is this"]) {
       const terminal = await lab.client.terminal(["web1", command]);
       assert.equal(await terminal.exited(), 0);

@@ -71,12 +71,15 @@ _ps_is_eager() {
   done
 }
 
+# OpenBSD's pipes all have inode 0, and differ in their ctime. On macOS each write changes that.
 _ps_has_session_stdin() {
-  if [ "$_PS_STDIN" ]; then
-    [ "$_PS_STDIN" != 0 ] && [ "$(stat -c %i - || stat -f %i)" = "$_PS_STDIN" ]
-  else
-    [ /proc/$$/fd/0 -ef /proc/$_ps_main/fd/0 ]
-  fi
+  [ "$_PS_STDIN" ] || { [ /proc/$$/fd/0 -ef /proc/$_ps_main/fd/0 ]; return; }
+  _ps_stdin=$(stat -c %i - || stat -f %i.%Fc)
+  case $_PS_STDIN in
+    0) false ;;
+    0.*) [ "$_ps_stdin" = "$_PS_STDIN" ] ;;
+    *) [ "${_ps_stdin%%.*}" = "${_PS_STDIN%%.*}" ] ;;
+  esac
 } 2>/dev/null
 
 _ps_describe_streams() {

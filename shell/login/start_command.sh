@@ -4,7 +4,7 @@
 
 if [ "$_ps_command" ]; then
   # By this a call knows the session's own stdin, where /proc cannot tell it.
-  [ -d /proc/$$ ] || { _PS_STDIN=$(stat -c %i - || stat -f %i) && export _PS_STDIN; } 2>/dev/null
+  [ -d /proc/$$ ] || { _PS_STDIN=$(stat -c %i - || stat -f %i.%Fc) && export _PS_STDIN; } 2>/dev/null
   export _PS_COMMAND="$_ps_command"
   set -- -c "$_ps_command"
   case $_ps_kind in bash | sh) _ps_need run || eval "$_ps_plain" ;; esac
