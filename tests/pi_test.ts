@@ -71,7 +71,7 @@ Deno.test("/ssh inside pi", { ignore: !PI }, async (t) => {
 
   await t.step("! runs on the server, masked, and its cd moves the status bar", async () => {
     const { output, exitCode } = (await pi.bash("pwd; cat db.conf; printf end; cd logs; false")).data;
-    assert.match(output, new RegExp(`^${app}\npassword = PSSH_SECRET_\\w+\nend$`));
+    assert.match(output, new RegExp(`^${app}\npassword = PSSH_SECRET_\\w+\nend\n$`));
     assert.deepEqual([exitCode, pi.status()], [1, `⇄ shop @ ${app}/logs`]);
     await pi.bash("cd ..");
   });
@@ -140,6 +140,30 @@ Deno.test("/ssh inside pi", { ignore: !PI }, async (t) => {
     await pi.request({ type: "prompt", message: "build" }, live);
     await pi.request({ type: "abort" });
     await until(async () => (await server.exec(`ps -o stat= -p $(cat ${app}/pid) | grep -v Z`)).status !== 0);
+  });
+
+  await t.step("a secret that only a later line gives away does not reach the model through live output", async () => {
+    for (const [index, way] of ["ended", "stopped", "tool"].entries()) {
+      const [word, gate] = [`tulip${index}garden`, `${app}/gate${index}`];
+      Deno.writeTextFileSync(`${app}/word`, word);
+      const command = `echo "trying $(cat word) ${way}"; until [ -e ${gate} ]; do sleep 0.1; done; ` +
+        `echo "password=$(cat word)"; echo "${way} $((6 * 7))"${way === "ended" ? "" : "; sleep 600"}`;
+      const shows = (text) => until(() => JSON.stringify(pi.events).includes(text));
+      play(provider, call("bash", { command }), "Done.");
+      if (way === "tool") pi.answers.push("yes");
+      const running = way === "tool" ? pi.ask("log in") : pi.bash(command);
+      await shows(`trying ${word} ${way}`);
+      Deno.writeTextFileSync(gate, "");
+      if (way !== "ended") {
+        await shows(`${way} 42`);
+        await pi.request({ type: way === "tool" ? "abort" : "abort_bash" });
+      }
+      await running;
+      play(provider, "Noted.");
+      await pi.ask("what happened?");
+      assert.match(provider.requests[0].text, new RegExp(`trying PSSH_\\w+ ${way}\npassword=PSSH_`));
+      assert.ok(!provider.requests[0].text.includes(word), way);
+    }
   });
 
   await t.step("the user may type any host, and the model name only those", async () => {

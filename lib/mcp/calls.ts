@@ -28,6 +28,8 @@ export interface CallContext {
   elicit?(form: Form): Promise<FormAnswer>;
   /** A command's output as it comes, with the masker that it must pass through. */
   onOutput(text: string, masker: Masker): void;
+  /** A command's output so far, masked as a whole, just before an abort is thrown. */
+  onStopped?(text: string): void;
 }
 
 export interface ClientOptions {
@@ -168,6 +170,7 @@ export class Calls {
         signal,
         onStart,
         onOutput: (text) => context.onOutput(text, place.masker),
+        onStopped: context.onStopped,
         approver: this.#approver(place, args, elicit),
       });
       const defaults = place.masker.noteOnDefaults(text);

@@ -11,6 +11,10 @@ const WORDS = ["cd", "pwd", "hosts", "status", "mode", "off", "help"];
 /** Where the work was, for the session that `/new` starts. */
 const CARRIED = Symbol.for("promptssh.place");
 const MOST_LIVE = 20_000;
+/** pi cuts a longer widget. */
+const LIVE_LINES = 10;
+/** How long a stopped command's output is waited for. */
+const STOPPED_MS = 10_000;
 
 /** A client of `promptssh mcp --pi`. `onForm` answers its questions. */
 function startServer(cwd, onForm) {
@@ -120,6 +124,7 @@ export default function (pi) {
   let localTools;
   let remoteTools = [];
   let latest;
+  let calls = 0;
   let dialogs = Promise.resolve();
 
   function setPlace(next, ctx) {
@@ -155,6 +160,23 @@ export default function (pi) {
     return { content, isError, details, text: content[0].text };
   }
 
+  /**
+   * `onLive` gets the latest output, for the user's eyes only: a later line may show that an earlier one holds a secret.
+   * After an abort this gives `stopped`, the output until then, which is fit for the model.
+   */
+  async function follow(name, args, ctx, signal, onLive) {
+    const id = { user_call: ++calls };
+    let output = "";
+    const onOutput = (text) => onLive(output = (output + text).slice(-MOST_LIVE));
+    try {
+      return await call(name, { ...args, ...id }, ctx, { signal, onOutput });
+    } catch (error) {
+      if (!signal?.aborted) throw error;
+      const reply = server.call("user_stopped", id, { signal: AbortSignal.timeout(STOPPED_MS) });
+      return { stopped: await reply.then(({ content }) => content[0].text, () => "") };
+    }
+  }
+
   function localDefinition(name, cwd) {
     const { images, shellPath, shellCommandPrefix } = pi.getSettings();
     const options = {
@@ -177,16 +199,11 @@ export default function (pi) {
       executionMode: annotations.readOnlyHint ? "parallel" : "sequential",
       ...name === "edit" && EDIT_RENDERERS,
       async execute(_id, args, signal, onUpdate, ctx) {
-        let output = "";
-        function onOutput(text) {
-          output = (output + text).slice(-MOST_LIVE);
-          onUpdate?.({ content: [{ type: "text", text: output }], details: undefined });
+        const onLive = (text) => onUpdate?.({ content: [{ type: "text", text }], details: undefined });
+        const { content, isError, details, stopped } = await follow(name, args, ctx, signal, onLive);
+        if (stopped !== undefined) {
+          throw new Error(`${stopped}[stopped by the user; it may have done part of its work]`);
         }
-        const { content, isError, details } = await call(name, args, ctx, { signal, onOutput }).catch((error) => {
-          throw signal?.aborted
-            ? new Error(`${output}[stopped by the user; it may have done part of its work]`)
-            : error;
-        });
         return { content, isError, details: details.diff && { remoteDiff: details.diff } };
       },
     };
@@ -242,10 +259,13 @@ export default function (pi) {
   pi.on("user_bash", (_event, ctx) => {
     if (!place) return undefined;
     async function exec(command, _cwd, { onData, signal }) {
-      const onOutput = (text) => onData(Buffer.from(text));
-      const { text, details } = await call("user_bash", { command }, ctx, { signal, onOutput });
-      if (text) onOutput(`${text}\n`);
-      return { exitCode: details.status ?? 255 };
+      // What `onData` gets, pi also gives to its model, and that cannot be taken back.
+      const show = (lines) => ctx.ui.setWidget("promptssh", lines);
+      const onLive = (text) => show(text.trimEnd().split("\n").slice(-LIVE_LINES));
+      const { text, details, stopped } = await follow("user_bash", { command }, ctx, signal, onLive)
+        .finally(() => show(undefined));
+      onData(Buffer.from(stopped ?? text));
+      return { exitCode: details?.status ?? 255 };
     }
     return { operations: { exec } };
   });

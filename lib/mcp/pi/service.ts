@@ -43,7 +43,7 @@ export class PiService implements Service {
   readonly tools = [...TOOLS.map((tool) => withHostParameter(tool, HOST)), COPY_TOOL].map((tool) =>
     listed(tool, WHERE)
   );
-  readonly userTools = ["user_ssh", "user_bash", "user_briefing"];
+  readonly userTools = ["user_ssh", "user_bash", "user_briefing", "user_stopped"];
   readonly streams = true;
   readonly hosts: Hosts;
 
@@ -52,6 +52,8 @@ export class PiService implements Service {
   /** The calls under way, the latest last. It is the one through which a password is asked. */
   readonly #running = new Set<CallContext>();
   #current?: Workspace;
+  /** By the extension's name for a call under way or stopped: its masked output, once it has ended. */
+  readonly #stopped = new Map<unknown, Promise<string>>();
 
   /** `problems` are for the user, with the answer to the first `/ssh`. */
   constructor(config: Config, mode: Mode | undefined, private readonly problems: string[]) {
@@ -67,7 +69,21 @@ export class PiService implements Service {
   }
 
   /** Every reply says where the work now is, for the status bar. */
-  async call(tool: string, args: Record<string, unknown>, context: CallContext): Promise<ToolReply> {
+  async call(
+    tool: string,
+    { user_call: id, ...args }: Record<string, unknown>,
+    given: CallContext,
+  ): Promise<ToolReply> {
+    // A cancelled call gets no reply, and its live output was masked before later lines could give a secret away.
+    if (tool === "user_stopped") {
+      const output = this.#stopped.get(id);
+      this.#stopped.delete(id);
+      return { text: await output ?? "" };
+    }
+    const ended = Promise.withResolvers<string>();
+    let soFar = "";
+    const context = { ...given, onStopped: (text: string) => void (soFar = text) };
+    this.#stopped.set(id, ended.promise);
     this.#running.add(context);
     let reply: ToolReply;
     try {
@@ -78,6 +94,8 @@ export class PiService implements Service {
       reply = { text: this.#current?.masker.mask(text) ?? text, failed: true };
     } finally {
       this.#running.delete(context);
+      ended.resolve(soFar);
+      if (!context.signal.aborted) this.#stopped.delete(id);
     }
     const place = this.#current &&
       { host: this.#current.scope.hostName, directory: oneLine(this.#current.toolbox.directory) };
@@ -90,10 +108,15 @@ export class PiService implements Service {
     const place = this.#place();
     if (tool === "user_briefing") return await this.#briefing(place, context);
     if (tool === "user_bash") {
-      const onOutput = (text: string) => context.onOutput(text, place.masker);
-      const { text, status } = await runUsersCall(place, "bash", given, { signal: context.signal, onOutput });
-      // The output has gone by. Without a status, the last line says what became of the command.
-      return { text: status === undefined ? text.split("\n").at(-1)! : "", details: { status } };
+      const masked = (text: string) => place.masker.mask(stripControls(text.replace(/\r\n?/g, "\n")));
+      const { text, own, status } = await runUsersCall(place, "bash", given, {
+        signal: context.signal,
+        onOutput: (text) => context.onOutput(text, place.masker),
+        onStopped: (text) => context.onStopped?.(masked(text)),
+      });
+      // Without a status, our note says what became of the command.
+      const note = status === undefined ? `[${own}]\n` : "";
+      return { text: masked(text.slice(0, text.lastIndexOf(`[${own}]`))) + note, details: { status } };
     }
     const connected = (host = place.scope.hostName) => {
       if (this.hosts.opened(host)) return host;
