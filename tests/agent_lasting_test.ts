@@ -25,8 +25,10 @@ for (const mask of [true, false]) {
     const repeat = ({ text }) => `It is ${text.match(/password = (\w+)/)[1]}, in db.conf.`;
     play(provider, call("bash", { command: "cd app; cat db.conf" }), repeat);
     assert.equal((await agent("web1", "find the password")).stdout, `It is ${SECRET}, in db.conf.\n`);
-    play(provider, call("read", { path: ".vault-token" }), "Elsewhere.");
-    await agent("web2", "another matter");
+    for (const step of [call("read", { path: ".vault-token" }), call("bash", { command: "cat .vault-*" })]) {
+      play(provider, step, "Elsewhere.");
+      await agent("web2", "another matter");
+    }
     assert.equal((await client.sh(`grep -r -e ${SECRET} -e ${BARE} .local`)).status, 1);
 
     const gone = ({ text }) => text.match(PLACEHOLDER)[0];

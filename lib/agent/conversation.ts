@@ -2,6 +2,7 @@ import type { WireMessage } from "../model/api/api.ts";
 import { maskMessages } from "../model/masking.ts";
 import type { Message, ModelChoice, TokenUsage } from "../model/types.ts";
 import { Refusal, type Scope } from "../policy/scope.ts";
+import { isCredentialFile } from "../privacy/credentials.ts";
 import { Masker } from "../privacy/masker.ts";
 import { PLACEHOLDER } from "../privacy/placeholder.ts";
 import { REDACTED } from "../privacy/redact.ts";
@@ -50,7 +51,7 @@ export class AgentConversation {
 
   constructor(place: Workspace, model?: string) {
     this.#place = place;
-    this.#known.add(place);
+    this.#know(place);
     this.model = model;
     this.#scrubber = new Masker({ patterns: place.scope.config.privacy.patterns });
   }
@@ -118,7 +119,7 @@ export class AgentConversation {
     const { settings: { model }, hostName } = place.scope;
     this.checkPin(place.scope);
     if (model) this.#pin ??= { model, host: hostName };
-    this.#known.add(place);
+    this.#know(place);
     this.#visited.delete(place);
     this.#visited.add(place);
   }
@@ -128,7 +129,7 @@ export class AgentConversation {
     // Whatever has not been sent yet is masked now, by the host it came from.
     maskMessages(this.#place.masker, [...this.#record, ...this.#messages]);
     this.#place = place;
-    this.#known.add(place);
+    this.#know(place);
     if (this.isEmpty) return;
     this.note(
       `[The user moved the work to ${locationOf(place)}. What you saw before is from another host, ` +
@@ -139,11 +140,6 @@ export class AgentConversation {
   /** Whether a placeholder is one that the model was given, but that this host's masker cannot restore. */
   mayQuote(placeholder: string): boolean {
     return this.#lost.has(placeholder) || this.#known.values().some(({ masker }) => masker.holdsSecret(placeholder));
-  }
-
-  /** A credential file is known by its name. What it holds must not be stored, even where it is not masked. */
-  expectFile(path: string, text: string): void {
-    this.#scrubber.expectFile(path, text);
   }
 
   /** Whether a line looks like a secret, or repeats one that this conversation has seen. */
@@ -249,6 +245,16 @@ export class AgentConversation {
       `[The user came back to this conversation later, in ${locationOf(this.#place)}. Things may have changed.` +
         `${placeholders.length > 0 ? secrets : ""}]`,
     );
+  }
+
+  /** What a credential file holds must not be stored, even where it is not masked. */
+  #know(place: Workspace): void {
+    this.#known.add(place);
+    place.onFile = (path, text) => {
+      if (!isCredentialFile(path)) return;
+      this.#scrubber.expectFile(path, text);
+      this.#scrubber.mask(text);
+    };
   }
 
   #withoutSecrets(messages: readonly Message[]): SavedMessage[] {

@@ -67,8 +67,6 @@ export async function runCalls(agent: Agent, step: AssistantMessage, signal: Abo
       const lends = agent.lendTerminal && place.toolbox.host.ownsTerminal && routed.shown.arguments.sudo;
       const result = await (lends ? agent.lendTerminal!(run) : run());
       if (result.refused) refused++;
-      const { path } = routed.shown.arguments;
-      if (call.name === "read" && !result.failed) conversation.expectFile(String(path), result.text);
       settle(contentOf(result));
       await view.finished(result);
     }

@@ -3,17 +3,17 @@ import { swallow } from "../base/debug.ts";
 import { Failure, isBug, messageOf } from "../base/failure.ts";
 import { withRun } from "../policy/run.ts";
 import { Refusal } from "../policy/scope.ts";
-import type { Masker } from "../privacy/masker.ts";
 import { showHidden, stripControls } from "../terminal/controls.ts";
 import { authorize } from "./approval/approval.ts";
-import { credentialFileShownBy, lookingCommandOf } from "./approval/commands.ts";
+import { lookingCommandOf } from "./approval/commands.ts";
 import { type Approver, type Authorization, NotAllowed } from "./approval/question.ts";
+import { credentialFileShownBy } from "./commands/credentials.ts";
 import { MayDoMore } from "./looking/arguments.ts";
 import { NotPlain } from "./looking/inspect.ts";
 import { TOOLS } from "./definitions.ts";
 import { mapPath } from "./path_map.ts";
 import { withNewline } from "./text.ts";
-import type { Change, Plan, RunToolOptions, ToolCall, ToolResult } from "./types.ts";
+import type { Change, CredentialFile, Plan, RunToolOptions, ToolCall, ToolResult } from "./types.ts";
 import { ruledOut, type Workspace } from "./workspace.ts";
 
 export interface ActionRequest {
@@ -58,7 +58,7 @@ export function perform(place: Workspace, request: ActionRequest, options: Actio
     { name, holdsSecret, detail: detailOf(args, place.toolbox.directory) },
     options,
     async () => {
-      const call = telling(place.masker, admit(place, { ...request, arguments: args }));
+      const call = telling(place, admit(place, { ...request, arguments: args }));
       return { call, ...await authorize(place, call, { ...options, holdsSecret }) };
     },
   );
@@ -116,24 +116,52 @@ export async function performAuthorized(
   }
 }
 
-/** What a command prints of a credential file is held back until the masker has seen all of it. */
+/** The masker learns the values of the credential files that a command prints, before any of its output goes on. */
 export async function runPlan(
   place: Workspace,
   call: ToolCall,
   plan: Plan,
   options: RunToolOptions,
 ): Promise<ToolResult> {
-  const file = call.command === undefined ? undefined : credentialFileShownBy(place, call.command);
-  if (!file) return await plan.run(options);
-  function onStopped(text: string): void {
-    place.masker.expectFile(file!, text);
-    options.onStopped?.(text);
+  if (call.command === undefined) return await plan.run(options);
+  // All the output is taken for this file's, since a filter may have cut a value out of its line.
+  let shown = call.background ? undefined : credentialFileShownBy(call.command, place.toolbox.environment.variables);
+  let searched: readonly CredentialFile[] = [];
+  const isHeld = () => !call.background && (shown !== undefined || searched.length > 0);
+
+  function onCredentialFiles(files: readonly CredentialFile[], alone: boolean): void {
+    if (alone) shown ??= files[0]?.path;
+    searched = call.background ? [] : files.filter(({ inTree }) => inTree);
+    for (const file of files) if (!searched.includes(file)) learnFile(place, file);
   }
-  const result = await plan.run({ ...options, onOutput: undefined, onStopped });
+  function learnFrom(output: string): void {
+    if (shown) expectFile(place, shown, output);
+    for (const file of searched) {
+      if (file.text.split("\n").some((line) => line.trim() && output.includes(`${line}\n`))) learnFile(place, file);
+    }
+  }
+  const result = await plan.run({
+    ...options,
+    onCredentialFiles,
+    onOutput: (text) => isHeld() ? undefined : options.onOutput?.(text),
+    onStopped: (text) => (learnFrom(text), options.onStopped?.(text)),
+  });
+  if (!isHeld()) return result;
   const output = result.text.slice(0, result.text.lastIndexOf(`[${result.own}]`));
-  place.masker.expectFile(file, output);
+  learnFrom(output);
   if (output) await options.onOutput?.(output);
   return result;
+}
+
+/** Masking it once makes its values known where they stand alone too, as after `source .env`. */
+function learnFile(place: Workspace, { path, text }: { path: string; text: string }): void {
+  expectFile(place, path, text);
+  place.masker.mask(text);
+}
+
+function expectFile({ masker, onFile }: Workspace, path: string, text: string): void {
+  masker.expectFile(path, text);
+  onFile?.(path, text);
 }
 
 /** A model that wrote such a file back would otherwise drop them unawares. */
@@ -154,17 +182,17 @@ export function onlyReads(place: Workspace, { name, arguments: args }: ActionReq
 }
 
 /** The same call, whose masker learns of each text that is read before a question or a result can show it. */
-function telling(masker: Masker, call: ToolCall): ToolCall {
+function telling(place: Workspace, call: ToolCall): ToolCall {
   return {
     ...call,
     async plan(...args) {
       const plan = await call.plan(...args);
-      for (const { path, text } of plan.texts ?? []) masker.expectFile(path, text);
+      for (const { path, text } of plan.texts ?? []) expectFile(place, path, text);
       return plan;
     },
     async preview(...args) {
       const change = await call.preview(...args);
-      if (change?.before) masker.expectFile(change.path, change.before);
+      if (change?.before) expectFile(place, change.path, change.before);
       return change;
     },
   };

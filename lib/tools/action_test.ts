@@ -262,6 +262,46 @@ Deno.test("a credential file's values are known to the masker before a command's
   }
 });
 
+Deno.test("a credential file's values are masked by whichever route a command prints them", async () => {
+  for (
+    const command of [
+      "cat conf/*",
+      "cat settings",
+      "cut -d= -f2 settings",
+      "cut -d= -f2 conf/*.env",
+      "grep -r MAILER .",
+      "grep -rhn MAILER conf",
+      "touch made; cd conf && cat prod.env; rm prod.env",
+      'while read -r line; do echo "$line"; done <settings',
+      "sh -c 'cat conf/prod.env'",
+      "env LC_ALL=C cut -d= -f2 conf/prod.env",
+      "cat --squeeze-blank settings",
+      ". ./settings; echo $PAYMENTS",
+    ]
+  ) {
+    const { place, directory } = await open("auto");
+    writeFiles(directory, { "conf/prod.env": "A=1\nMAILER=sunshine\nPAYMENTS=Blue7tulips!x\nZ=1\n" });
+    Deno.symlinkSync("conf/prod.env", `${directory}/settings`);
+    let live = "";
+    const options = { ...answering(), mask: true, onOutput: (text) => void (live += place.masker.mask(text)) };
+    const { text } = await perform(place, { name: "bash", arguments: { command } }, options);
+    assert.match(text, /PSSH_/, command);
+    assert.doesNotMatch(text + live, /sunshine|tulips/, command);
+  }
+});
+
+Deno.test("a command that only passes a credential file by runs once, and nothing else that it prints is masked", async () => {
+  const { place, directory, read } = await open("auto");
+  writeFiles(directory, { "db/password": "shop\n" });
+  Deno.symlinkSync("app.conf", `${directory}/link`);
+  for (const command of ["chmod 600 db/password", "grep -r port .", "echo x >>runs; cat link", "cat .e* app.conf"]) {
+    const request = { name: "bash", arguments: { command: `${command}; echo shop is up` } };
+    const { text } = await perform(place, request, { ...answering(), mask: true });
+    assert.match(text, /^shop is up$/m, command);
+  }
+  assert.equal(read("runs"), "x\n");
+});
+
 Deno.test("a table of passwords is masked on both sides of a cut", async () => {
   const { place, directory } = await open("auto");
   const rows = Array.from({ length: 4000 }, (_, row) => `u${row},hunter${row}x,/bin/sh\n`);

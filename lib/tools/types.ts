@@ -102,8 +102,17 @@ export interface RunToolOptions {
   onOutput?(text: string): void | Promise<void>;
   /** A command's output so far, just before an abort is thrown. */
   onStopped?(text: string): void;
+  /** Before a command starts: the credential files that it may print. `alone` tells that it only looks, at only these. */
+  onCredentialFiles?(files: readonly CredentialFile[], alone: boolean): void;
   /** The files that `grep` must leave out. */
   withhold?: readonly string[];
+}
+
+export interface CredentialFile {
+  readonly path: string;
+  readonly text: string;
+  /** It only lies in a directory that is searched. */
+  readonly inTree: boolean;
 }
 
 export interface ToolResult {

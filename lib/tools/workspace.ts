@@ -24,6 +24,8 @@ export interface Workspace extends ToolPolicy {
   /** The ssh connection, unless this is the caller's own machine. */
   readonly link?: { readonly address: string; isUp(): boolean; close(): Promise<void> };
   pathMap?: PathMap;
+  /** Told what the masker is told of each file that a tool reads, even where masking is off. */
+  onFile?: (path: string, text: string) => void;
 }
 
 /** Throws if the host turns the agent off. */

@@ -110,14 +110,6 @@ export function lookingCommandOf(
   return tryLooking(call.command!, toolbox.environment.variables);
 }
 
-/** The credential file that a command prints, if it does nothing but look. */
-export function credentialFileShownBy({ toolbox }: Workspace, command: string): string | undefined {
-  const looking = tryLooking(command, toolbox.environment.variables);
-  return looking instanceof MayDoMore
-    ? undefined
-    : looking.reads.files.map(({ value }) => value).find(isCredentialFile);
-}
-
 function objectionOn({ toolbox }: Workspace, call: ToolCall, reads: Reads, signal: AbortSignal) {
   const variables = lookingVariables(toolbox.environment.loginVariables, call.sudo);
   return objectionTo(call.host, reads, { directory: call.path, variables, signal });

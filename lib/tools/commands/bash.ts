@@ -7,10 +7,11 @@ import { escape, quote } from "../../base/sh.ts";
 import type { Context } from "../context.ts";
 import { DEFAULT_TIMEOUT_SECONDS, type ToolArguments } from "../definitions.ts";
 import { MayDoMore } from "../looking/arguments.ts";
-import { INSPECTION_FUNCTIONS, NotPlain } from "../looking/inspect.ts";
-import { lookingVariables, tryLooking } from "../looking/looking.ts";
+import { INSPECTION_FUNCTIONS, NotPlain, plainFilesOf } from "../looking/inspect.ts";
+import { lookingVariables, type Reads, tryLooking } from "../looking/looking.ts";
 import { withNote } from "../text.ts";
 import type { Plan, RunToolOptions, ToolResult } from "../types.ts";
+import { fetchCredentialFiles, guessReads } from "./credentials.ts";
 import { type ShellEnvironment, UNATTENDED_VARIABLES } from "./environment.ts";
 import { JOB_FUNCTIONS, type Jobs, MOST_OUTPUT_MB, newJobId } from "./jobs.ts";
 import { Transcript } from "./transcript.ts";
@@ -55,7 +56,6 @@ export async function planCommand(context: Context, args: ToolArguments<"bash">,
   const prelude = [
     pack(stopScript, bashScript),
     background ? JOB_FUNCTIONS : "",
-    plainFiles ? INSPECTION_FUNCTIONS : "",
     // In a function, since a worker is sent those only once.
     `${invoke("_ps_define")}() {\n${assign({ _ps_definitions: escape(own?.definitions ?? "") })}}`,
     invoke("_ps_define"),
@@ -71,7 +71,6 @@ export async function planCommand(context: Context, args: ToolArguments<"bash">,
       _ps_job_id: id,
       _ps_seconds: seconds ? Math.ceil(seconds) : "",
     }),
-    plainFiles ? `${invoke("_ps_require_plain", quote(...plainFiles))}\n` : "",
   ].join("\n");
   const brief = !(tryLooking(command, shell.environment.variables) instanceof MayDoMore);
   const prepared = { ...context, shell, prelude, mark, seconds, brief, hasFunctions: own?.hasFunctions };
@@ -81,7 +80,43 @@ export async function planCommand(context: Context, args: ToolArguments<"bash">,
     if (!result) throw lostDirectory(prepared);
     return result;
   }
-  return { files: [], run: (options = {}) => background ? detach(options) : follow(prepared, options) };
+  function followIfPlain(files: readonly string[], options: RunToolOptions): Promise<ToolResult> {
+    const guard = `${INSPECTION_FUNCTIONS}\n${invoke("_ps_require_plain", quote(...files))}\n`;
+    return follow({ ...prepared, prelude: prelude + guard }, options);
+  }
+  async function run(options: RunToolOptions = {}): Promise<ToolResult> {
+    if (plainFiles) return await followIfPlain(plainFiles, options);
+    // One that runs unasked is known to read none.
+    const reads = looking === undefined && options.onCredentialFiles &&
+      guessReads(command, path, shell.environment.variables);
+    if (reads && reads.files.length + reads.trees.length > 0) {
+      const files = background ? undefined : plainFilesOf(reads, path);
+      try {
+        if (files) return await followIfPlain(files, options);
+      } catch (error) {
+        if (!(error instanceof NotPlain)) throw error;
+      }
+      await reportCredentialFiles(prepared, reads, options);
+    }
+    return await (background ? detach(options) : follow(prepared, options));
+  }
+  return { files: [], run };
+}
+
+async function reportCredentialFiles(
+  { host, path, sudo, shell, brief }: PreparedCommand,
+  reads: Reads,
+  { signal = new AbortController().signal, onCredentialFiles }: RunToolOptions,
+): Promise<void> {
+  const variables = lookingVariables(shell.environment.loginVariables, sudo);
+  try {
+    const { files, alone } = await fetchCredentialFiles(host, reads, { directory: path, variables, signal });
+    onCredentialFiles?.(files, alone && brief);
+  } catch (error) {
+    signal.throwIfAborted();
+    // With too many files to look at, the patterns alone mask what it prints.
+    if (!(error instanceof Overflow || (error as Error).name === "TimeoutError")) throw error;
+  }
 }
 
 async function follow(command: PreparedCommand, { signal, onOutput, onStopped }: RunToolOptions): Promise<ToolResult> {

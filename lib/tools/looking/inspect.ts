@@ -60,25 +60,10 @@ export async function objectionTo(host: Host, reads: Reads, options: InspectOpti
   if (files.length + trees.length + calls.length === 0) return undefined;
 
   const late = AbortSignal.timeout(MOST_SECONDS * 1000);
-  async function linesOf(steps: readonly string[]): Promise<string[]> {
-    const script = [
-      INSPECTION_FUNCTIONS,
-      `export ${quote("CDPATH=", ...options.variables)}`,
-      `cd ${quote(options.directory)} || exit`,
-      directory === undefined ? "" : `cd ${quote(directory)}`,
-      ...steps,
-      "echo; echo '=done'",
-    ].join("\n");
-    const { output } = await capture(host, script, {
-      limit: MOST_BYTES,
-      signal: AbortSignal.any([late, options.signal]),
-    });
-    const lines = output.toString().split("\n").filter(Boolean);
-    return lines.pop() === "=done" ? lines : ["!what it reads could not be looked at"];
-  }
+  const linesOf = (steps: readonly string[]) =>
+    inspect(host, [directory === undefined ? "" : `cd ${quote(directory)}`, ...steps], options, late);
 
   try {
-    const words = (paths: readonly ShellWord[]) => paths.map(({ value, glob }) => glob?.wider ?? quote(value));
     const lines = await linesOf([
       invoke("_ps_inspect_files", ...words(files)),
       invoke("_ps_inspect_trees", ...words(trees)),
@@ -98,6 +83,44 @@ export async function objectionTo(host: Host, reads: Reads, options: InspectOpti
     }
     throw error;
   }
+}
+
+/** The readable files, each by its own name and by where that leads, and the names of all that lies in the trees. */
+export async function listReads(
+  host: Host,
+  { files, trees }: Reads,
+  options: InspectOptions,
+): Promise<{ files: string[][]; inTrees: string[] }> {
+  const steps = [invoke("_ps_inspect_files", ...words(files)), "echo =", invoke("_ps_inspect_trees", ...words(trees))];
+  const lines = await inspect(host, steps, options, AbortSignal.timeout(MOST_SECONDS * 1000));
+  const paths = lines.filter((line) => !line.startsWith("!"));
+  const named = paths.slice(0, paths.indexOf("="));
+  return {
+    files: named.flatMap((_, at) => at % 2 ? [] : [named.slice(at, at + 2)]),
+    inTrees: paths.slice(named.length + 1),
+  };
+}
+
+async function inspect(
+  host: Host,
+  steps: readonly string[],
+  { variables, directory, signal }: InspectOptions,
+  late: AbortSignal,
+): Promise<string[]> {
+  const script = [
+    INSPECTION_FUNCTIONS,
+    `export ${quote("CDPATH=", ...variables)}`,
+    `cd ${quote(directory)} || exit`,
+    ...steps,
+    "echo; echo '=done'",
+  ].join("\n");
+  const { output } = await capture(host, script, { limit: MOST_BYTES, signal: AbortSignal.any([late, signal]) });
+  const lines = output.toString().split("\n").filter(Boolean);
+  return lines.pop() === "=done" ? lines : ["!what it reads could not be looked at"];
+}
+
+function words(paths: readonly ShellWord[]): string[] {
+  return paths.map(({ value, glob }) => glob?.wider ?? quote(value));
 }
 
 /** Reads what shell/tools/inspect.sh has printed. */
