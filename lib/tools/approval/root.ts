@@ -2,7 +2,7 @@
 import { type Command, parse } from "unbash";
 
 const NAMES = "sudo|sudo-rs|sudoedit|doas|su|su-rs|pkexec|run0|runuser|ksu|pfexec|dzdo|pbrun";
-const AS_WORD = new RegExp(String.raw`(?:^|[\s;&|({\`=!]|bin/)(${NAMES})(?=$|[\s;&|)}\`<>])`);
+const AS_WORD = new RegExp(String.raw`(?:^|[\s;&|({\`=!]|bin/|\./)(${NAMES})(?=$|[\s;&|)}\`<>])`);
 
 /** To these the word is only text, as in `grep sudo auth.log`. */
 const TAKE_TEXT = new Set(
@@ -26,6 +26,8 @@ export function findUserSwitch(line: string): string | undefined {
     broken ||= node?.errors?.length > 0;
     return node;
   });
+  // Elsewhere in a command, a path that ends so may be a file such as /etc/pam.d/su.
+  texts.push(...commands.map(({ name }) => name?.value.split("/").at(-1) ?? ""));
   const mention = texts.map((text) => text.replace(/['"\\]/g, "").match(AS_WORD)?.[1]).find(Boolean);
   const onlyText = !broken && commands.every(({ name, suffix }) => {
     const [first] = suffix;

@@ -6,6 +6,8 @@ Deno.test("sudo and its like are found wherever they could run", () => {
     const line of [
       "sudo id",
       "/usr/bin/sudo -n id",
+      "cd /usr/bin && nohup ./sudo id",
+      "/opt/vendor/sudo id",
       "true && doas id",
       "su -c id",
       "ls | su root",
