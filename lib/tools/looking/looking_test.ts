@@ -260,6 +260,12 @@ Deno.test("nothing that writes, runs another program or reaches the network only
     docker -H tcp://example.com ps
     docker top web e
     docker system prune
+    nft list ruleset ';' flush ruleset
+    nft flush ruleset
+    resolvectl dns eth0 10.0.0.1
+    resolvectl query db
+    coredumpctl debug
+    coredumpctl list -o x
     git push
     git -c core.pager=id log
     git --exec-path=. log

@@ -155,6 +155,12 @@ const SYSTEM: Record<string, LookingProgram> = {
 const RUNTIME: LookingProgram = { own: /^--version$/, condition: "_ps_require_system_program" };
 
 const SERVICES: Record<string, LookingProgram> = {
+  coredumpctl: {
+    short: "1rqn:S:U:",
+    long: "no-pager no-legend reverse since= until=",
+    first: /^list$/,
+    operands: NAME,
+  },
   journalctl: {
     short: "aekqrxblu:n:p:t:o:g:S:U:#",
     long:
@@ -203,6 +209,9 @@ const NETWORK: Record<string, LookingProgram> = {
     insert: ["-n"],
   },
   netstat: { short: "aeilnoprstuwx46W", long: "listening numeric tcp udp all", insert: ["-n"] },
+  // It joins its words into a script, in which a semicolon starts another command.
+  nft: { own: /^(-[an] )*list (ruleset|tables|table \w+ [\w-]+|(chain|set) \w+ [\w-]+ [\w-]+)$/ },
+  resolvectl: { own: /^(--no-pager )?(status( \w[\w.-]*)?|dns|domain|statistics)( --no-pager)?$/ },
   route: { own: /^-n$/ },
   ss: {
     short: "aeHilmnopstuwx46",
