@@ -101,21 +101,62 @@ Deno.test("the agent's terminal", async (t) => {
     assert.match(second.requests[0].text, /counted to 500/);
   });
 
-  await t.step("on a server a paste is one message too, and no line of it runs", async () => {
-    const there = await lab.login();
-    await dialogue(there)("promptssh agent");
+  async function pasteOnServer(there, terminal) {
     play(provider, "Seen there.");
-    await paste(lab, "!touch pasted\nsecond\nthird\n", { terminal: 1 });
+    await paste(lab, "!touch pasted\tor not\nsecond\n\nthird\n", { terminal });
     await there.waitFor("Seen there.");
-    assert.equal(sent(), "!touch pasted\nsecond\nthird");
+    assert.equal(sent(), "!touch pasted\tor not\nsecond\n\nthird");
 
     const log = Array.from({ length: 20_000 }, (_, line) => `line ${line} ${"x".repeat(40)}`).join("\n");
     play(provider, "All of it.");
     await there.waitFor(/>$/);
-    await paste(lab, `${log}\n`, { terminal: 1 });
+    await paste(lab, `${log}\n`, { terminal });
     await there.waitFor(/All of it[^]*>$/);
     assert.ok(sent() === log, `${sent().length} of ${log.length} characters`);
+  }
+
+  await t.step("on a server a paste is one message too, and no line of it runs", async () => {
+    const there = await lab.login();
+    await dialogue(there)("TERM=dumb promptssh agent");
+    await pasteOnServer(there, 1);
     await paste(lab, `${"y".repeat(5000)}\n`, { terminal: 1 });
     if (LINUX) await there.waitFor("not sent: the terminal cut a line");
+  });
+
+  const ignore = Number(await must(["bash", "-c", "echo $BASH_VERSINFO"])) < 5;
+  await t.step({
+    name: "on a server with bash, Up recalls a line and Tab completes a command",
+    ignore,
+    async fn() {
+      const there = await lab.login();
+      const say = dialogue(there);
+      const modes = await there.command("stty -g");
+      await there.waitFor(/web1\$$/);
+      await say("promptssh agent");
+      play(provider, "Heard.");
+      await say("qué pasa?");
+      await say("!echo $((6 * 7))");
+      await there.write("never sent");
+      await there.waitFor(/never sent$/);
+      await say({ key: "C-c" }, /\^C\n.*>$/);
+      await there.press("Up", "Up", "Left");
+      await say(" hoy", /Heard[^]*>$/);
+      assert.deepEqual([sent(), provider.requests.length], ["qué pasa hoy?", 2]);
+
+      await there.write("/und\t");
+      assert.match(await say("", /no file change[^]*>$/), /no file change to undo/);
+      await there.write("one");
+      await there.waitFor(/> one$/);
+      await there.press("C-z");
+      await there.waitFor(/Stopped[^]*web1\$$/);
+      await there.type("fg");
+      await there.waitFor(/fg\n[^]*> one$/);
+      await say({ key: "M-Enter" }, /\n\.\.\.$/);
+      await say("x".repeat(5000), /Heard[^]*>$/);
+      assert.equal(sent(), `one\n${"x".repeat(5000)}`);
+      await pasteOnServer(there, 2);
+      await say({ key: "C-d" }, /web1\$$/);
+      assert.equal(await there.command("stty -g"), modes);
+    },
   });
 });

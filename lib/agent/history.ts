@@ -27,6 +27,15 @@ export function savedHistory(config: Config, holdsSecret: (line: string) => bool
   };
 }
 
+/** For a server, which must neither read nor add to what was typed on the user's machine. */
+export function unsavedHistory(): History {
+  const history = {
+    lines: [] as string[],
+    add: (line: string) => void (history.lines = withLine(history.lines, line)),
+  };
+  return history;
+}
+
 function withLine(lines: readonly string[], line: string): string[] {
   return [line, ...lines.filter((other) => other !== line)].slice(0, MOST_LINES);
 }

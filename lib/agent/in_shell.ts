@@ -15,9 +15,10 @@ import { openToolbox } from "../tools/toolbox.ts";
 import { type ToolPolicy, toolPolicy } from "../tools/workspace.ts";
 import { type Agent, reportingErrors, runTask } from "./agent.ts";
 import { AgentConversation, premasked, textIn } from "./conversation.ts";
+import { unsavedHistory } from "./history.ts";
 import { type AgentOptions, readOptions, readTask } from "./options.ts";
 import { converse } from "./repl.ts";
-import { plainTerminal } from "./terminal.ts";
+import { serverTerminal } from "./server_editor.ts";
 import { jsonView, textView } from "./view.ts";
 
 const ABOUT = "An agent that works in this shell's directory, on this server only.\n" +
@@ -50,7 +51,7 @@ export async function runShellAgent(caller: Caller, host: Host, scope: Scope): P
     const lowered = loweredNotice(policy, options.mode);
     if (lowered) await agent.view.notice(lowered);
     if (task !== undefined) return await runTask(agent, task);
-    return await converse({ ...agent, terminal: plainTerminal(caller), origin: host });
+    return await converse({ ...agent, terminal: serverTerminal(caller, host), origin: host }, unsavedHistory());
   });
 }
 

@@ -23,16 +23,24 @@ export interface Terminal {
   watching?<T>(interrupt: () => void, work: () => Promise<T>): Promise<T>;
 }
 
-/** The caller's terminal, with its driver's own editing. */
-export function plainTerminal(caller: Caller): Terminal {
-  async function readLine(prompt: string, { signal }: LineOptions): Promise<string | undefined> {
+/** Gives what `Caller.ask` gives for a message. It calls `interrupt` if it reads Ctrl-C as a key. */
+export type AskLine = (prompt: string, options: LineOptions, interrupt: () => void) => Promise<string | undefined>;
+
+/** The caller's terminal, by default with its driver's own editing. */
+export function plainTerminal(
+  caller: Caller,
+  askLine: AskLine = (prompt, { signal }) => caller.ask(prompt, { message: true, signal }),
+): Terminal {
+  async function readLine(prompt: string, options: LineOptions): Promise<string | undefined> {
     let interrupted = false;
     const cancel = new AbortController();
-    const release = caller.catchInterrupts(() => {
+    function interrupt(): void {
       interrupted = true;
       cancel.abort();
-    });
-    const line = await askMessage(caller, prompt, AbortSignal.any([signal, cancel.signal]))
+    }
+    const release = caller.catchInterrupts(interrupt);
+    const signal = AbortSignal.any([options.signal, cancel.signal]);
+    const line = await askMessage(caller, prompt, (prompt) => askLine(prompt, { ...options, signal }, interrupt))
       .catch((error) => interrupted ? undefined : Promise.reject(error)).finally(release);
     if (line === undefined) await caller.printError("\n");
     return interrupted ? "" : line;
@@ -41,9 +49,13 @@ export function plainTerminal(caller: Caller): Terminal {
 }
 
 /** A paste is one message, and a line that ends in a backslash goes on in the next. */
-async function askMessage(caller: Caller, prompt: string, signal: AbortSignal): Promise<string | undefined> {
+async function askMessage(
+  caller: Caller,
+  prompt: string,
+  ask: (prompt: string) => Promise<string | undefined>,
+): Promise<string | undefined> {
   for (let text = "";;) {
-    const typed = await caller.ask(text === "" ? prompt : text.endsWith("\n") ? "... " : "", { message: true, signal });
+    const typed = await ask(text === "" ? prompt : text.endsWith("\n") ? "... " : "");
     if (typed === undefined) return undefined;
     if (Buffer.byteLength(typed.split("\n", 1)[0]!) === LONGEST_LINE) {
       await caller.printError(
