@@ -26,12 +26,12 @@ export interface ToolboxOptions {
 const UNDO_STEPS = 20;
 
 /** Costs one round trip. The tools start in the host's own directory. */
-export async function openToolbox(host: Host, options: ToolboxOptions = {}): Promise<Toolbox> {
+export async function openToolbox(given: Host, options: ToolboxOptions = {}): Promise<Toolbox> {
   const { caller, signal, lookSeconds = DEFAULT_TIMEOUT_SECONDS } = options;
-  const { system, directory, program, environment } = await describeHost(host, signal);
+  const { host, system, directory, program, environment } = await describeHost(given, signal);
   const places: Directories = { directory, home: system.home };
-  const terminalless = { name: host.name, run: host.run.bind(host), ownsTerminal: false };
-  const root = caller ? withSudo(host, caller) : withSudo(terminalless, ASKPASS);
+  const terminalless = { name: given.name, run: given.run.bind(given), ownsTerminal: false };
+  const root = caller ? withSudo(given, caller) : withSudo(terminalless, ASKPASS);
   const jobs = new Jobs();
   const shell: Shell = { program, home: system.home, environment, jobs, onMove: (to) => void (places.directory = to) };
   const seen = new Map<string, Sighting>();

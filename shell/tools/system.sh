@@ -35,7 +35,7 @@ _ps_plain_login() {
 _ps_prepare_login() {
   _ps_shell=$(command -v bash || command -v sh)
   _ps_hand_over='exec "$PROMPTSSH_SHELL" -c "$PROMPTSSH_LIST"'
-  export PROMPTSSH_SHELL="$_ps_shell" PROMPTSSH_LIST='export -p; echo complete' TERM=dumb
+  export PROMPTSSH_SHELL="$_ps_shell" PROMPTSSH_LIST='export -p; echo $(umask) $(ulimit -S -n) complete' TERM=dumb
 }
 
 _ps_login_exports() {

@@ -174,6 +174,14 @@ Deno.test("commands have what an interactive login has, its functions too", asyn
   assert.equal(Deno.readTextFileSync(`${tools.server.home}/.bash_history`), "earlier\n");
 });
 
+Deno.test("commands and new files get the login's umask, and commands its limit of open files", async () => {
+  await using tools = await startTools({ files: { ".profile": "umask 027; ulimit -S -n 200" } });
+  assert.match(await tools.text("bash", { command: "ulimit -S -n; : >made" }), /^200\n/);
+  await tools.text("write", { path: "new/written", content: "x" });
+  const modeOf = (name) => (Deno.statSync(`${tools.server.home}/${name}`).mode & 0o777).toString(8);
+  assert.deepEqual(["made", "new", "new/written"].map(modeOf), ["640", "750", "640"]);
+});
+
 Deno.test("what only an interactive zsh or fish exports applies too", async () => {
   const files = {
     ".zshrc": "export WHO=zsh",

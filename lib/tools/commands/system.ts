@@ -9,6 +9,8 @@ import type { System } from "../types.ts";
 import { ShellEnvironment } from "./environment.ts";
 
 export interface HostDescription {
+  /** The same host, where scripts have the umask and the limit of open files that the login sets. */
+  readonly host: Host;
   readonly system: System;
   readonly directory: string;
   /** The path of the shell that runs commands. */
@@ -39,9 +41,18 @@ export async function describeHost(host: Host, signal?: AbortSignal): Promise<Ho
   const fetchFunctions = async (signal?: AbortSignal) =>
     (await run(invoke("_ps_login_functions"), signal)).output.toString("latin1");
   return {
+    host: withLimitsOf(login, host),
     system: { os, user, home, shell: program.split("/").at(-1)!, shortfall, grepReadsStdin: Number(matches) > 0 },
     directory,
     program,
     environment: new ShellEnvironment(inherited, login, fetchFunctions),
   };
+}
+
+function withLimitsOf(login: string | undefined, host: Host): Host {
+  const [, umask, files] = login?.match(/\n([0-7]+) (\d+|unlimited)? ?complete$/) ?? [];
+  if (!umask) return host;
+  const settings = `umask ${umask}\n${files ? `ulimit -S -n ${files} 2>/dev/null\n` : ""}`;
+  const { name, ownsTerminal } = host;
+  return { name, ownsTerminal, run: (script, options) => host.run(settings + script, options) };
 }
