@@ -81,8 +81,9 @@ export async function planCommand(context: Context, args: ToolArguments<"bash">,
     return result;
   }
   function followIfPlain(files: readonly string[], options: RunToolOptions): Promise<ToolResult> {
-    const guard = `${INSPECTION_FUNCTIONS}\n${invoke("_ps_require_plain", quote(...files))}\n`;
-    return follow({ ...prepared, prelude: prelude + guard }, options);
+    const guard = invoke("_ps_require_plain", quote(...files));
+    // Functions come first, since a worker is sent all up to the last of them only once.
+    return follow({ ...prepared, prelude: `${INSPECTION_FUNCTIONS}\n${prelude}${guard}\n` }, options);
   }
   async function run(options: RunToolOptions = {}): Promise<ToolResult> {
     if (plainFiles) return await followIfPlain(plainFiles, options);
