@@ -25,13 +25,23 @@ export interface CopyPlan {
   /** Whether there is a file to be replaced. */
   readonly replaces: boolean;
   /** The target gets the whole file, or stays as it was. */
-  run(options?: { signal?: AbortSignal; onProgress?(bytes: number): void }): Promise<void>;
+  run(options?: { signal?: AbortSignal; onProgress?(bytes: number): void }): Promise<Copied>;
 }
+
+export interface Copied {
+  readonly bytes: number;
+  /** The source was being added to, as a log is, and the copy ends where it then ended. */
+  readonly grew: boolean;
+}
+
+export const STILL_GROWING = "; the source was still growing";
 
 const PIECE_BYTES = 4 * 1024 * 1024;
 const HEADER_BYTES = 32_768;
 const CLEAN_UP_MS = 5000;
 const NOT_RESTORED = 75;
+/** In a line of `ls -lni`, which starts with the inode. */
+const SIZE_FIELD = 5;
 
 /** Looks at both ends, and changes nothing. If `to` is a directory, the file keeps its name there. */
 export async function planCopy(source: HostPath, target: HostPath, signal?: AbortSignal): Promise<CopyPlan> {
@@ -45,6 +55,8 @@ export async function planCopy(source: HostPath, target: HostPath, signal?: Abor
   const id = crypto.randomUUID();
   const gathered = `${directory.replace(/\/$/, "")}/.promptssh-copy.${id}`;
   const settings = assign({ _ps_id: id, _ps_gathered: gathered, _ps_file: to.path, _ps_mode: modeOf(version) });
+  let grew = false;
+  const changed = () => new Failure(`${label(from)} changed while it was copied`);
 
   async function readPiece(offset: number, signal?: AbortSignal): Promise<Uint8Array> {
     const call = invoke("_ps_send_piece", quote(from.path), offset, PIECE_BYTES);
@@ -52,7 +64,9 @@ export async function planCopy(source: HostPath, target: HostPath, signal?: Abor
     if (piece.status !== 0) throw fileFailure("read", label(from), piece);
     // The files in /proc claim to be empty, and to be new.
     if (size !== "0" && piece.errors.trim() !== version.trim()) {
-      throw new Failure(`${label(from)} changed while it was copied`);
+      const [before, now] = [version, piece.errors].map((line) => line.trim().split(/\s+/));
+      if (now![0] !== before![0] || !(Number(now![SIZE_FIELD]) > Number(size))) throw changed();
+      grew = true;
     }
     return piece.output;
   }
@@ -71,6 +85,15 @@ export async function planCopy(source: HostPath, target: HostPath, signal?: Abor
     }
   }
 
+  /** A file that was rewritten may have grown too, and the pieces would then not belong together. */
+  async function requireSameStart(bytes: number, signal?: AbortSignal): Promise<void> {
+    const sumOf = (host: Host, path: string) =>
+      run(host, invoke("_ps_sum_start", quote(path), bytes), { limit: HEADER_BYTES, signal });
+    const sums = await Promise.all([sumOf(from.host, from.path), sumOf(to.host, gathered)]);
+    const [source, copy] = sums.map(({ output }) => `${output}`.match(/\d+/g)?.join(" "));
+    if (!source || source !== copy) throw changed();
+  }
+
   return {
     from,
     to,
@@ -80,8 +103,9 @@ export async function planCopy(source: HostPath, target: HostPath, signal?: Abor
       let bytes: number;
       try {
         bytes = await gather(signal, onProgress);
+        if (grew) await requireSameStart(bytes, signal);
         // Those in /sys claim a page.
-        if (bytes !== Number(size) && !/^\/(proc|sys)\//.test(from.path)) {
+        if ((grew ? bytes < Number(size) : bytes !== Number(size)) && !/^\/(proc|sys)\//.test(from.path)) {
           throw new Failure(`${bytes} bytes of ${label(from)} arrived, and it has ${size}`);
         }
       } catch (error) {
@@ -98,6 +122,7 @@ export async function planCopy(source: HostPath, target: HostPath, signal?: Abor
       const finish = settings + assign({ _ps_size: bytes }) + invoke("_ps_finish", state!);
       const finished = await run(to.host, finish, { limit: HEADER_BYTES });
       if (finished.status !== 0) throw finishFailure(to, finished, gathered);
+      return { bytes, grew };
     },
   };
 }

@@ -1,6 +1,6 @@
 // The copy tool: who may copy what, and its place in the log. lib/host/copy.ts moves the bytes.
 import { formatBytes } from "../base/units.ts";
-import { type CopyPlan, planCopy } from "../host/copy.ts";
+import { type CopyPlan, planCopy, STILL_GROWING } from "../host/copy.ts";
 import { absolutePath } from "../host/paths.ts";
 import { withRun } from "../policy/run.ts";
 import { isCredentialFile } from "../privacy/credentials.ts";
@@ -44,13 +44,13 @@ export function performCopy(from: CopyEnd, to: CopyEnd, options: ActionOptions):
     const plan: Plan = {
       files: [copy.to.path],
       async run({ signal } = {}) {
-        await onSourcesRecord(
+        const { bytes, grew } = await onSourcesRecord(
           from.place,
           to.place,
           { ...options, detail, decision: outcome.decision },
           () => copy.run({ signal }),
         );
-        return ownWords(`Copied ${copy.bytes} bytes to ${name(to, copy.to.path)}`);
+        return ownWords(`Copied ${bytes} bytes to ${name(to, copy.to.path)}${grew ? STILL_GROWING : ""}`);
       },
     };
     const call = callFor(copy, described, plan);
@@ -78,12 +78,12 @@ function callFor({ to }: CopyPlan, source: string, plan: Plan): ToolCall {
 }
 
 /** That a file left a host belongs in that host's log too. */
-function onSourcesRecord(
+function onSourcesRecord<T>(
   source: Workspace,
   target: Workspace,
   { kind, detail, decision, signal }: ActionOptions & { detail: string; decision: string },
-  work: () => Promise<void>,
-): Promise<void> {
+  work: () => Promise<T>,
+): Promise<T> {
   if (source.scope === target.scope) return work();
   return withRun(source.scope, { kind, name: "copy", detail, masker: source.masker, signal }, (run) => {
     run.decision = decision;

@@ -38,6 +38,11 @@ _ps_send_piece() {
   _ps_print_version >&2
 }
 
+# Arguments: a path, and how many of its bytes to sum. Prints nothing where there is no cksum.
+_ps_sum_start() {
+  _ps_first_bytes "$2" <"$1" | cksum
+}
+
 _ps_add_piece() {
   umask 077
   trap '' XFSZ

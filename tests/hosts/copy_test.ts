@@ -51,11 +51,30 @@ Deno.test("copy", async (t) => {
     ]);
   });
 
+  await t.step(
+    "a log that is still written to is copied, and a file that is rewritten as it grows is not",
+    async () => {
+      await put(one.host, { log: "first\n", rewritten: large });
+      const plan = await planCopy(locate(end(one, "log")), locate(end(one, "log.copy")));
+      await sh(one.host, "echo second >>log");
+      assert.deepEqual(await plan.run(), { bytes: 13, grew: true });
+      assert.equal(`${bytes(one, "log.copy")}`, "first\nsecond\n");
+
+      function onProgress() {
+        using file = Deno.openSync(`${one.server.home}/rewritten`, { write: true });
+        file.writeSync(randomBytes(16));
+        file.truncateSync(large.length + 1);
+      }
+      await assert.rejects(copyFile(end(one, "rewritten"), end(one, "mixed"), { onProgress }), /changed while/);
+      assert.ok(!exists(`${one.server.home}/mixed`));
+    },
+  );
+
   await t.step("a copy that is stopped, or whose source changes, leaves the target as it was", async () => {
     const stop = new AbortController();
     const stopping = { signal: stop.signal, onProgress: () => stop.abort(new Error("interrupted")) };
     await assert.rejects(copyFile(end(one, "again"), end(two, "conf"), stopping), /interrupted; .*conf is as it was$/);
-    const meanwhile = () => sh(one.host, "echo more >>again");
+    const meanwhile = () => sh(one.host, "echo more >>again; cp again next; mv next again");
     await assert.rejects(copyFile(end(one, "again"), end(two, "conf"), { meanwhile }), /changed while it was copied/);
     assert.equal(`${bytes(two, "conf")}`, "small");
   });

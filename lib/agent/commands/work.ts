@@ -2,7 +2,7 @@
 import { Failure, usageFailure } from "../../base/failure.ts";
 import { formatBytes } from "../../base/units.ts";
 import { homeDirectory } from "../../config/paths.ts";
-import { planCopy } from "../../host/copy.ts";
+import { planCopy, STILL_GROWING } from "../../host/copy.ts";
 import { absolutePath } from "../../host/paths.ts";
 import { oneLine, stripControls } from "../../terminal/controls.ts";
 import { Spinner } from "../../terminal/spinner.ts";
@@ -132,12 +132,12 @@ async function transfer(repl: Repl, name: "put" | "get", text: string, signal: A
     throw new Failure(`${target} was left as it was`);
   }
   const { path } = name === "put" ? plan.to : plan.from;
-  await new Spinner(caller).during(
-    onUsersBehalf(place, name, { path }, signal, () => plan.run({ signal }).then(() => plan)),
+  const { bytes, grew } = await new Spinner(caller).during(
+    onUsersBehalf(place, name, { path }, signal, () => plan.run({ signal })),
   );
   // The model is told nothing of the user's machine.
-  if (name === "put") conversation.note(`[The user put a file of ${plan.bytes} bytes at ${hostName}:${path}.]`);
-  await terminal.print(`copied ${formatBytes(plan.bytes)} to ${target}\n`);
+  if (name === "put") conversation.note(`[The user put a file of ${bytes} bytes at ${hostName}:${path}.]`);
+  await terminal.print(`copied ${formatBytes(bytes)} to ${target}${grew ? STILL_GROWING : ""}\n`);
 }
 
 async function jobs({ conversation, terminal }: Repl, text: string, signal: AbortSignal): Promise<void> {
