@@ -155,7 +155,8 @@ Deno.test("the agent's terminal", async (t) => {
       await say("x".repeat(5000), /Heard[^]*>$/);
       assert.equal(sent(), `one\n${"x".repeat(5000)}`);
       await pasteOnServer(there, 2);
-      await say({ key: "C-d" }, /web1\$$/);
+      await there.press("C-d");
+      await there.waitFor(/web1\$$/);
       assert.equal(await there.command("stty -g"), modes);
     },
   });

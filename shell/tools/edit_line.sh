@@ -51,7 +51,7 @@ exec </dev/tty 2>/dev/tty || exit 69
 _ps_modes=$(stty -g 2>/dev/null) || exit 69
 trap 'stty "$_ps_modes"' EXIT
 # Ctrl-C is a key here. As a signal it would start the next prompt while this one still has the terminal.
-stty -icanon -icrnl intr undef susp undef min 1 time 0 || exit 69
+stty -icanon intr undef susp undef min 1 time 0 || exit 69
 trap '' TSTP
 set -o emacs
 bind 'set enable-bracketed-paste off' 'set convert-meta off' 'set input-meta on' 'set output-meta on'
