@@ -12,11 +12,12 @@ export async function execute(program: string, args: string[], options: Deno.Com
 export async function build(directory: string = DIST): Promise<void> {
   const [draft, bundle] = [`${directory}/draft`, `${directory}/bundle`];
   await execute("rm", ["-rf", draft, bundle, `${directory}/deno`]);
-  const pieces = await split("main.ts", draft);
+  const pieces = await split(["main.ts"], ROOT, draft);
   for (const [name, code] of withOneLoginChunk(pieces)) {
     Deno.writeTextFileSync(`${draft}/${name}`, withoutNodeModule(withNamedExports(code, pieces)));
   }
-  for (const [name, code] of await split(`${draft}/main.js`, bundle)) {
+  // From inside, since a chunk's name depends on the paths that the bundler sees, and every build must be the same.
+  for (const [name, code] of await split(["--no-config", "main.js"], draft, bundle)) {
     Deno.writeTextFileSync(`${bundle}/${name}`, withLazyImports(code));
   }
   Deno.removeSync(draft, { recursive: true });
@@ -30,8 +31,9 @@ export async function build(directory: string = DIST): Promise<void> {
 type Chunks = ReadonlyMap<string, string>;
 
 /** Bundles into `directory`, and gives each file's code by its name. */
-async function split(entry: string, directory: string): Promise<Chunks> {
-  await execute(Deno.execPath(), ["bundle", "--quiet", "--minify", "--code-splitting", "--outdir", directory, entry]);
+async function split(args: readonly string[], cwd: string, directory: string): Promise<Chunks> {
+  const flags = ["--quiet", "--minify", "--code-splitting", "--outdir", directory];
+  await execute(Deno.execPath(), ["bundle", ...flags, ...args], { cwd });
   const read = (name: string) => Deno.readTextFileSync(`${directory}/${name}`);
   return new Map(Array.from(Deno.readDirSync(directory), ({ name }) => [name, read(name)]));
 }
