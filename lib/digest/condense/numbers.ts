@@ -62,8 +62,12 @@ function magnitudeOf(value: number): number {
   return Math.min(MAGNITUDES - 1, Math.floor(Math.log2(scaled)) + 1);
 }
 
-/** The largest numbers, of which `least` is the smallest. */
+/** The negative logarithm of a chance that is too small to be one. */
+export const UNLIKELY = 9;
+
+/** The largest numbers, or the smallest. */
 export interface Outliers {
+  /** The least number above the line that parts them from the rest. */
   least: number;
   count: number;
   first: number;
@@ -130,8 +134,40 @@ export class NumberRange {
   /** Those far above the median. Ports, ids and whatever else is spread evenly have none. */
   outliers(): Outliers | undefined {
     const least = Math.max(4 * this.medianBound, 2 ** (magnitudeOf(this.max) - 3) / 1024);
+    return this.max >= least ? this.#between(magnitudeOf(least), MAGNITUDES) : undefined;
+  }
+
+  /** The largest, if they keep to a small part of the time, as in a slow hour. Those of a counter always do. */
+  spell(): Outliers | undefined {
+    if (this.isTrend) return undefined;
+    const whole = this.#between(0, MAGNITUDES)!;
+    let spell: Outliers | undefined;
+    for (let magnitude = magnitudeOf(this.max); magnitude > 0; magnitude--) {
+      const top = this.#between(magnitude, MAGNITUDES)!;
+      const ratio = (whole.last - whole.first) / Math.max(top.last - top.first, 1);
+      if (!(ratio > 2)) break;
+      if (top.count >= 10 && (top.count - 1) * Math.log(ratio) > UNLIKELY) spell = top;
+    }
+    return spell;
+  }
+
+  /** A few that are far below the median with none on the way there, as the one backup that is empty. */
+  dips(): Outliers | undefined {
+    const median = magnitudeOf(this.medianBound) - 1;
+    const low = this.#between(0, median - 5);
+    if (!low || low.count > this.count / 10 || this.#between(median - 5, median - 2)) return undefined;
+    return { ...low, least: this.#between(median - 2, MAGNITUDES)!.least };
+  }
+
+  /** Whether they ran from one end of their range to the other. */
+  get isTrend(): boolean {
+    return Math.abs(this.last - this.first) >= 0.9 * (this.max - this.min);
+  }
+
+  /** Those of the magnitudes from `lowest` up to, but without, `end`. */
+  #between(lowest: number, end: number): Outliers | undefined {
     const found = { least: Infinity, count: 0, first: Infinity, last: -Infinity };
-    for (let at = 4 * magnitudeOf(least); at < this.#magnitudes.length && this.max >= least; at += 4) {
+    for (let at = 4 * lowest; at < 4 * end; at += 4) {
       if (!this.#magnitudes[at]) continue;
       found.least = Math.min(found.least, this.#magnitudes[at + 3]!);
       found.count += this.#magnitudes[at]!;

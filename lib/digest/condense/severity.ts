@@ -6,7 +6,7 @@ export const SEVERITY_NAMES = ["", "warning", "error", "critical"] as const;
 const WORDS: readonly (readonly [number, string])[] = [
   [
     CRITICAL,
-    "oom oom-* oom_* oomkill* outofmemory* out_of_memory* *outofmemoryerror *stackoverflowerror killed panic* fatal " +
+    "oom oom-* oom_* oomkill* outofmemory* out_of_memory* *outofmemoryerror *stackoverflowerror killed panic* fatal ftl " +
     "crit critical emerg emergency segfault* segmentation sigsegv sigabrt sigbus sigkill oops bug lockup* corrupt* " +
     "deadlock* coredump* dumped enospc enomem *致命* *崩溃*",
   ],
@@ -14,12 +14,13 @@ const WORDS: readonly (readonly [number, string])[] = [
     ERROR,
     "err eror errors *error *exception severe alert fail fails failed failing failure failures denied refused unable " +
     "cannot can't couldn't traceback abort* crash* unreachable unavailable exhausted timed unhandled uncaught " +
-    "read-only econnr* econna* etimedout eacces eaddrinuse emfile fehler* fehlgeschlagen erreur* échec errore erro " +
+    "bounced read-only econnr* econna* etimedout eacces eaddrinuse emfile fehler* fehlgeschlagen erreur* échec errore erro " +
     "ошибк* *错误* *錯誤* *失败* *失敗* *异常* *エラー* *오류* *실패*",
   ],
   [
     WARNING,
-    "warn warning warnung timeout invalid rejected dropp* exceeded expired degraded full down lost unhealthy insecure *警告* *경고*",
+    "warn wrn warning warnung timeout invalid reject rejected deferred dropp* exceeded expired degraded full down lost " +
+    "hang hung unhealthy insecure *警告* *경고*",
   ],
 ];
 

@@ -30,7 +30,7 @@ const UNDECIDED = -1;
 const KINDS = Int16Array.from({ length: 256 }, (_, byte) => {
   const character = String.fromCharCode(byte);
   if (byte <= 32 || '",;=[](){}<>|\\'.includes(character)) return SEPARATOR;
-  if (":/?".includes(character) || byte >= 0xe0) return UNDECIDED;
+  if (":/?#".includes(character) || byte >= 0xe0) return UNDECIDED;
   if (character === ".") return DOT;
   return /\d/.test(character) ? DIGIT : /[+-]/.test(character) ? SIGN : /[a-f]/i.test(character) ? HEX : LETTER;
 });
@@ -239,6 +239,8 @@ function decide(bytes: Uint8Array, at: number, kinds: number, hash: number): num
       KINDS[bytes[at + 1]!] === DIGIT && bytes[at + 4] === 32;
     return isResult || kinds && !(kinds & ~(DIGIT | SIGN)) ? SEPARATOR : SLASH;
   }
+  // BIND and dnsmasq put it between an address and its port.
+  if (byte === 35) return kinds === (DIGIT | DOT) ? SEPARATOR : LETTER;
   if (byte === 63) return kinds & SLASH ? SEPARATOR : LETTER;
   return isWidePunctuation(bytes, at) || kinds && !(kinds & SLASH) ? SEPARATOR : WIDE;
 }

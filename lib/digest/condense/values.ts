@@ -1,5 +1,6 @@
 import { copyOf, keep, type LogEntry } from "../entry.ts";
 import type { Allowance } from "./allowance.ts";
+import { FamilyCounts, familyOf } from "./families.ts";
 import { NumberRange } from "./numbers.ts";
 
 export interface CountedValue {
@@ -29,18 +30,21 @@ const MOST_PIDS = 4;
 const PID = /(?:\w\[\d+\]:| \[\d\d+\] |pid[ =]\d+\W*)$/i;
 const MOST_PORTS = 12;
 /** The ports that clients are given. */
-const PORT = /(?:port[ =]|\.\d+:)[3-6]\d{4}$/;
+const PORT = /(?:port[ =]|\.\d+[:#])[3-6]\d{4}$/;
 const TIME_OF_DAY = /^(?:\d{4}-\d\d-\d\dT)?\d\d?:\d\d:\d\d/;
 
 /**
  * What has stood at one place of a pattern. Values are counted exactly until the table is full. After that the new ones
  * contend in buckets by majority vote (Boyer and Moore), and one that leads its bucket clearly is counted from then on.
  * Where none has stood out for a long time, as among ids, only one entry in eight is looked at until one does.
+ * The first few values of a new network or directory are always let in.
  */
 export class ValueCounts {
   static readonly SIZE = 500;
   readonly values = new Map<number, CountedValue>();
   numbers: NumberRange | undefined;
+  /** Of all entries, once the table is full of addresses or paths. */
+  families: FamilyCounts | undefined;
   total = 0;
   /** Whether some values are missing from `values`. */
   hasOverflowed = false;
@@ -54,6 +58,8 @@ export class ValueCounts {
   #latecomers: number[] = [];
   /** A hash and its lead, for each bucket. */
   #contenders: Int32Array | undefined;
+  /** When each took its bucket. */
+  #contendedSince: Float64Array | undefined;
   /** Once the table is full most values are not in it, which a clear bit here tells sooner. */
   #filter: Int32Array | undefined;
 
@@ -74,6 +80,9 @@ export class ValueCounts {
   ): void {
     this.total += count;
     this.numbers?.add(entry, start, end, integer, count, lastTime);
+    if (this.families && this.#isStray(entry.text, start, end, count)) {
+      return this.#addStray(hash, entry, start, end, count, lastTime);
+    }
     if (this.total > this.#watchedUntil) {
       this.isSampled = true;
       // By the hash of the count, so that no rhythm in the log can fall between the samples.
@@ -83,7 +92,29 @@ export class ValueCounts {
     const filter = this.#filter;
     const known = (!filter || filter[bit >> 5]! & 1 << bit) && this.values.get(hash);
     if (known) this.#increase(known, count, entry.time, lastTime);
-    else if (!this.hasOverflowed || this.#contend(hash, count)) this.#addNew(hash, entry, start, end, count, lastTime);
+    else if (!this.hasOverflowed || this.#contend(hash, count, entry.time)) {
+      this.#addNew(hash, entry, start, end, count, lastTime);
+    }
+  }
+
+  #isStray(text: string, start: number, end: number, count: number): boolean {
+    const size = this.families!.add(familyOf(text, start, end), count);
+    if (size === 0) this.families = undefined;
+    return size > 0 && size <= RARE;
+  }
+
+  #addStray(hash: number, entry: LogEntry, start: number, end: number, count: number, last: number): void {
+    const known = this.values.get(hash);
+    if (known) return this.#increase(known, count, entry.time, last);
+    if (!this.allowance.take(Math.min(entry.text.length, 8192) + 2 * VALUE_SIZE)) {
+      return void (this.families = undefined);
+    }
+    this.#mark(hash);
+    this.#rareEntries++;
+    const text = textOf(entry, start, end);
+    // It may be the first of a flood.
+    this.#watchedUntil = this.total + WATCH;
+    this.values.set(hash, { text, count, isExact: !this.isSampled, first: entry.time, last, entry: keep(entry) });
   }
 
   #addNew(hash: number, entry: LogEntry, start: number, end: number, count: number, lastTime: number): void {
@@ -98,9 +129,16 @@ export class ValueCounts {
     const hasWon = this.hasOverflowed;
     const hasRoom = !hasWon && this.#makeRoom(this.isNumeric ? MOST_NUMBERS : MOST_WORDS, end - start);
     if (!hasRoom) this.#watchedUntil = this.total + WATCH;
-    if (!hasRoom && !hasWon) return void this.#contend(hash, count);
+    const text = textOf(entry, start, end);
+    if (!hasRoom && !hasWon) {
+      const families = FamilyCounts.of([...this.values.values(), { text, count }]);
+      if (families && this.allowance.take(FamilyCounts.SIZE)) this.families = families;
+      if (this.families && this.families.sizeOf(familyOf(text, 0, text.length)) <= RARE) {
+        return this.#addStray(hash, entry, start, end, count, lastTime);
+      }
+      return void this.#contend(hash, count, entry.time);
+    }
     this.#mark(hash);
-    const text = end - start > LONGEST_VALUE ? "[a long value]" : copyOf(entry.text.slice(start, end));
     const keepsEntry = hasRoom && count <= RARE && this.#rareEntries < MOST_RARE_ENTRIES &&
       this.allowance.take(Math.min(entry.text.length, 8192) + VALUE_SIZE);
     if (keepsEntry) this.#rareEntries++;
@@ -108,7 +146,7 @@ export class ValueCounts {
       text,
       count: hasRoom ? count : Math.max(count, LEAD_TO_ENTER),
       isExact: hasRoom,
-      first: entry.time,
+      first: hasRoom ? entry.time : Math.min(entry.time, this.#contendedSince![bucketOf(hash)]!),
       last: lastTime,
       entry: keepsEntry ? keep(entry) : undefined,
     });
@@ -135,7 +173,9 @@ export class ValueCounts {
     for (const [hash, value] of this.values) {
       if (other.hasOverflowed && !other.values.has(hash)) value.isExact = false;
     }
+    if (other.hasOverflowed) this.families = undefined;
     for (const [hash, value] of other.values) {
+      if (this.families) this.#isStray(value.text, 0, value.text.length, value.count);
       const known = this.values.get(hash);
       if (known) {
         this.#increase(known, value.count, value.first, value.last);
@@ -172,19 +212,22 @@ export class ValueCounts {
   }
 
   /** Whether the value has won a place among those that are counted. */
-  #contend(hash: number, count: number): boolean {
+  #contend(hash: number, count: number, time: number): boolean {
     if (!this.#contenders) {
-      if (!this.allowance.take(8 * CONTENDERS + 2 ** FILTER_BITS / 8 + MOST_LATECOMERS * VALUE_SIZE)) return false;
+      if (!this.allowance.take(16 * CONTENDERS + 2 ** FILTER_BITS / 8 + MOST_LATECOMERS * VALUE_SIZE)) return false;
       this.#contenders = new Int32Array(2 * CONTENDERS);
+      this.#contendedSince = new Float64Array(CONTENDERS);
       this.#filter = new Int32Array(2 ** FILTER_BITS / 32);
       for (const known of this.values.keys()) this.#mark(known);
     }
     const contenders = this.#contenders;
-    const at = 2 * (Math.imul(hash, 0x9e3779b1) >>> 22);
+    const at = 2 * bucketOf(hash);
     if (contenders[at] !== hash && contenders[at + 1]! > 0) {
       contenders[at + 1]!--;
       return false;
     }
+    // An empty value's hash is 0, as is that of a bucket that was never taken.
+    if (contenders[at] !== hash || hash === 0 && contenders[at + 1] === 0) this.#contendedSince![at >> 1] = time;
     contenders[at] = hash;
     if ((contenders[at + 1]! += count) < LEAD_TO_ENTER) return false;
     contenders[at + 1] = 0;
@@ -195,4 +238,12 @@ export class ValueCounts {
     this.#latecomers.push(hash);
     return true;
   }
+}
+
+function bucketOf(hash: number): number {
+  return Math.imul(hash, 0x9e3779b1) >>> 22;
+}
+
+function textOf(entry: LogEntry, start: number, end: number): string {
+  return end - start > LONGEST_VALUE ? "[a long value]" : copyOf(entry.text.slice(start, end));
 }

@@ -19,6 +19,7 @@ const UNINDENTED = new RegExp(
 const CONTAINER = /(?:[\w.-]{1,60} +\| )?(?:\d{4}-\S{15,32} std(?:out|err) [FP] |\d{4}-\S{14}\.\d{5,9}Z )?/y;
 const POSTGRES_PART = /(?<=DETAIL|HINT|STATEMENT|CONTEXT|QUERY|LOCATION): {2}/y;
 const ANNOUNCES_TRACE = /err|exce|crit|fatal|fail|warn|:$/i;
+const CLOSING = /^[}\])][}\]),;]*$/;
 const SLOW_QUERY = /^# (?:Time|User@Host): /;
 
 /**
@@ -32,15 +33,19 @@ export function continues(entry: LogEntry, head: string, line: string, stampStar
   if (first === HASH && SLOW_QUERY.test(line)) return lines === 1 && head.startsWith("# Time") && line[2] === "U";
   if (head.charCodeAt(0) === HASH && SLOW_QUERY.test(head)) return true;
   if (first === BRACE) return false;
+  // The end of JSON, or of a dumped object, that was printed over several lines.
+  if (line.length <= 3 && CLOSING.test(line)) return lines > 1;
   // A program that dies prints its trace under whatever was logged last.
   if (first === 84 && line.startsWith("Traceback (")) {
     return entry.text.endsWith(":\n") || lines === 1 && ANNOUNCES_TRACE.test(head);
   }
   if (entry.stampStart >= 0 && isWhole && stampStart < 0 && lines <= MOST_UNDATED) return true;
   if (first === SPACE || first === TAB) return !matchesAt(INDENTED, head, 0);
-  if (stampStart !== 0 && matchesAt(UNINDENTED, line, 0)) return true;
+  // These tests of one character spare each line of an access log two slow searches.
+  const isNumeral = first >= 48 && first <= 57;
+  if (stampStart !== 0 && !isNumeral && matchesAt(UNINDENTED, line, 0)) return true;
 
-  const mayBeContainers = stampStart !== 0 || line.charCodeAt(10) === 84;
+  const mayBeContainers = isNumeral && line.charCodeAt(10) === 84 || stampStart !== 0 && line.includes("|");
   const inner = mayBeContainers && matchesAt(CONTAINER, line, 0) ? CONTAINER.lastIndex : 0;
   if (inner > 0) {
     const isSameContainer = head.startsWith(line.slice(0, line.lastIndexOf("|", inner) + 1));

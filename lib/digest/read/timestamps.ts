@@ -27,6 +27,10 @@ const DATES = [
   "(?<day>\\d\\d?)[./-](?<month>\\d\\d?)[./-](?<year>\\d{4}),? ",
   // glog, as in Kubernetes
   "\\b[IWEF](?<month>\\d\\d)(?<day>\\d\\d) ",
+  // Android
+  "(?<=^\\[?)(?<month>\\d\\d)-(?<day>\\d\\d) ",
+  // ISO 8601 without its dashes
+  "(?<year>20\\d\\d)(?<month>\\d\\d)(?<day>\\d\\d)[T -]",
   // MariaDB
   "(?<=^|# Time: )(?<year>\\d\\d)(?<month>\\d\\d)(?<day>\\d\\d) {1,2}",
 ].map((source) => new RegExp(`(?<!\\d)${source}$`, "i"));

@@ -73,8 +73,12 @@ function describeVariation(pattern: Pattern, detail: number, longest: number, no
   const quote = (what: string, entry: LogEntry) => quotes.has(entry.text) || quotes.set(entry.text, [what, entry]);
   for (const { name, summary } of listed) for (const [what, entry] of summary!.quotes) quote(`${what} ${name}`, entry);
   const hasSeveralLines = first.text.includes("\n");
-  if (detail > 0 && listed.length && (detail > 1 || !hasSeveralLines)) quote("the first", first);
-  if (detail > 1 && listed.length && !hasSeveralLines) quote("the last", last);
+  // Where no timestamp was understood, only these say when it began and ended.
+  const isUndated = Number.isNaN(pattern.earliest) && blanks.length > 0;
+  if (detail > 0 && (isUndated || listed.length) && (detail > 1 || !hasSeveralLines)) quote("the first", first);
+  if (isUndated ? detail > Number(hasSeveralLines) : detail > 1 && listed.length && !hasSeveralLines) {
+    quote("the last", last);
+  }
   return [
     abridge(decode(template + text.slice(at)), longest),
     ...pattern.isPartial

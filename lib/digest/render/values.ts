@@ -1,16 +1,16 @@
 import { formatCount, plural } from "../../base/units.ts";
+import { familyOf } from "../condense/families.ts";
+import { UNLIKELY } from "../condense/numbers.ts";
 import { type CountedValue, RARE, type ValueCounts } from "../condense/values.ts";
 import { decode, type LogEntry, shorten } from "../entry.ts";
 import type { Notation } from "./notation.ts";
-import { describeOutliers, describeRange } from "./numbers.ts";
+import { describeDips, describeOutliers, describeRange } from "./numbers.ts";
 
 /** How much is told of each pattern. The index of a level in these lists is its number. */
 const COMMON_SHOWN = [3, 8, 20];
 const RARE_SHOWN = [3, 6, 15];
 const RARE_LINES_SHOWN = [1, 3, 8];
 export const MOST_DETAIL = 2;
-/** The negative logarithm of a chance that is too small to be one. */
-const UNLIKELY = 9;
 
 export interface ValuesSummary {
   text: string;
@@ -47,13 +47,17 @@ export function summarize(counts: ValueCounts, detail: number, span: TimeSpan, n
       const { text, count, isExact, first, last } = value;
       const isBrief = total > 10 && all[0]!.count > RARE && kind !== "flat" &&
         last - first < (span.latest - span.earliest) / 2;
-      const when = isBrief || briefness(value, span) > UNLIKELY ? ` (${notation.span(first, last)})` : "";
-      return `${valueText(text)} ×${formatCount(count)}${isExact && !isSampled ? "" : "+"}${when}`;
+      const isWhole = isExact && !isSampled;
+      const when = isBrief || briefness(value, span) > UNLIKELY
+        ? ` (${isWhole || last - first < 1 ? "" : "at least "}${notation.span(first, last)})`
+        : "";
+      return `${valueText(text)} ×${formatCount(count)}${isWhole ? "" : "+"}${when}`;
     }).join(", ");
   const distinct = `${hasOverflowed ? "over " : ""}${plural(all.length, "value")}`;
   const others = total - named.reduce((sum, { count }) => sum + count, 0);
   const hasNumbers = numbers !== undefined && numbers.count >= total / 10;
-  const outliers = hasNumbers && numbers.count >= 10 ? numbers.outliers() : undefined;
+  const outliers = hasNumbers && numbers.count >= 10 ? numbers.outliers() ?? numbers.spell() : undefined;
+  const dips = hasNumbers && numbers.count >= 10 ? numbers.dips() : undefined;
   const text = kind === "all" ? list(all) : [
     kind === "range"
       ? describeRange(numbers!)
@@ -66,17 +70,19 @@ export function summarize(counts: ValueCounts, detail: number, span: TimeSpan, n
     kind !== "range" && hasNumbers && `${formatCount(numbers.count)} are numbers, ${describeRange(numbers)}`,
     kind === "range" && numbers!.count < total && `${formatCount(total - numbers!.count)} are not numbers`,
     outliers && describeOutliers(outliers, numbers!, notation),
+    dips && describeDips(dips, numbers!, notation),
   ].filter(Boolean).join("; ");
 
   const quotes: ValuesSummary["quotes"] = [];
   const isMeasured = numbers && counts.isNumeric && (numbers.unit !== "" || !Number.isInteger(numbers.sum));
   if (numbers?.maxEntry && (outliers || isMeasured && detail > 0)) quotes.push(["largest", numbers.maxEntry]);
-  if (numbers?.minEntry && isMeasured && detail > 1) quotes.push(["smallest", numbers.minEntry]);
+  if (numbers?.minEntry && (dips || isMeasured && detail > 1)) quotes.push(["smallest", numbers.minEntry]);
   const quotable = (kind === "all" ? all.toReversed() : rare).filter((value) =>
     value.entry && total >= 10 && isUnusual(value)
   );
   for (const { entry } of quotable.slice(0, RARE_LINES_SHOWN[detail])) quotes.push(["a rare", entry!]);
-  const bounds = numbers ? [numbers.min, numbers.max, numbers.runnerUp].filter(Number.isFinite).map(String) : [];
+  const bounds = [numbers?.min, numbers?.max, numbers?.runnerUp, outliers?.least, dips?.least]
+    .filter(Number.isFinite).map(String);
   return { text, revealed: [...named.map(({ text }) => text), ...bounds], quotes };
 }
 
@@ -93,7 +99,7 @@ const studies = new WeakMap<ValueCounts, ValueStudy>();
 function studyOf(counts: ValueCounts): ValueStudy {
   if (!studies.has(counts)) {
     const all = [...counts.values.values()].sort((a, b) => b.count - a.count);
-    const prefixes = describePrefixes(all, counts.hasOverflowed || counts.isSampled);
+    const prefixes = describePrefixes(all, counts);
     studies.set(counts, { all, isUnusual: unusualTest(counts, all), prefixes });
   }
   return studies.get(counts)!;
@@ -147,31 +153,39 @@ function briefness({ count, first, last, isExact }: CountedValue, { earliest, la
 
 /** Whether a value is one of a few that are far rarer than the rest, or from a network or a directory that few lines name. */
 function unusualTest(
-  { total, hasOverflowed }: ValueCounts,
+  { total, hasOverflowed, families }: ValueCounts,
   all: readonly CountedValue[],
 ): (value: CountedValue) => boolean {
-  const families = new Map(all.map((value) => [value, familyOf(value.text)]));
-  const sizes = new Map<string, number>();
-  for (const [{ count }, family] of families) sizes.set(family, (sizes.get(family) ?? 0) + count);
-  const small = new Set(sizes.keys().filter((family) => sizes.get(family)! <= total / 50));
+  const kinds = new Map(all.map((value) => [value, kindOf(value.text)]));
+  const sizes = new Map<number | string, number>();
+  for (const [{ count }, kind] of kinds) {
+    sizes.set(kind, families?.sizeOf(typeof kind === "number" ? kind : 0) ?? (sizes.get(kind) ?? 0) + count);
+  }
+  // Beside entries that went uncounted, every kind would seem small.
+  const counted = families ? total : all.reduce((sum, { count }) => sum + count, 0);
+  const small = new Set(sizes.keys().filter((kind) => sizes.get(kind)! <= counted / 50));
   const scarce = new Set(hasOverflowed ? [] : all.filter(({ count }) => count * 5 <= medianCount(all)));
-  return (value) => small.size <= 8 && small.has(families.get(value)!) || scarce.size <= 5 && scarce.has(value);
+  return (value) => small.size <= 8 && small.has(kinds.get(value)!) || scarce.size <= 5 && scarce.has(value);
 }
 
-function familyOf(text: string): string {
-  return /^\d+\.(?=\d+\.)|^\/[^/\d]*\//.exec(text)?.[0] ??
+function kindOf(text: string): number | string {
+  return familyOf(text, 0, text.length) ||
     (/^\d|^[a-f][\da-f]{5}/.test(text) ? "digit" : /^[a-z]/i.test(text) ? "letter" : text.slice(0, 1));
 }
 
 /** Paths and URLs that each are rare may have a few beginnings that are not. Empty for other values. */
-function describePrefixes(all: readonly CountedValue[], isLowerBound: boolean): string {
+function describePrefixes(all: readonly CountedValue[], { families, hasOverflowed, isSampled }: ValueCounts): string {
+  const wholeSize = (prefix: string) =>
+    prefix[0] === "/" ? families?.sizeOf(familyOf(prefix, 0, prefix.length)) : undefined;
   const sizes = new Map<string, number>();
   for (const { text, count } of all) {
     const prefix = /^(?:\w+:\/\/[\w.:-]+|\/[a-z_.-]{1,20})\//.exec(text)?.[0];
-    if (prefix) sizes.set(prefix, (sizes.get(prefix) ?? 0) + count);
+    if (prefix) sizes.set(prefix, wholeSize(prefix) ?? (sizes.get(prefix) ?? 0) + count);
   }
   const largest = [...sizes].filter(([, size]) => size > RARE).sort((a, b) => b[1] - a[1]).slice(0, 4);
-  const list = largest.map(([prefix, size]) => `${prefix}… ×${formatCount(size)}${isLowerBound ? "+" : ""}`);
+  const list = largest.map(([prefix, size]) =>
+    `${prefix}… ×${formatCount(size)}${(hasOverflowed || isSampled) && !wholeSize(prefix) ? "+" : ""}`
+  );
   return list.length > 1 ? `in all, by beginning, ${list.join(", ")}` : "";
 }
 
