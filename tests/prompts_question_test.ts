@@ -42,6 +42,16 @@ for (const place of ["locally", "on a server"]) {
       assert.match(stderr, /no file \/api\/login, so that is part of the question/);
     });
 
+    await t.step("a file inside the question is not read, and the user is told", async () => {
+      const { stdout, stderr } = await sh("@list a.log differs from a.log.1 and syslog");
+      assert.equal(stdout, '["a.log"] differs from a.log.1 and syslog\n');
+      assert.match(stderr, /not read: a.log.1, syslog; .* before the question/);
+      assert.match((await sh("echo x | @analyze-logs 'why the 502s' a.log")).stderr, /not read: a.log;/);
+      for (const words of ["a.log is a.log broken", "a.log is syslog running", "a.log -- a.log.1"]) {
+        assert.doesNotMatch((await sh(`@list ${words}`)).stderr, /not read/, words);
+      }
+    });
+
     await t.step("a prompt that takes one file refuses a pattern's others", async () => {
       for (const pattern of ["a.log*", "'a.log*'"]) {
         const { status, stderr } = await sh(`@one --path ${pattern}`);

@@ -29,7 +29,7 @@ export async function settleFiles(
   function filesOf(word: string, { isValue, earlier, next }: WordPlace): readonly string[] | undefined {
     const files = found.get(word);
     if (isValue) return files;
-    const looksLikePath = word.length < LONGEST_PATH && /^[^\s:]*(\/|\w\.\w)[^\s:]*$/.test(word);
+    const looksLikePath = isPathLike(word);
     // In /etc, `fix-config hosts should be sorted <file` is not about /etc/hosts.
     const startsSentence = !looksLikePath && next !== undefined && !isFlag(next) && !found.has(next);
     if (startsSentence && (piped && !earlier.length || directories.has(word) && !takesDirectories)) return undefined;
@@ -43,7 +43,28 @@ export async function settleFiles(
 
   const settled = parseInvocation(invocation.prompt, args, local, filesOf);
   if (doubtful) await tell(`there is no file ${doubtful.slice(0, 200)}, so that is part of the question`);
-  return settled && { ...settled, fleet: invocation.fleet };
+  if (!settled) return undefined;
+
+  // They are not read, since in `why can it not open /etc/app/key` nobody means to send the key.
+  const { fields, files: field } = invocation.prompt;
+  const question = fields.flatMap(({ name, positional }) => positional ? settled.input[name] ?? [] : []).join(" ");
+  const named = field === undefined ? undefined : [settled.input[field] ?? []].flat();
+  const beforeDashes = args.slice(0, args.includes("--") ? args.indexOf("--") : undefined);
+  const unread = new Set(
+    beforeDashes.filter((word) =>
+      named && word !== "-" && found.get(word)?.some((file) => !named.includes(file)) &&
+      ` ${question} `.includes(` ${word} `) && (takesDirectories || !directories.has(word)) &&
+      (isPathLike(word) || question.endsWith(word))
+    ),
+  );
+  if (unread.size) {
+    await tell(`not read: ${[...unread].join(", ").slice(0, 1000)}; to have a file read, name it before the question`);
+  }
+  return { ...settled, fleet: invocation.fleet };
+}
+
+function isPathLike(word: string): boolean {
+  return word.length < LONGEST_PATH && /^[^\s:]*(\/|\w\.\w)[^\s:]*$/.test(word);
 }
 
 /** As against an address such as `/api/login` or `example.com`. */
