@@ -24,6 +24,7 @@ interface Directive {
   /** Which files of a directory are read. */
   readonly members?: string;
   readonly optional?: boolean;
+  readonly isOnePath?: boolean;
 }
 
 const DIRECTIVES: readonly Directive[] = [
@@ -37,17 +38,31 @@ const DIRECTIVES: readonly Directive[] = [
   // rsyslog.
   { line: /^\$IncludeConfig\s+(.+)/i },
   { line: /^include\(\s*file=("[^"]+")/ },
+  // Samba takes the rest of the line, with its spaces.
+  { line: /^(?:include|config file)\s*=\s*(\/.*)/i, within: /smb\.conf/, isOnePath: true },
   // Apache; PostgreSQL; Dovecot; Exim.
   { line: /^(?:IncludeOptional|include_if_exists|!include_try|\.include_if_exists)[\s=]+(.+)/i, optional: true },
   // nginx, Apache, sshd, sudoers, PAM, BIND, Unbound, Redis, Samba, PHP-FPM, logrotate, nftables, Kerberos and more.
-  { line: /^[!@.]?include(?:dir|-toplevel)?(?:\s*[=:]\s*|\s+)(?![=:])(.+)/i },
+  { line: /^[!@.]?include(?:dir|-toplevel)?(?:\s*[=:]\s*|\s+)(?![=:[\s])(.+)/i },
   // nginx and BIND, after another statement or a brace.
   { line: /^[^#]*[{;]\s*include\s+([^;]+);/ },
   { line: /^#include(?:dir)?\s+(.+)/, within: /sudoers/ },
   { line: /^source(?:-directory)?\s+(.+)/, within: /network\/interfaces/ },
   { line: /^import\s+(\S*[/*.]\S*)/, within: /Caddyfile/i },
   { line: /^files\s*=\s*(.+)/, within: /supervisor/ },
+  { line: /^-?(?:auth|account|password|session)\s+(?:include|substack)\s+(\S+)/i, within: /pam\.d\// },
+  { line: /^(?:before|after)\s*=\s*(.+)/, within: /fail2ban/, optional: true },
+  // A zone, where an origin may follow; collectd; Nagios and Icinga.
+  { line: /^\$INCLUDE\s+("[^"]+"|\S+)/i },
+  { line: /^<Include\s+("[^"]+")/ },
+  { line: /^cfg_file\s*=\s*(.+)/ },
+  { line: /^cfg_dir\s*=\s*(.+)/, members: "*.cfg" },
 ];
+
+/** Compose's and Prometheus's lists of files, in YAML. */
+const FILE_LIST = /^(?:include|rule_files|scrape_config_files):[ \t]*(?:#.*)?\r?\n((?:(?:[ \t#-].*)?\r?(?:\n|$))*)/gm;
+const LISTED_FILE = /^[ \t]*(?:-[ \t]+(?:path:[ \t]+)?|path:[ \t]+)("[^"\n]+"|'[^'\n]+'|[^\s:]+)(?=\s|$)/gm;
+const COMPOSE = /^((?:docker-)?compose)\.ya?ml$/;
 
 /** Programs that take a relative path from their own directory, wherever the directive stands. */
 const PROGRAM_DIRECTORY = /^(.*\/(?:nginx(?:\/conf)?|openresty|angie|apache2[24]?|httpd|ssh|\.ssh))\//;
@@ -61,8 +76,6 @@ const COMPANIONS: Readonly<Record<string, readonly string[]>> = {
   "limits.conf": ["limits.d/*.conf"],
   "sources.list": ["sources.list.d/*.list", "sources.list.d/*.sources"],
   "jail.conf": ["jail.d/*.conf", "jail.local", "jail.d/*.local"],
-  "docker-compose.yml": ["docker-compose.override.yml"],
-  "compose.yaml": ["compose.override.yaml"],
 };
 
 /** `main` is the file that the user named, which is `file` or includes it. */
@@ -70,13 +83,14 @@ export function includesOf(file: ConfigText, main: ConfigText): Include[] {
   const directives = DIRECTIVES.filter(({ within }) => within?.test(`${main.name}\n${main.path}`) ?? true);
   const bases = basesOf(file, main).map(escapePattern);
   const defined = new Map([main, file].flatMap(({ text }) => definitionsIn(text)));
-  const found = file.text.replace(/^([ \t]*include.*)\\\r?\n/gim, "$1").split("\n").flatMap((untrimmed) => {
+  const found = linesOf(file).flatMap((untrimmed) => {
     const line = untrimmed.trim();
     if (line.length > 1000) return [];
-    for (const { line: pattern, members, optional } of directives) {
+    for (const { line: pattern, members, optional, isOnePath } of directives) {
       const rest = pattern.exec(line)?.[1];
       if (rest === undefined) continue;
-      return pathsIn(rest.replace(/\$\{(\w+)\}/g, (all, name) => defined.get(name) ?? all)).map((written): Include => {
+      const expanded = rest.replace(/\$\{(\w+)\}/g, (all, name) => defined.get(name) ?? all);
+      return pathsIn(isOnePath ? `"${expanded}"` : expanded).map((written): Include => {
         const path = members ? join(written, members) : written;
         const patterns = isAbsolute(path) || path.startsWith("~/") ? [path] : bases.map((base) => join(base, path));
         const mayBeAbsent = (optional || members || /[*?]/.test(written)) && !written.includes("$");
@@ -86,6 +100,15 @@ export function includesOf(file: ConfigText, main: ConfigText): Include[] {
     return [];
   });
   return file === main ? [...found, ...dropInsOf(main).map((pattern) => ({ patterns: [pattern] }))] : found;
+}
+
+/** With each directive on a line of its own. */
+function linesOf({ name, text }: ConfigText): string[] {
+  const listed = /\.ya?ml$/.test(name)
+    ? [...text.matchAll(FILE_LIST)].flatMap(([, list]) => [...list!.matchAll(LISTED_FILE)])
+    : [];
+  const joined = text.replace(/^([ \t]*include.*)\\\r?\n/gim, "$1");
+  return [...joined.split("\n"), ...listed.map(([, path]) => `include ${path}`)];
 }
 
 /** Apache's `Define NAME VALUE`. */
@@ -115,6 +138,7 @@ function pathsIn(rest: string): string[] {
 function dropInsOf({ name, path, text }: ConfigText): string[] {
   const [directory, file] = [escapePattern(dirname(name)), escapePattern(basename(name))];
   const companions = Object.hasOwn(COMPANIONS, file) ? COMPANIONS[file]!.map((each) => join(directory, each)) : [];
+  if (COMPOSE.test(file)) companions.push(join(directory, file.replace(COMPOSE, "$1.override.y*ml")));
   const data = file === "postgresql.conf" && /^\s*data_directory\s*=?\s*'(\/[^']+)'/m.exec(text)?.[1];
   if (data) companions.push(join(escapePattern(data), "postgresql.auto.conf"));
   const systemd = /^(?:\/etc|\/run|(?:\/usr)?\/lib)(\/systemd(?:\/\w+)?)\/[^/]+$/.exec(path)?.[1];
