@@ -112,6 +112,18 @@ Deno.test("--apply on this machine", async (t) => {
     await run("", [YES], { content: windows(OLD) });
     assert.deepEqual(Deno.readFileSync(apply.path), new TextEncoder().encode(windows(NEW)));
   });
+  await t.step("unless they are the fault, which the model is told of and the diff shows", async () => {
+    const content = `\ufeff${OLD.trimEnd().replaceAll("\n", "\r\n")}`;
+    const { screen } = await run("", [YES], { content, script: "UNIX TEXT: app.conf" });
+    assert.match(provider.requests.at(-1).text, /has a byte order mark, and CRLF line ends, and no line break after/);
+    assert.match(screen, /^-.+listen 80.+\n[^]*^\+listen 80$/m);
+    assert.deepEqual(Deno.readFileSync(apply.path), new TextEncoder().encode(OLD));
+  });
+  await t.step("a printed file gains no last line break", async () => {
+    provider.script = corrects;
+    const { stdout } = await client.run(["run", "fix-config"], { stdin: "listen 80\r\nworkres 4" });
+    assert.equal(stdout, "listen 80\r\nworkers 4");
+  });
   await t.step("an answer that changes nothing asks nothing", async () => {
     const { screen, status } = await run("", [], { content: NEW });
     assert.ok(status === 0 && screen.includes("changes nothing"));

@@ -39,6 +39,8 @@ First the file's name, then the old lines copied exactly from that file, then th
 Each SEARCH must fit one place only, so add a neighbouring line where one line would fit several. Keep it short. An
 empty SEARCH adds lines at the end of the file. Edit only files that are shown. If nothing needs to change, or the fault
 lies elsewhere, answer NO CHANGES and say why.
+Edits keep a file's CRLF line ends, byte order mark or missing last line break. Only where one of these is the fault, or
+is to be changed, write the line UNIX TEXT: and its path, which mends all three.
 Only if most of a file changes, write WHOLE FILE: and its path instead, and then all of it in one fenced code block.`;
 
 const WHOLE_NOTE = "Answer with the line WHOLE FILE: and then all of the new file, in one fenced code block.";

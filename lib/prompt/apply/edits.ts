@@ -27,16 +27,23 @@ interface EditBlock {
 const [OPENS, DIVIDES, CLOSES] = [/^\s*<{5,9} ?SEARCH\s*$/i, /^\s*={5,9}\s*$/, /^\s*>{5,9} ?REPLACE\s*$/i];
 const FENCE = /^\s*(```|~~~)/;
 const WHOLE = /^\W*WHOLE FILE\b:?(.*)$/m;
+const UNIX_TEXT = /^[\s*`]*UNIX TEXT(?::(.*)|[\s*`]*)$/;
 const UNCHANGED = /^\W*NO CHANGES?\b/im;
 const ELISION =
   /^\W*(\.\.\.|…)\W*$|^\W.*\b(rest|remainder|other \w+|existing \w+)\b.*\b(unchanged|same|omitted|remains?)\b/i;
 
 /** `current` holds what earlier answers have changed. */
 export function reviseFiles(answer: string, files: readonly ShownFile[], current: Texts = new Map()): Revision {
-  const { edits, talk } = parseEdits(toLf(answer));
+  const { edits, converted, talk } = parseEdits(toLf(answer));
   const linesOf = (file: ShownFile, texts: Texts) => splitLines(texts.get(file) ?? file.text);
   const texts = new Map(current);
-  const set = (file: ShownFile, lines: readonly string[]) => texts.set(file, inStyleOf(file.text, joinLines(lines)));
+  const set = (file: ShownFile, lines: readonly string[]) =>
+    texts.set(file, inStyleOf(texts.get(file) ?? file.text, joinLines(lines)));
+  for (const label of converted) {
+    const file = labelled(label, files) ?? (files.length === 1 ? files[0] : undefined);
+    if (!file) throw new BadEdit("UNIX TEXT does not name one of the files");
+    texts.set(file, joinLines(linesOf(file, texts)));
+  }
   const remark = talk.replace(/^\s*(```|~~~)[^]*/m, "").replace(WHOLE, "").replace(/\W*NO CHANGES?\b\W*/, " ").trim();
 
   if (edits.length) {
@@ -44,8 +51,9 @@ export function reviseFiles(answer: string, files: readonly ShownFile[], current
       const { file, lines } = applyEdit(edit, files, (file) => linesOf(file, texts));
       set(file, lines);
     }
-  } else if (codeBlocks(talk).length === 0 && UNCHANGED.test(talk)) return { texts, remark };
-  else {
+  } else if (codeBlocks(talk).length === 0 && (converted.length || UNCHANGED.test(talk))) {
+    return { texts, remark };
+  } else {
     const { file, lines } = wholeFile(talk, files, (file) => linesOf(file, texts));
     set(file, lines);
   }
@@ -54,13 +62,22 @@ export function reviseFiles(answer: string, files: readonly ShownFile[], current
   return { texts, remark: edits.length || FENCE.test(talk) || /\n\s*(```|~~~)/.test(talk) ? remark : "" };
 }
 
-/** `talk` is the rest of the answer: all of it, if it has no edits. */
-function parseEdits(answer: string): { edits: EditBlock[]; talk: string } {
+/** `converted` has the labels of the UNIX TEXT lines. `talk` is the rest of the answer, in its own lines if there are no edits. */
+function parseEdits(answer: string): { edits: EditBlock[]; converted: string[]; talk: string } {
   const edits: EditBlock[] = [];
+  const converted: string[] = [];
+  const others: string[] = [];
   const talk: string[] = [];
   let [label, fences] = ["", 0];
   let body: string[] | undefined;
   for (const line of answer.split("\n")) {
+    // Inside a block it is a line of a file.
+    const conversion = !body && fences % 2 === 0 && UNIX_TEXT.exec(line);
+    if (conversion) {
+      converted.push(conversion[1] ?? "");
+      continue;
+    }
+    others.push(line);
     if (body && CLOSES.test(line)) {
       edits.push({ label, body });
       body = undefined;
@@ -75,7 +92,7 @@ function parseEdits(answer: string): { edits: EditBlock[]; talk: string } {
   if (edits.length && fences % 2) {
     throw new Failure("the model's answer ends inside a code block", { hint: "try again" });
   }
-  return { edits, talk: edits.length ? talk.join(" ") : answer };
+  return { edits, converted, talk: edits.length ? talk.join(" ") : others.join("\n") };
 }
 
 type LinesOf = (file: ShownFile) => readonly string[];

@@ -31,6 +31,10 @@ Deno.test("an edit changes its lines and no other byte", () => {
       ["a\nb", "NO CHANGES: the certificate is missing.", "a\nb"],
       ["prot = 80\n", "port = 80", "port = 80\n"],
       ["a\nb", fenced("a\nb\n"), "a\nb"],
+      ["\ufeffa\r\nb", "The mark breaks it.\nUNIX TEXT: /etc/a.conf", "a\nb\n"],
+      ["a\r\nb\r\n", `${edit("b\n", "B\n")}**UNIX TEXT:** a.conf`, "a\nB\n"],
+      ["a\r\nb\r\n", `UNIX TEXT\nWHOLE FILE:\n${fenced("a\nc\n")}`, "a\nc\n"],
+      ["a\r\n", edit("a\n", "UNIX TEXT: a\n"), "UNIX TEXT: a\r\n"],
       ["a\nb\nc\n", `WHOLE FILE: /etc/a.conf\n${fenced("x\n")}`, "x\n"],
     ]
   ) assert.deepEqual(revised(answer, before), [after], answer);

@@ -98,7 +98,7 @@ export class Reviser {
     }
     const shown = included.length ? this.changed : named;
     const whole = (file: ShownFile) => this.textOf(file).replace(/(?<!\n)$/, "\n");
-    if (shown.length === 1 && !included.length) return whole(shown[0]!);
+    if (shown.length === 1 && !included.length) return atTerminal ? whole(shown[0]!) : this.textOf(shown[0]!);
     return shown.map((file) => `==> ${file.name} <==\n${whole(file)}`).join("\n");
   }
 }

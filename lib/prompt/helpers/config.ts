@@ -168,9 +168,21 @@ export function showConfigs({ files, omissions }: ConfigTree, numbered: boolean)
   const shown = files.map(({ name, text, isNamed }) => {
     const body = text.replace(/^\ufeff/, "").replace(/(?<=[^\n])$/, "\n");
     const heading = name === "-" ? "" : isNamed ? `The file is ${name}.\n\n` : `It includes ${name}.\n\n`;
-    return `${heading}<config${numbered ? ` lines="${body.split("\n").length - 1}"` : ""}>\n${body}</config>`;
+    return `${heading}${describeStyle(text)}<config${
+      numbered ? ` lines="${body.split("\n").length - 1}"` : ""
+    }>\n${body}</config>`;
   });
   return [...shown, ...omissions.length ? [`Included, but not shown: ${listed(omissions)}`] : []].join("\n\n");
+}
+
+/** What a model cannot see in the text, though it is enough to break a script, a crontab or nginx.conf. */
+function describeStyle(text: string): string {
+  const traits = [
+    text.startsWith("\ufeff") && "a byte order mark",
+    text.includes("\r\n") && `CRLF line ends${/(?<!\r)\n/.test(text) ? " on some lines" : ""}`,
+    /[^\n\ufeff]/.test(text.slice(-1)) && "no line break after its last line",
+  ].filter(Boolean);
+  return traits.length ? `The file has ${traits.join(", and ")}.\n\n` : "";
 }
 
 export function listed(names: readonly string[]): string {
