@@ -26,10 +26,10 @@ export class LogEntry {
     /** One character for each byte, which is several times quicker to make and to scan than decoded text. */
     public text: string,
     /** Seconds on the digest's clock. Without a timestamp it is the time of the entry before, or NaN. */
-    readonly time: number,
+    public time: number,
     /** Where the timestamp is in `text`. Both are -1 without one. */
-    readonly stampStart: number,
-    readonly stampEnd: number,
+    public stampStart: number,
+    public stampEnd: number,
     /** Whether it came from `keep`. */
     readonly isKept: boolean,
   ) {}

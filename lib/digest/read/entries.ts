@@ -148,6 +148,7 @@ export class EntryReader {
       open && open.text.length < LONGEST_ENTRY &&
       continues(open, this.#openHead, line, stampStart, isFirstPiece)
     ) {
+      if (stampStart >= 0 && open.stampStart < 0 && !prefix && this.#openHead === "{") this.#dateByField(open);
       open.text += `\n${line.slice(prefix)}`;
       this.#openBase = -1;
       if (isFirstPiece) open.lines++;
@@ -156,8 +157,7 @@ export class EntryReader {
     }
     this.#close();
     const { time } = stamps;
-    if (time < this.earliest) this.earliest = time;
-    if (time > this.latest) this.latest = time;
+    this.#cover(time);
     const stampEnd = stampStart < 0 ? -1 : stamps.end;
     this.#open = new LogEntry(
       this.source,
@@ -172,6 +172,19 @@ export class EntryReader {
     this.#openHead = line;
     this.#openBase = this.#lineEnd - line.length;
     this.#openMatches = this.#lineMatches;
+  }
+
+  /** JSON that is printed over several lines has its time in the line that is about to be added. */
+  #dateByField(entry: LogEntry): void {
+    const { time, start, end } = this.#stamps;
+    const offset = entry.text.length + 1;
+    [entry.time, entry.stampStart, entry.stampEnd] = [time, offset + start, offset + end];
+    this.#cover(time);
+  }
+
+  #cover(time: number): void {
+    if (time < this.earliest) this.earliest = time;
+    if (time > this.latest) this.latest = time;
   }
 
   #close(): void {

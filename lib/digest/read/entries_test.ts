@@ -113,6 +113,13 @@ Deno.test("JSON that is printed over several lines ends with its last brace", as
   assert.deepEqual(countsOf(await patternsOf(log)), [3000]);
 });
 
+Deno.test("such a record has its own time, and not that of the one before", async () => {
+  const record = (n) => JSON.stringify({ state: n === 600 ? "failed" : "done", time: iso(n) }, null, 2);
+  const patterns = await patternsOf(lines(3000, (n) => record(n === 601 ? 600 : n)));
+  assert.match(patterns, /^\[2× error, at 00:10:00\]/m);
+  assert.match(patterns, /^\[2,998×, 00:00:00 to 00:49:59.*\n.*\n.*\n {2}"time": "<time>"\n\}/m);
+});
+
 Deno.test("Android's dates, and those without dashes, are timestamps", async () => {
   for (const stamp of [(n) => at(n).slice(5), (n) => at(n).replaceAll("-", "")]) {
     const log = lines(5000, (n) => `${stamp(n)} ${n >= 600 && n < 630 ? "[FTL] gateway said no" : `order ${n} taken`}`);
