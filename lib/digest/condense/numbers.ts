@@ -43,6 +43,9 @@ function parseNumber(text: string, start: number, end: number): number {
     if (at === digitsStart) return NaN;
     if (scale) value /= scale;
     if (at === end) return lastUnit ? NaN : sign * value;
+    // No unit starts with a to f, and ids in hex are many.
+    const letter = text.charCodeAt(at);
+    if (letter >= 97 && letter <= 102) return NaN;
     const suffixStart = at;
     while (at < end && (text.charCodeAt(at) > 57 || text.charCodeAt(at) === 37)) at++;
     const suffix = at > suffixStart && SUFFIXES.get(text.slice(suffixStart, at));

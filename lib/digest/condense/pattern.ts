@@ -1,7 +1,7 @@
 import { keep, type LogEntry } from "../entry.ts";
 import type { Allowance } from "./allowance.ts";
 import { Histogram } from "./histogram.ts";
-import type { Shape } from "./shape.ts";
+import { type Shape, VARIABLE } from "./shape.ts";
 import { ValueCounts } from "./values.ts";
 
 /** The token at a place where a pattern takes any word. */
@@ -30,11 +30,14 @@ export class Pattern {
   /** Those just after the last, for an error. */
   after: LogEntry[] = [];
   readonly #hashes: Int32Array;
+  /** The places at which an entry can match with another word than the first one's. */
+  #loosePlaces: number[];
 
   /** `order` counts the entries that were read before. */
   constructor(shape: Shape, entry: LogEntry, readonly order: number, private readonly allowance: Allowance) {
     const { length } = shape;
     this.tokens = shape.tokens.slice(0, length);
+    this.#loosePlaces = loosePlacesOf(this.tokens);
     this.#hashes = shape.hashes.slice(0, length);
     this.starts = shape.starts.slice(0, length);
     this.ends = shape.ends.slice(0, length);
@@ -47,10 +50,10 @@ export class Pattern {
   }
 
   add(shape: Shape, entry: LogEntry): void {
-    const { places } = this, firstHashes = this.#hashes;
+    const { places } = this, firstHashes = this.#hashes, loose = this.#loosePlaces;
     const { hashes, starts, ends, integers } = shape;
-    for (let place = 0; place < places.length; place++) {
-      const hash = hashes[place]!;
+    for (let index = 0; index < loose.length; index++) {
+      const place = loose[index]!, hash = hashes[place]!;
       let values = places[place];
       if (values === undefined && hash !== firstHashes[place]) values = this.#valuesAt(place);
       if (values && !values.ignoredAs) values.add(hash, entry, starts[place]!, ends[place]!, integers[place]!);
@@ -61,6 +64,12 @@ export class Pattern {
     this.last = entry;
     this.#cover(entry.time, entry.time);
     this.times.add(entry.time);
+  }
+
+  /** `template` has wildcards where the tokens had words. */
+  loosen(template: Int32Array): void {
+    this.tokens.set(template);
+    this.#loosePlaces = loosePlacesOf(template);
   }
 
   absorb(other: Pattern): void {
@@ -97,4 +106,8 @@ export class Pattern {
     values?.add(this.#hashes[place]!, this.first, this.starts[place]!, this.ends[place]!, -1, this.count, this.latest);
     return this.places[place] = values;
   }
+}
+
+function loosePlacesOf(tokens: Int32Array): number[] {
+  return [...tokens.keys()].filter((place) => tokens[place] === VARIABLE || tokens[place] === WILDCARD);
 }

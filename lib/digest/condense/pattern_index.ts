@@ -59,7 +59,7 @@ export class PatternIndex {
     );
     const [kept, ...others] = groups.get(key)!.filter(({ tokens }) => matches(template, tokens, tokens.length))
       .sort((a, b) => a.order - b.order) as [Pattern, ...Pattern[]];
-    kept.tokens.set(template);
+    kept.loosen(template);
     for (const other of others) kept.absorb(other);
     this.#room[shape.severity]! += others.length;
     groups.set(key, groups.get(key)!.filter((pattern) => !others.includes(pattern)));

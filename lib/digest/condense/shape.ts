@@ -165,7 +165,17 @@ export class Shape {
       if (role === METHOD) isRequest = true;
       previousStart = start;
       previousEnd = end;
-      this.#addToken(token, hash, start, end, integer);
+      // As `#addToken`, which V8 does not inline into a function as long as this one.
+      const place = this.length;
+      if (place === MOST_TOKENS || end > INTACT_BYTES) this.isPartial = true;
+      else {
+        tokens[place] = token;
+        hashes[place] = hash >> 1;
+        starts[place] = start;
+        ends[place] = end;
+        integers[place] = integer;
+        this.length = place + 1;
+      }
       // Every path has a place for its query, which would otherwise make each one unique or each line another length.
       if (kinds & SLASH && (initial === 47 || kinds & COLON || byte === 63)) {
         const queryEnd = byte === 63 ? at - base : end;

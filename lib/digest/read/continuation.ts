@@ -4,6 +4,7 @@ import type { LogEntry } from "../entry.ts";
 const TAB = 9, SPACE = 32, HASH = 35, BRACE = 123;
 /** How far into a line syslog's `program[pid]: ` is looked for. */
 const LONGEST_PREFIX = 100;
+const SHORTEST_STAMP = "Mar 1 00:00:00".length;
 /** Past this many, lines without a timestamp are more likely another program's output than the rest of a record. */
 const MOST_UNDATED = 40;
 
@@ -51,7 +52,8 @@ export function continues(entry: LogEntry, head: string, line: string, stampStar
     const isSameContainer = head.startsWith(line.slice(0, line.lastIndexOf("|", inner) + 1));
     if (isSameContainer && (inner === line.length || isTrace(line, inner))) return true;
   }
-  const colon = line.indexOf(": ");
+  // Each colon of a leading timestamp would stop the search.
+  const colon = line.indexOf(": ", stampStart === 0 ? SHORTEST_STAMP : 0);
   if (colon < 0 || colon > LONGEST_PREFIX) return false;
   if (line.charCodeAt(colon + 2) === SPACE && matchesAt(POSTGRES_PART, line, colon)) return true;
   // Behind syslog's prefix: the same program, and a head that is not itself a line of a trace.
