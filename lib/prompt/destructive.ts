@@ -84,6 +84,10 @@ const WRAPPERS: ReadonlyMap<string, RegExp> = new Map(Object.entries({
   ...Object.fromEntries(["nohup", "time", "command", "exec", "busybox", "setsid"].map((name) => [name, /^$/])),
 }));
 
+const CONTAINER_TOOL = /^(docker|podman|nerdctl|docker-compose|kubectl|oc|lxc|incus)$/;
+const EXEC_VALUE = /^(-[euwcn]|--(env|user|workdir|container|namespace))$/;
+const SSH_VALUE = /^-\w*[bcDEeFiJLlmOopRSWw]$/;
+
 /** Such as "deletes files (rm)". Undefined if the command is not known to destroy anything. */
 export function destroys(command: string): string | undefined {
   const harms = [...new Set(harmsOfScript(command))];
@@ -120,6 +124,12 @@ function* overwrites(path: string): Generator<string> {
   else if (!/^(\/(dev|proc|sys)\/|[<>]\()/.test(path)) yield `overwrites ${path} if it exists`;
 }
 
+/** The command that follows a host or a container, and the options around that. */
+function afterTarget(args: readonly string[], takesValue: RegExp): readonly string[] {
+  const [, start] = args.keys().filter((at) => !args[at]!.startsWith("-") && !takesValue.test(args[at - 1] ?? ""));
+  return start === undefined ? [] : args.slice(start);
+}
+
 function* harmsOf([path = "", ...args]: readonly string[]): Generator<string> {
   const program = path.replace(/.*\//, "");
   const takesValue = WRAPPERS.get(program);
@@ -130,6 +140,10 @@ function* harmsOf([path = "", ...args]: readonly string[]): Generator<string> {
     // What xargs reads becomes an argument.
     if (start >= 0) yield* harmsOf([...args.slice(start), ...program === "xargs" ? ["{}"] : []]);
     return;
+  }
+  if (program === "ssh") return yield* harmsOfScript(afterTarget(args, SSH_VALUE).join(" "));
+  if (CONTAINER_TOOL.test(program) && args.includes("exec")) {
+    return yield* harmsOf(afterTarget(args.slice(args.indexOf("exec") + 1), EXEC_VALUE));
   }
   const inline = /^(\w{0,2}sh|su|runuser)$/.test(program) ? args.findIndex((word) => /^-\w*c$/.test(word)) : -1;
   if (inline >= 0) yield* harmsOfScript(args[inline + 1] ?? "");
