@@ -22,14 +22,15 @@ const KINDS: readonly (readonly [Joint["kind"], RegExp])[] = [
   ["space", /["']?[ \t]{1,80}/y],
 ];
 
-const WORD = /(?![vV]alue|[\w:-]{1,40}="[^"<>]{0,80}"[ >])\w/y;
+const WORD = /(?!-{0,2}[vV]alue|[\w:-]{1,40}="[^"<>]{0,80}"[ >])[\w-]/y;
 // deno-lint-ignore no-control-regex
 const COLORS = /(?:\x1b\[[\d;]{0,12}[mK]){0,3}/y;
 
 export function jointAt(text: string, at: number): Joint | undefined {
   if (text[at] === "\x1b") at = endOf(COLORS, text, at);
-  // One space before a word is by far the commonest, and spares trying each kind.
+  // One space before a word or a flag is by far the commonest, and spares trying each kind.
   if (text[at] === " " && endOf(WORD, text, at + 1) > 0) return { kind: "space", end: at + 1 };
+  if (text[at] === ":" && text[at + 1] === "\n") return { kind: "colon", end: at + 1 };
   for (const [kind, pattern] of KINDS) {
     const end = endOf(pattern, text, at);
     if (end >= 0) return { kind, end };

@@ -8,6 +8,8 @@ const QUALIFIERS =
   /(?:(?:\d|level \d\d?|(?:--)?(?:plain|clear|ascii|cipher)(?:-?text)?|(?:--is|un|en)(?:en)?crypted|simple|text|string|hex|md5|sha\d{0,3}|ENC|local|remote|read|write|password)[ \t]{1,8}){1,3}(?=[^\s#])/y;
 /** As in "the password was changed to X". */
 const VERBS = /(?:(?:for \S{1,60}|is|was|set|changed|reset|to|now):? ){1,4}/y;
+/** As in "session opened for": by far the commonest thing after a vague name. */
+const PROSE = new RegExp(`(?!${QUALIFIERS.source})[a-z]{1,40} (?!address )\\w`, "y");
 const WORD = /\S*/y;
 const GAP = /[ \t]{1,80}(?=[^\s#;-])/y;
 /** A comment or a sentence may have these, but no name like `auth_pass`. */
@@ -28,6 +30,7 @@ export function valueInPhrase(setting: Setting): Span | undefined {
   const { text, name, start, end, joint } = setting;
   const isFlag = name[0] === "-";
   if (text[joint.end] === "-" && COMMAND.test(name)) return;
+  if (setting.secrecy === "maybe" && name !== "community" && endOf(PROSE, text, joint.end) > 0) return;
   const isPlain = PLAIN_NAME.test(name);
   // That is a command too.
   if (name === "passwd") setting.secrecy = "maybe";

@@ -18,14 +18,18 @@ export function findSettings(text: string, found: Found): void {
   const judged = new Map<string, Secrecy>();
   // A harmless value may hold settings of its own. Reading it again is rationed, which keeps the time linear.
   let rereadable = text.length + 65_536;
+  let [name, secrecy]: [string, Secrecy] = ["", "no"];
   for (let at = 0; (at = endOf(NAME, text, at)) >= 0;) {
     const end = at;
     const joint = jointAt(text, end);
     if (!joint) continue;
     const start = startOfName(text, end);
-    const name = text.slice(start, end);
-    let secrecy = judged.get(name);
-    if (secrecy === undefined) judged.set(name, secrecy = secrecyOf(name));
+    // A log repeats its names, and comparing one is cheaper than hashing it.
+    if (name.length !== end - start || !text.startsWith(name, start)) {
+      const known = judged.get(name = text.slice(start, end));
+      secrecy = known ?? secrecyOf(name);
+      if (!known) judged.set(name, secrecy);
+    }
     if (
       secrecy === "no" || secrecy === "maybe" && endOf(TOO_SHORT, text, joint.end) >= 0 ||
       isMention(text, start, name, joint)
