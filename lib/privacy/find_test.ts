@@ -32,6 +32,15 @@ const WRAPPERS = {
   "grep -n": eachLine((number) => `${number}:`),
   "grep -rn -C": eachLine((number) => `./main.conf-${number}-`),
   "cat -n": eachLine((number) => `${String(number).padStart(6)}\t`),
+  "vim's numbers": eachLine((number) => `${String(number).padStart(3)} `),
+  "vim's numbers, further down": eachLine((number) => `${number + 120} `),
+  "less -N": eachLine((number) => `${String(number).padStart(7)} `),
+  "bat": eachLine((number) => `${String(number).padStart(4)}   │ `),
+  "git blame": eachLine((number) => `3f2a9c1d (Jo Smith 2031-03-01 10:00:00 +0100 ${String(number).padStart(2)}) `),
+  "the console": eachLine(() => "[   12.345678] cloud-init[812]: "),
+  "a CI job": eachLine(() => "[2031-03-01T10:00:00.123Z] "),
+  "kubectl logs --prefix": eachLine(() => "[pod/web-7d4b9c8f6-x2x9k/app] "),
+  "docker build": eachLine(() => "#8 0.412 "),
   "diff, added": eachLine(() => "+"),
   "diff, removed": eachLine(() => "-"),
   "diff, context": eachLine(() => " "),
@@ -92,6 +101,11 @@ Deno.test("a setting is found in a coloured log and in a process's environment",
   for (const text of ["login \x1b[36mpassword\x1b[0m=foobared ok", "A=1\0DB_PASSWORD=foobared\0B=2"]) {
     assert.deepEqual(findSecrets(text).map((span) => text.slice(...span)), ["foobared"]);
   }
+});
+
+Deno.test("the carriage return that cat -A shows is not hidden with the secret before it", () => {
+  const text = "user=shop^M$\npassword=marmalade^M$\nrequirepass gooseberry^M\n";
+  assert.deepEqual(findSecrets(text).map((span) => text.slice(...span)), ["marmalade", "gooseberry"]);
 });
 
 Deno.test("no line of a real private key is left, whole or cut", async () => {

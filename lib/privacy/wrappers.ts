@@ -7,8 +7,12 @@ const FILE =
   /(?:[\w.@+~-]{0,80}\/[\w.@+~/-]{0,200}?[\w~]|[\w.-]{0,80}\.(?:conf|cfg|cnf|cf|ini|env|ya?ml|json|toml|xml|php|py|sh|log|txt|csv|sql|properties|service|secrets)|\.\w{1,40})/;
 const TIME = /(?:[A-Z][a-z]{2} [ \d]\d |\d{4}-\d\d-\d\d[T ])\d\d:\d\d:\d\d[\d.,:+Z-]{0,16} /;
 
-/** grep -n, cat -n, nl and a shell's history; and diff without -u. */
-const SHORT_PREFIX = /\d{1,9}:(?!\d\d:|[0-9a-f]{0,4}:)| {0,8}\d{1,9}[\t→]| {1,8}\d{1,9} {2}|[<>] /;
+const SHORT_PREFIX = anyOf([
+  // grep -n, cat -n, nl and bat; and diff without -u.
+  /\d{1,9}:(?!\d\d:|[0-9a-f]{0,4}:)| {0,8}\d{1,9}(?:[\t→]| {3}│ )|[<>] /,
+  // vim, less -N and a shell's history; but not the id of a table's row or of an NTP key.
+  /(?: {1,8}\d{1,9}|\d{3,5}) (?![|│] (?![^\r\n]{0,400}[|│]\r?$)|(?:M|MD5|SHA[\d-]{1,5}|AES\d{3})[ \t]) ?/,
+]);
 const LONG_PREFIX = anyOf([
   // grep, with the line's number or without; a line of context has dashes in place of the colons.
   new RegExp(
@@ -19,9 +23,15 @@ const LONG_PREFIX = anyOf([
   // syslog, the journal, and Docker's and Kubernetes's logs.
   new RegExp(`${TIME.source}(?:[\\w.-]{1,80} [\\w./@()-]{1,80}(?:\\[\\d{1,9}\\])?: |std(?:out|err) [FP] )?`),
   /[\w.-]{1,80}[-_]\d{1,3} {1,40}\| /,
+  // The console, a CI job and kubectl logs --prefix; docker build; git blame.
+  /\[(?:[\d .,:TZ+-]{8,40}|pod\/[\w./-]{1,200})\] (?:[\w.-]{1,80}\[\d{1,9}\]: )?|#\d{1,3} \d{1,5}\.\d{1,3} /,
+  /\^?[0-9a-f]{7,12} (?:\S{1,100} {1,40})?\([^()\n]{1,100} \d{1,9}\) /,
 ]);
-/** What programs put before each line. */
-const PREFIX = new RegExp(`^(?:${SHORT_PREFIX.source}|(?=.{8})(?![a-z_]{1,40}:?$)[+-]?(?:${LONG_PREFIX})){1,3}`, "gm");
+/** What programs put before each line, and the carriage return that cat -A shows after it. */
+const PREFIX = new RegExp(
+  `^(?:${SHORT_PREFIX}|(?=.{8})(?![a-z_]{1,40}:?$)[+-]?(?:${LONG_PREFIX})){1,3}|\\^M\\$?$`,
+  "gm",
+);
 /** A diff's mark, but not a YAML list's, a flag's or a rule's, nor an argument that continues a command. */
 const DIFF_MARK = /^(?:\+(?![\w+/]{39})|-(?! \S|-\S)(?<!\\\r?\n-))(?=.{4})/gm;
 

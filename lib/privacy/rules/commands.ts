@@ -19,7 +19,9 @@ const FLAGS: Record<string, RegExp> = {
   "openssl": / (?:-k |-pass(?:in|out|word)? (?<quote>["']?)pass:|passwd (?:-salt \S{1,40} |-(?!in )\w{1,6} ){0,4})/g,
   "htpasswd|mosquitto_passwd": / -[a-zA-Z]{0,4}b[a-zA-Z]{0,4} (?:\S{1,200} ){1,3}(?=\S{1,200}$)/g,
   "slappasswd": / -s /g,
-  "snmpwalk|snmpget|snmpbulkwalk|snmpset": / -[cAX] /g,
+  "snmp(?:bulk)?(?:walk|get)|snmpset|snmptable|snmptrap": / -[cAX] /g,
+  "check_snmp": / -[CAX] /g,
+  "net user": /^ [\w.-]{1,60} (?![/*])(?=\S{1,200} \/)/g,
   "ssh-keygen": / -[NP] /g,
   "rabbitmqctl": / (?:add_user|change_password|authenticate_user) \S{1,100} /g,
   "nmcli": / (?:password|wifi-sec\.psk) /g,
@@ -29,10 +31,11 @@ const FLAGS: Record<string, RegExp> = {
   "vault (?:login|operator unseal)|rclone obscure|reset-admin-password": /^ (?!\w{1,20}=)/g,
   "kubectl create secret": / --from-literal[= ](?<quote>["']?)[\w.-]{1,100}=/g,
   "kubeadm": / --token[ =]/g,
+  "kinit|cryptsetup|realm join": / <<< ?/g,
   "chpasswd": / <<< ?(?<quote>["']?)[\w.-]{1,40}:/g,
 };
 const COMMAND = new RegExp(
-  `\\b(?:${Object.keys(FLAGS).map((names) => `(${names})`).join("|")})(?= |["'],|["']?\\r?\\n *- )`,
+  `\\b(?:${Object.keys(FLAGS).map((names) => `(${names})`).join("|")})(?= |["'],|" a\\d|["']?\\r?\\n *- )`,
   "g",
 );
 const FLAG_PATTERNS = Object.values(FLAGS);
@@ -44,6 +47,8 @@ const WORD = /(?:[^\s"'`;|\\]|\\.)*/y;
 const ANYWHERE: readonly RegExp[] = [
   // `--user NAME:…`, unless that is a group, as in `docker run --user app:app`.
   / (?:-u|--(?:user|auth|basic-auth|(?:src-|dest-)?creds|credentials))[ =]["']?(?=([\w.@-]{1,60}))\1:(?!\/\/|(?:\1|\d{1,9}|root|nogroup|users|staff|wheel|docker|www-data)(?![^\s"']))([^\s"']+)/g,
+  // A here-string for a command that says it reads a password.
+  /<<<(?<=(?:stdin|sudo -S) [^<|;&\r\n]{0,100}<<<) ?["']?([^\s"']+)/g,
   // `-u NAME -p …`, unless that is a port or a word, as in `journalctl -u nginx -p err`.
   / -[uU] \S{1,100} (?:-[a-oq-zA-OQ-Z] \S{1,60} ){0,3}-[pP] ["']?(?![a-z_.-]{1,7}(?!\S)|[\d.:-]{1,60}(?:\/\w{3})?(?![^\s"'])|-)([^\s"']+)/g,
 ];
@@ -82,9 +87,9 @@ export function findInCommands(text: string, found: Found): void {
   }
 }
 
-/** Docker and Kubernetes write a command as a list, in JSON or in YAML. */
+/** Docker and Kubernetes write a command as a list, in JSON or in YAML, and auditd as `a0="…" a1="…"`. */
 function fromList(rest: string): string {
-  return rest.replace(/["'],\s*["']|["']?\r?\n *- ["']?/g, " ").split(/["']\s*\]|["']?\r?\n/, 1)[0]!;
+  return rest.replace(/["'],\s*["']|" a\d{1,3}="|["']?\r?\n *- ["']?/g, " ").split(/["']\s*\]|["']?\r?\n/, 1)[0]!;
 }
 
 /** A command's name after a flag is that flag's value, as in `mysql -u mysql -p…` and `mysqldump -h mariadb -p…`. */

@@ -1,5 +1,5 @@
 import { anyOf, endOf, findEndings, type Found } from "../span.ts";
-import { isAddress, isHarmless, isOrdinaryWord, looksGenerated, looksMadeUp, quotedAt } from "./values.ts";
+import { isAddress, isHarmless, isOrdinaryWord, isTestName, looksGenerated, looksMadeUp, quotedAt } from "./values.ts";
 
 /** Each pattern's one group is a secret, unless it is a variable or the like. Every repeat before it is bounded. */
 const PLACES: readonly RegExp[] = [
@@ -32,6 +32,8 @@ const PLACES: readonly RegExp[] = [
 /** The same for a word that a sentence could have in that place too. */
 const WORD_PLACES: readonly RegExp[] = [
   /\bIDENTIFIED BY (?!random\b)([\w$#]{1,100})(?=;| (?:DEFAULT|ACCOUNT|REPLACE) )/gi,
+  // IMAP.
+  / (?:LOGIN|login) (?<=^ ?(?:[A-Za-z]\d{0,4}|\.) .{6})\S{1,100} "?([^\s"]{1,200})(?="?\r?$)/gm,
   // DB2, and the dialogues of Redis, FTP and POP as a trace or a health check shows them.
   /\b(?:(?:user|USER) \S{1,60} (?:using|USING) |(?<=send |["'>] ?|\\n|^)(?:AUTH|PASS)(?:\\? |" ")(?!PLAIN|LOGIN|TLS|SSL|CRAM|GSS|XOAUTH))["']?([^\s"'\\;]+)/gm,
 ];
@@ -102,6 +104,7 @@ const BEFORE_STRING = new RegExp(
 );
 
 const isSecret = (value: string) => !isHarmless(value);
+const isSecretWord = (word: string) => isSecret(word) && !isOrdinaryWord(word) && !isTestName(word);
 const isGenerated = (value: string) => looksGenerated(value) && isSecret(value);
 
 /** A stretch of text, the places within it, and which of their values are secrets. */
@@ -122,7 +125,7 @@ const LISTS: readonly (readonly [RegExp, RegExp, typeof isSecret])[] = [
 /** Finds secrets that only their place gives away: in URLs, headers, statements, calls and files of credentials. */
 export function findByContext(text: string, found: Found): void {
   for (const place of PLACES) findEndings(text, place, isSecret, found);
-  for (const place of WORD_PLACES) findEndings(text, place, (word) => isSecret(word) && !isOrdinaryWord(word), found);
+  for (const place of WORD_PLACES) findEndings(text, place, isSecretWord, found);
   findEndings(text, AFTER_ACCOUNT, looksMadeUp, found);
   for (const start of AFTER_START) {
     for (let at = 0; (at = endOf(start, text, at)) >= 0;) {

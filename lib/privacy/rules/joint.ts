@@ -2,16 +2,20 @@ import { endOf } from "../span.ts";
 
 /** What joins a setting's name to its value. */
 export interface Joint {
-  kind: "equals" | "colon" | "pair" | "element" | "comma" | "item" | "space";
+  kind: "equals" | "colon" | "pair" | "cell" | "element" | "comma" | "item" | "space";
   /** Where the value starts. */
   end: number;
 }
 
 const KINDS: readonly (readonly [Joint["kind"], RegExp])[] = [
+  // The name heads a block that has the value, as in Terraform's variables and outputs.
+  ["pair", /(?:"|"? ?[:=]) \{[^{}]{0,300}?\s"?(?:default|value|defaultValue)"? {0,40}[:=] (?=")/y],
   ["equals", /(?:\\?["']|&quot;)?\]?[ \t]{0,80}(?:=>|[=!]==?(?= ?["'])|[:?+]?=(?!=[ =])|%3[dD])[ \t]{0,80}/y],
   ["colon", /(?:\\?["']|&quot;)?[ \t]{0,80}:(?!:)[ \t]{0,80}/y],
   // The name is itself a value: XML's name="…" value="…", and the name and value pairs of Kubernetes and ECS.
-  ["pair", /\\?["']?(?:,\s{0,80}|\s{1,80})\\?"?[vV]alue\\?"?[ \t]?[:=][ \t]?/y],
+  ["pair", /\\?["']?(?:,\s{0,80}|\s{1,80})(?:\\?"?[vV]alue\\?"?[ \t]?[:=][ \t]?|--value[ =])/y],
+  // A record with a row for each field, as in psql's \x.
+  ["cell", /[ \t]{1,80}[|│] (?=\S{1,300}(?: {1,80}[|│])?\r?$)/my],
   [
     "element",
     /(?:\n?<\/[\w-]{0,20}>\s{0,80}<[\w-]{0,10}(?:value|string)|["']|(?: [\w:-]{1,40}="[^"<>]{0,80}"){0,4})>/y,

@@ -40,7 +40,7 @@ const FORM = oneOf(`hash base b64 hex data value string plain prod production st
 
 /** Judges a setting, flag or parameter by its name, in any case style. */
 export function secrecyOf(name: string): Secrecy {
-  if (name === "clear-text") return "sure";
+  if (name === "clear-text" || name === "key-string") return "sure";
   const words = wordsOf(name);
   while (words.length > 1 && FORM.test(words.at(-1)!)) words.pop();
   const at = words.findLastIndex((word) => SURE.test(word) || MAYBE.test(word));

@@ -1,7 +1,7 @@
 import type { Joint } from "./joint.ts";
-import type { Secrecy } from "./names.ts";
+import { isDescriptive, type Secrecy } from "./names.ts";
 import { endOf, matchAt, type Span } from "../span.ts";
-import { isHarmless, isProgram, quotedAt } from "./values.ts";
+import { isHarmless, isOrdinaryWord, isProgram, quotedAt } from "./values.ts";
 
 export interface Setting {
   readonly text: string;
@@ -18,6 +18,7 @@ export interface Setting {
 /** Before the name stand only indentation, a comment or list mark, a file's name from grep, and a word such as `export`. */
 const STARTS_LINE =
   /(?<=(?:^|\n)(?:[\w.-]{1,40}:)?[ \t#;/*+>-]{0,40}(?:(?:export|set|setenv|SetEnv|ENV|env|option|fastcgi_param|php_value) {1,4}\$?)?)/y;
+const FIRST_CELL = /(?<=^ {0,40}(?:[|│] {1,40})?)/my;
 const ENDS_STATEMENT = /[ \t]{0,80}(?:[;#\r\n]|$)/y;
 
 /** What follows a variable that is set for one command, and not the first word of a phrase. */
@@ -58,6 +59,7 @@ const PROSE =
 export function valueOf(setting: Setting): Span | undefined {
   const { text, name, start, joint } = setting;
   if (joint.kind === "element") return elementContent(setting);
+  if (joint.kind === "cell") return cellContent(setting);
   if (text[start - 1] === "?" || text[start - 1] === "&") {
     return quotedAt(text, joint.end) ?? [joint.end, setting.read = endOf(PARAMETER, text, joint.end)];
   }
@@ -119,6 +121,15 @@ function elementContent(setting: Setting): Span | undefined {
   if (end >= 0) return [at + "<![CDATA[".length, (setting.read = end) - "]]>".length];
   setting.read = endOf(CONTENT, text, at);
   return endOf(CLOSING_TAG, text, setting.read) < 0 ? undefined : [at, setting.read];
+}
+
+/** Beside the name may also stand the next heading, a column's type, or the command after a pipe. */
+function cellContent(setting: Setting): Span | undefined {
+  const { text, start, joint } = setting;
+  const value = text.slice(joint.end, setting.read = endOf(WORD, text, joint.end));
+  if (endOf(FIRST_CELL, text, start) < 0 || isProgram(value) || isOrdinaryWord(value) || isDescriptive(value)) return;
+  if (/^[a-z_]{1,5}$/.test(value)) return;
+  return [joint.end, setting.read];
 }
 
 /** A setting on a line of its own, whose value may hold spaces. */

@@ -3,12 +3,15 @@ import { type Secrecy, secrecyOf, STEM } from "./names.ts";
 import { valueInPhrase } from "./phrase.ts";
 import { endsStatement, type Setting, valueOf } from "./setting_value.ts";
 import { endOf, type Found } from "../span.ts";
-import { isHarmless, isOrdinaryWord, looksChosen, looksGenerated } from "./values.ts";
+import { isHarmless, isOrdinaryWord, isTestName, looksChosen, looksGenerated, quotedAt } from "./values.ts";
 
 const LONGEST_NAME = 100;
 const NAME = new RegExp(`(?:${STEM.source})[\\w.-]*`, "gi");
 /** `${NAME:-default}` in sh and `${name:default}` in Spring. */
 const DEFAULTED = /^\$\{[\w.]+(?::?[-=]|:(?![?+]))(?=[^{}]+\}$)/;
+
+/** Between the old value and the new in a plan or a report of changes. */
+const CHANGED_TO = /" (?:[-=]>|to) (?=")/y;
 
 /** A vague name counts only with a long value. */
 const TOO_SHORT = /[\w.-]{0,7}(?:[&;,][A-Za-z_]{2,30}=|="|[\r\n](?![ \t\r\n]))/y;
@@ -45,6 +48,8 @@ export function findSettings(text: string, found: Found): void {
       if (isSecret(value, setting.secrecy) || isWordForKey(setting, value, to)) {
         found(from, at = to);
         setting.read -= to - end;
+        const changed = text[to] === '"' && quotedAt(text, endOf(CHANGED_TO, text, to));
+        if (changed && isSecret(text.slice(...changed), setting.secrecy)) found(changed[0], at = changed[1]);
       }
     }
     if ((rereadable -= setting.read - end) < 0) {
@@ -64,6 +69,7 @@ function isMention(text: string, start: number, name: string, { kind, end }: Joi
   if (before === "$" && (kind === "space" || name === "PWD")) return true;
   if (before === "{") return text[start - 2] === "$";
   if (before === " " && /^key$/i.test(name) && /public $/i.test(text.slice(Math.max(0, start - 7), start))) return true;
+  if (name === "PASS" && kind !== "equals" && isTestName(text.slice(end, end + 200))) return true;
   // The working directory, in the environment and in sudo's log.
   if (kind === "equals") return text[end] === "/" && (name === "PWD" || name === "OLDPWD");
   // PAM's `pam_unix(passwd:chauthtok)`, and a list of ciphers.

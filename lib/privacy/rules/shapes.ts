@@ -46,7 +46,7 @@ const HARMLESS = new RegExp(
     // Public keys of SSH, certificates and public keys as DER, and a certificate in base64 once more.
     /(?<= )AAAA(?:[BC]3NzaC1|E2VjZHNh|[GI]nNr|[HI]HNz)|MII...CC|MI[IG][\w+/]{2,4}(?:ANB|A0G)|MFkwEw|LS0tLS1CRUdJTiBDRVJU/,
     // Paths with a temporary name in them, and digests as web pages and package managers write them.
-    /~?\/(?:tmp|var|run|proc|sys|dev|nix|usr|home|root|opt|srv|mnt|snap|etc)\/|(?<=\/tmp\.)|sha\d{1,3}-|systemd-private-/,
+    /~?\/(?:tmp|var|run|proc|sys|dev|nix|usr|home|root|opt|srv|mnt|snap|etc)\/|(?<=\/tmp\.)|sha\d{1,3}-|systemd-private-|well-known\/acme-/,
     // LVM's UUIDs; the queue ids of Exim, Postfix and Sendmail; a mail's id; the name of a file.
     /[\w/-]{0,20}\w{6}(?:-\w{4}){5}-\w{6}\b|1\w{5}-\w{6,11}-\w{2,4}\b|\d\w{11,16}: |(?<=<[\w.=+-]{0,60})[\w.=+-]{1,80}@/,
     // "Password:" and "Username:", which Postfix logs in base64; Redis's banner; the newest key exchanges.

@@ -24,7 +24,7 @@ const STATEMENT = /^\s*(?:INSERT INTO|COPY) \S+ ?\(([^()]+)\) ?(?:VALUES|(FROM s
 const SQL_ROW = /[\s,]{0,80}\(((?:'[^'\n]{0,400}'|[^'()\n]|\(\)){1,2000})(?=\))/y;
 /** The next line that is no comment, rule or blank, nor our own note that lines were cut. */
 const ROW =
-  /[^\n]{0,2000}(?:\n(?:[ \t]*#[^\n]{0,400}|\[\d[\w ()]{1,60} cut here\]|[ \t\r|+:=─┼-]{0,400})(?=\n)){0,200}\n([^\r\n]{1,2000})/y;
+  /[^\n]{0,2000}(?:\n(?:[ \t]*#[^\n]{0,400}|\[\d[\w ()]{1,60} cut here\]|[ \t\r|+:=─-╿-]{0,400})(?=\n)){0,200}\n([^\r\n]{1,2000})/y;
 
 /** Finds the values in a column whose heading names a secret: in CSV, a client's table, SQL, or below a comment. */
 export function findInTables(text: string, found: Found): void {
@@ -38,7 +38,8 @@ export function findOpenHeader(text: string, found: Found): void {
   });
 }
 
-function readTables(text: string, found: Found, onTable: (header: Span, end: number) => void): void {
+function readTables(drawn: string, found: Found, onTable: (header: Span, end: number) => void): void {
+  const text = drawn.replace(/[│┃║]/g, "|");
   for (let at = 0; (at = endOf(HEADING, text, at)) >= 0;) {
     const start = text.lastIndexOf("\n", at - 1) + 1;
     const end = text.indexOf("\n", at) >>> 0;
@@ -64,6 +65,7 @@ function readTable(text: string, start: number, end: number, found: Found): numb
   const isSpaced = !/[a-z]/.test(header) || header.trim().split(/\s{2,}|\t/).length >= Math.min(3, names.length);
   if (separator === " " && !isSpaced && !(isComment && columns[0]! >= 2 && columns[0]! < names.length - 1)) return end;
 
+  const startsWithId = separator === " " && /id$/i.test(names[0]!);
   const isInsert = statement && !statement[2];
   let at = isInsert ? start + statement[0].length : end;
   for (let row; (row = matchAt(isInsert ? SQL_ROW : ROW, text, at)); at = row.index + row[0].length + +!!isInsert) {
@@ -73,7 +75,7 @@ function readTable(text: string, start: number, end: number, found: Found): numb
     ) break;
     const values = cellsOf(row[1]!, statement?.[2] ? CELLS["\t"] : cells);
     // A first column of ids looks like the numbers of lines, and is gone.
-    if (values.length === names.length - 1 && row[1]!.includes("\t")) values.unshift([0, 0]);
+    if (values.length === names.length - 1 && (row[1]!.includes("\t") || startsWithId)) values.unshift([0, 0]);
     if (
       separator === " "
         ? values.length <= columns[0]! || values.length > names.length + 1

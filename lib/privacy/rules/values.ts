@@ -23,6 +23,8 @@ const REFERENCE = new RegExp(
     /\[(?:[A-Z ]+|redacted|hidden|filtered|success=.*)\]?$|\((?:null|nil|none|hidden|unset|empty|sensitive)\)?$/,
     /!(?:[A-Za-z_]+ |(?:vault|secret|env|Ref|Sub)$)|<<-?["']?[A-Z]+["']?$/,
     /(?:process\.env|os\.environ|var|local|self|this|config|settings|data|module)\.[A-Za-z_.]+\d?$/,
+    // The type of a Kubernetes Secret, which kubectl lists after its name.
+    /(?:Opaque|kubernetes\.io\/[a-z-]+)$/,
     // A form's rules.
     /(?:required|nullable|sometimes)\|/,
     /(?:env|file|vault|arn):[\w/:.-]+$/,
@@ -56,6 +58,11 @@ export function isHarmless(value: string): boolean {
 
 export function isAddress(value: string): boolean {
   return ADDRESS.test(value.slice(0, LONGEST_HARMLESS));
+}
+
+/** Whether text starts with what a test runner prints after `PASS`. */
+export function isTestName(text: string): boolean {
+  return /^(?:Test[A-Z][a-z]|tests?[_/][a-z]{2}|[\w./-]{1,200}\.(?:[jt]sx?|py|go|sh|test)(?!\S))/.test(text);
 }
 
 const TYPE_NAME = String
