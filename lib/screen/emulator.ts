@@ -3,6 +3,7 @@ import type { IBufferCell, IBufferLine, Terminal } from "@xterm/headless";
 // The package names its module wrongly, so the bundler needs the file's own path.
 import { Terminal as Untyped } from "@xterm/headless/lib-headless/xterm-headless.mjs";
 import { Failure } from "../base/failure.ts";
+import { type Point, readPanes, type Row, startOfPane, trimLines } from "./panes.ts";
 import type { Recording, Stretch } from "./relay/recorder.ts";
 
 /** Enough for the usual 200 lines. Only where it is not is more of the recording replayed. */
@@ -68,14 +69,19 @@ export class Emulator {
       const row = buffer.getLine(y)!;
       lines.push((row.isWrapped ? lines.pop() ?? "" : "") + this.#textOf(row));
     }
-    const trimmed = lines.map((line) => line.trimEnd());
-    return trimmed.slice(Math.max(0, trimmed.findIndex(Boolean)), trimmed.findLastIndex(Boolean) + 1);
+    return trimLines(lines);
   }
 
-  /** The cursor's row, up to the cursor. */
+  /** The same for the visible rows of a full-screen program, which may stand in panes. */
+  panes(): string[] {
+    return readPanes(this.#rows(), this.#cursor);
+  }
+
+  /** The cursor's row in its pane, up to the cursor. */
   beforeCursor(): string {
     const buffer = this.#terminal.buffer.active;
-    return buffer.getLine(buffer.baseY + buffer.cursorY)!.translateToString(false, 0, buffer.cursorX);
+    const start = startOfPane(this.#rows(), this.#cursor);
+    return buffer.getLine(buffer.baseY + buffer.cursorY)!.translateToString(false, start, buffer.cursorX);
   }
 
   /** Output that draws the visible rows on a cleared screen that does not wrap. */
@@ -107,18 +113,40 @@ export class Emulator {
     return `\x1b[${cursorY + 1};${cursorX + 1}H`;
   }
 
+  get #cursor(): Point {
+    const { cursorX: x, cursorY: y } = this.#terminal.buffer.active;
+    return { x, y };
+  }
+
+  #rows(): Row[] {
+    const buffer = this.#terminal.buffer.active;
+    const cell = buffer.getNullCell();
+    return Array.from({ length: this.#terminal.rows }, (_, y) => {
+      const row = buffer.getLine(buffer.baseY + y)!;
+      const cells = Array.from({ length: this.#terminal.cols }, (_, x) => {
+        row.getCell(x, cell);
+        return { text: cell.getWidth() === 0 ? "" : shownIn(cell) || " ", inverse: Boolean(cell.isInverse()) };
+      });
+      return { cells, continues: row.isWrapped };
+    });
+  }
+
   #textOf(row: IBufferLine): string {
     const cell = this.#terminal.buffer.active.getNullCell();
     let [text, gap] = ["", ""];
     for (let x = 0; x < this.#terminal.cols && row.getCell(x, cell); x++) {
       if (cell.getWidth() === 0) continue;
-      // Concealed text is where a server would hide words meant for the model.
-      if (cell.getChars()) [text, gap] = [text + gap + (cell.isInvisible() ? " " : cell.getChars()), ""];
+      if (cell.getChars()) [text, gap] = [text + gap + shownIn(cell), ""];
       else gap += " ";
     }
     // One cell is left empty where a wide character did not fit.
     return text + gap.slice(gap.length === 1 ? 1 : 0);
   }
+}
+
+/** Concealed text is where a server would hide words meant for the model. */
+function shownIn(cell: IBufferCell): string {
+  return cell.isInvisible() ? " " : cell.getChars();
 }
 
 /** The parameters of the SGR sequence that gives a cell's look. */

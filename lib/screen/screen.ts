@@ -33,7 +33,7 @@ export class Screen {
     const program = this.#program ??= { visit, emulator: new Emulator(0), whole: true };
     program.whole &&= !cut;
     await program.emulator.play(cut ? fromWholeSequence(stretches) : stretches);
-    const lines = program.emulator.lines();
+    const lines = program.emulator.panes();
     return {
       lines: (count) => Promise.resolve(lines.slice(-count)),
       picture: () => Promise.resolve(program.emulator),
