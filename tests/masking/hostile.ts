@@ -52,6 +52,7 @@ export const HOSTILE = [
   "</a>\n",
   "echo ",
   "echo a|",
+  "echo aaaa>a ",
   "login ",
   "user a on ",
   "Cookie: ",

@@ -49,13 +49,15 @@ const ANYWHERE: readonly RegExp[] = [
   / (?:-u|--(?:user|auth|basic-auth|(?:src-|dest-)?creds|credentials))[ =]["']?(?=([\w.@-]{1,60}))\1:(?!\/\/|(?:\1|\d{1,9}|root|nogroup|users|staff|wheel|docker|www-data)(?![^\s"']))([^\s"']+)/g,
   // A here-string for a command that says it reads a password.
   /<<<(?<=(?:stdin|sudo -S) [^<|;&\r\n]{0,100}<<<) ?["']?([^\s"']+)/g,
+  // One word, or the last of its fields, that is written to a file named for a secret. A setting has its own rule.
+  /\b(?:echo|printf) (?:-[ne]{1,2} )?["']?(?:[^\s:"'=]{1,100}:){0,4}([^\s:"'=>|]{4,200})(?=["']? ?(?:>>? ?|\| ?(?:sudo )?tee (?:-a )?)(?!\/etc\/passwd)[\w./~$-]{0,200}?(?:(?:(?<!by)pass(?:w(?:or)?d|phrase)?|secret|token)(?:\.txt)?(?!\S)|\/secrets\/))/g,
   // `-u NAME -p …`, unless that is a port or a word, as in `journalctl -u nginx -p err`.
   / -[uU] \S{1,100} (?:-[a-oq-zA-OQ-Z] \S{1,60} ){0,3}-[pP] ["']?(?![a-z_.-]{1,7}(?!\S)|[\d.:-]{1,60}(?:\/\w{3})?(?![^\s"'])|-)([^\s"']+)/g,
 ];
 
 /** What is written into a pipe, and the commands that read a password from one. */
 const PIPED =
-  /\b(?:echo|printf) (?:-[ne]{1,2} )?(?:["']%s(?:\\n)?["'] )?("[^"\r\n]{1,200}"|'[^'\r\n]{1,200}'|[^\s|]{1,200}) ?\| ?(?:sudo )?(?:(chpasswd)|-S|(?:(?:smb|k)?passwd|kinit|cryptsetup|realm join)\b|[^\r\n|]{0,200}--[a-z-]{0,20}stdin)/dg;
+  /\b(?:echo|printf) (?:-[ne]{1,2} )?(?:["']%s(?:\\n)?["'] )?("[^"\r\n]{1,200}"|'[^'\r\n]{1,200}'|[^\s|]{1,200}) ?\| ?(?:sudo )?(?:(chpasswd)|-S|(?:(?:smb|k)?passwd|kinit|cryptsetup|realm join|\w{1,10} secret create)\b|[^\r\n|]{0,200}--[a-z-]{0,20}stdin)/dg;
 
 /** Finds the passwords in command lines that have no name such as `--password` beside them. */
 export function findInCommands(text: string, found: Found): void {

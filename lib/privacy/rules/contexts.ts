@@ -19,6 +19,8 @@ const PLACES: readonly RegExp[] = [
   // Passwords without a hash in Dovecot and LDAP, LDIF's base64, OpenLDAP's replication, and a quoted connection string.
   /(?:\{(?:PLAIN|CLEARTEXT|CLEAR)\}|(?:Password|RootPW):: |bindmethod=\w{1,10} [^\r\n]{0,200}?credentials=(?!"))([^\s:"']+)/g,
   /\bpassword=''([^'\r\n]+)(?='')/g,
+  // What is typed at redis-cli.
+  /(?:> auth (?<=:\d{4,5}(?:\[\d{1,2}\])?> auth )(?:\S{1,100} )?|setuser \S{1,100} (?:[^\s>]{1,60} ){0,4}>)"?([^\s"]+)/gi,
   // ipsec.secrets.
   /: (?:PSK|EAP|XAUTH|NTLM) "([^"\r\n]+)/g,
   // What MySQL and Vault print once.

@@ -71,8 +71,10 @@ export function valueInPhrase(setting: Setting): Span | undefined {
     const owned = afterOwner(setting);
     if (owned) return owned;
   }
-  const isCommand =
-    word.length >= 6 && (isSpecific || name === "community" || isPlain && isLast && name !== "secret") || qualified > 0;
+  // After most words, `secret` goes before the name of one.
+  const isDirective = name !== "secret" || text.endsWith("enable ", start);
+  const isCommand = word.length >= 6 && (isSpecific || name === "community" || isPlain && isLast && isDirective) ||
+    qualified > 0;
   if (isCommand && (!isOrdinaryWord(word) || isSpecific && qualified > 0) && !isInSentence(setting)) return value;
   if (isVague && !mayFollowInSentence(name, word)) return;
   if (setting.secrecy !== "sure" || !/[a-z]\d+[a-z]/i.test(word.slice(0, 80))) setting.secrecy = "maybe";
