@@ -19,30 +19,55 @@ const MOST_SUGGESTIONS = 9;
 const LONGEST_LINE_BYTES = 1000;
 const MOST_LINES = 60;
 
-const FENCED = /^([ \t>]*)(`{3,}|~{3,})[ \t]*([\w+-]*)[^`\n]*\n([^]*?)^[ \t>]*\2[`~]*[ \t]*$/gm;
+const FENCED =
+  /^([ \t>]*(?:(?:[-*+]|\d{1,3}[.)]) +)?)(`{3,}|~{3,})[ \t]*([\w+-]*)[^`\n]*\n([^]*?)^[ \t>]*\2[`~]*[ \t]*$/gm;
 const SHELL = /^(sh|bash|zsh|ksh|ash|dash|shell|console|shell-?session|terminal)$/;
 const SQL = /^(sql|psql|pgsql|plpgsql|postgres|postgresql|mysql|mariadb|sqlite)$/;
+const PLAIN = /^(|text|txt|plain(text)?|fish|t?csh)$/;
 /** The content of a file, or quoted output. */
 const DATA =
   /^(json|ya?ml|toml|ini|cfg|conf|config|nginx|apache|apacheconf|xml|html|diff|patch|log|output|csv|dockerfile|systemd|properties|env|hcl|cron|crontab)$/;
 const SQL_START =
   /^\s*(select|insert|update|delete|with|explain|alter|create|drop|grant|revoke|begin|vacuum)\s[^]*;\s*$/i;
 
+/** As in `$ `, `web1$ `, `root@web1:~# ` and `[root@web1 ~]# `. */
+const SHELL_SIGN = /^(?:[\w.@-]*(?::[~/]\S*)?\$|[\w.-]+@[\w.-]+(?::[~/]\S*)?#|\[[\w.-]+@[^\]\n]+\][$#]) /;
+const TYPED_AT_SHELL = new RegExp(String.raw`${SHELL_SIGN.source}((?:.*\\\n)*.*)`, "gm");
+const SQL_SIGN = /^(?:\w+=[*!]?[#>]|(?:mysql|sqlite|SQL|MariaDB \[[^\]\n]*\])>) /;
+/** Python's, Redis's, ftp's and a router's. */
+const OTHER_SIGN = /^(?:>>> |(?:[\w.-]+:\d+(?:\[\d+\])?|redis|[sl]?ftp)> |[\w.-]+\(config[\w-]*\)# ?|[\w.-]+# )/;
+
 /** `atShell` says that a block with no label is meant for a shell. */
 export function suggestionsIn(answer: string, atShell: boolean): Suggestion[] {
   const found = new Map<string, Suggestion>();
-  for (const [, indent, , label, body] of answer.replaceAll("\r\n", "\n").matchAll(FENCED)) {
+  for (const [, lead, , label, body] of answer.replaceAll("\r\n", "\n").matchAll(FENCED)) {
     const language = label!.toLowerCase();
-    const lines = body!.split("\n").map((line) => line.startsWith(indent!) ? line.slice(indent!.length) : line);
-    const code = withoutPromptSigns(trim(lines.join("\n")));
-    if (DATA.test(language) || /^(\s*#.*(\n|$))*$/.test(code)) continue;
-    const isSql = SQL.test(language) || (!language && SQL_START.test(code));
-    const join = isSql ? joinSql : SHELL.test(language) || (!language && atShell) ? joinShell : undefined;
-    const line = toLine(code, join);
-    found.set(code, { code, line, isSql, danger: line && destroys(line) });
+    const indent = lead!.replace(/[^\t>]/g, " ");
+    const lines = body!.split("\n").map((line) => line.startsWith(indent) ? line.slice(indent.length) : line);
+    const block = trim(lines.join("\n"));
+    if (DATA.test(language) || /^(\s*#.*(\n|$))*$/.test(block)) continue;
+    const suggestion = suggestionFor(block, language, atShell);
+    found.set(suggestion.code, suggestion);
     if (found.size === MOST_SUGGESTIONS) break;
   }
   return [...found.values()];
+}
+
+function suggestionFor(block: string, language: string, atShell: boolean): Suggestion {
+  const start = block.replace(/^(?:\s*#.*\n)+\s*/, "");
+  const sign = [SHELL_SIGN, SQL_SIGN, OTHER_SIGN].find((sign) => sign.test(start));
+  const isSql = sign ? sign === SQL_SIGN : SQL.test(language) || (!language && SQL_START.test(block));
+  const isShell = sign ? sign === SHELL_SIGN : SHELL.test(language) || (!language && atShell);
+  const code = !sign ? block : isShell ? typedAtShell(start) : typedAt(sign, start);
+  const line = code && toLine(code, isSql ? joinSql : isShell ? joinShell : undefined) || undefined;
+  // In another language, `>` is no redirection.
+  const judge = isSql ? sqlDestroys : isShell || !sign && PLAIN.test(language) ? destroys : undefined;
+  return { code: code ?? block, line, isSql, danger: line && judge?.(line) };
+}
+
+function sqlDestroys(statements: string): string | undefined {
+  const verb = /\b(?:drop|truncate(?! ?\()|delete(?= from))\b/i.exec(statements.replace(/'[^']*'/g, ""))?.[0];
+  return verb && `deletes data in a database (${verb.toUpperCase()})`;
 }
 
 /** A space after a backslash is part of a word. */
@@ -50,9 +75,17 @@ function trim(code: string): string {
   return code.trim() + (/\\ \s*$/.test(code) ? " " : "");
 }
 
-/** Of a transcript, only the lines that were typed. */
-function withoutPromptSigns(code: string): string {
-  return code.startsWith("$ ") ? code.match(/(?<=^\$ )(?:.*\\\n)*.*/gm)!.join("\n") : code;
+/** Of a transcript, only the lines that were typed. Undefined if a command goes on in what looks like its output. */
+function typedAtShell(transcript: string): string | undefined {
+  const typed = Array.from(transcript.matchAll(TYPED_AT_SHELL), ([, command]) => command!);
+  const isWhole = (command: string) => !/(?<!<)<<(?!<)|(?:\||&&)\s*$/.test(command) && shapeOf(command) !== undefined;
+  return !transcript.includes("\n") || typed.every(isWhole) ? typed.join("\n") : undefined;
+}
+
+/** Undefined if a line has no prompt: it may be output, or the WHERE of a DELETE. */
+function typedAt(sign: RegExp, transcript: string): string | undefined {
+  const lines = transcript.split("\n");
+  return lines.every((line) => sign.test(line)) ? lines.map((line) => line.replace(sign, "")).join("\n") : undefined;
 }
 
 function toLine(code: string, join?: (code: string) => string | undefined): string | undefined {

@@ -91,6 +91,45 @@ Deno.test("SQL is joined outside its strings, without its comments", () => {
   }
 });
 
+Deno.test("a prompt that the answer repeats is never typed, nor the output below it", () => {
+  for (const sign of ["web1$", "deploy@web1:/srv$", "root@web1:~#", "[root@web1 ~]#"]) {
+    assert.equal(typed(`${sign} df -h\nFilesystem Size\n${sign} id`, "console"), "df -h; id");
+  }
+  const cases = [
+    ["sqlite> .tables", ".tables"],
+    ["shop=# BEGIN;\nshop=*# SELECT 1;", "BEGIN; SELECT 1;"],
+    ["MariaDB [(none)]> SHOW PROCESSLIST;", "SHOW PROCESSLIST;"],
+    [">>> len(x)", "len(x)"],
+    ["127.0.0.1:6379> INFO memory", "INFO memory"],
+    ["sw1# show ip route", "show ip route"],
+    ["sw1(config)#interface eth1\nsw1(config-if)#no shutdown", undefined],
+    ["mysql> DELETE FROM t\n    -> WHERE id = 1;", undefined],
+    ["shop=# DELETE FROM t\nWHERE id = 1;", undefined],
+    ["# check\n$ df -h\nSize", "df -h"],
+    ["$ for x in a b; do\n> echo $x\n> done", undefined],
+    ["$ cat <<EOF >/etc/motd\nhello\nEOF", undefined],
+    ["$ find /tmp |\n  xargs ls", undefined],
+    ["ls> files", "ls> files"],
+  ];
+  for (const [code, line] of cases) {
+    for (const label of ["", "text", "console"]) assert.equal(typed(code, label), line, code);
+  }
+});
+
+Deno.test("a warning goes by the code's own language", () => {
+  const dangerOf = (code, label) => suggestionsIn(`\`\`\`${label}\n${code}\n\`\`\`\n`, true)[0].danger;
+  assert.equal(dangerOf("SELECT * FROM t WHERE n > 5 AND action = 'drop';", "sql"), undefined);
+  assert.equal(dangerOf("[x for x in a if x > limit]", "python"), undefined);
+  assert.equal(dangerOf("delete from t;", "sql"), "deletes data in a database (DELETE)");
+  assert.equal(dangerOf("mysql> DROP TABLE t;", ""), "deletes data in a database (DROP)");
+  for (const label of ["sh", "", "text"]) assert.equal(dangerOf("rm -r cache", label), "deletes files (rm)");
+});
+
+Deno.test("a block may open on the line of its list's mark", () => {
+  const answer = "1. ```sh\n   cd /srv\n   ls\n   ```\n   Then reboot\n- ```\n  id\n  ```\n";
+  assert.deepEqual(suggestionsIn(answer, true).map(({ line }) => line), ["cd /srv; ls", "id"]);
+});
+
 Deno.test("lines for any other program are not joined", () => {
   assert.equal(typed("show ip route", "", false), "show ip route");
   assert.equal(typed("configure terminal\nno shutdown", "", false), undefined);
