@@ -54,8 +54,10 @@ export function findSecrets(whole: string, { patterns = [], rule }: FindOptions 
 
 /**
  * A byte order mark starts a file, and NUL separates the settings in /proc/PID/environ. In a template's
- * `{{stdin}}</config>`, the tag is no part of the input's last value. Every offset stays as it is.
+ * `{{stdin}}</config>`, the tag is no part of the input's last value. A digest has the lines of a drawn table as their
+ * bytes. Every offset stays as it is.
  */
 export function asLines(text: string): string {
-  return text.replace(/[\0\ufeff]/g, "\n").replace(/<\/\w(?=[\w-]{0,40}>$)/gm, "\n</");
+  return text.replace(/[\0\ufeff]/g, "\n").replace(/<\/\w(?=[\w-]{0,40}>$)/gm, "\n</")
+    .replace(/\xe2(?:\x94[\x82\x83]|\x95\x91)/g, "  │").replace(/\xe2[\x94\x95][\x80-\xbf]/g, "───");
 }

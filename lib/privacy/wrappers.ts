@@ -9,7 +9,7 @@ const TIME = /(?:[A-Z][a-z]{2} [ \d]\d |\d{4}-\d\d-\d\d[T ])\d\d:\d\d:\d\d[\d.,:
 
 const SHORT_PREFIX = anyOf([
   // grep -n, cat -n, nl and bat; and diff without -u.
-  /\d{1,9}:(?!\d\d:|[0-9a-f]{0,4}:)| {0,8}\d{1,9}(?:[\t→]| {3}│ )|[<>] /,
+  /\d{1,9}:(?!\d\d:|[0-9a-f]{0,4}:)| {0,8}\d{1,9}(?:[\t→]| {3}(?: {2})?│ )|[<>] /,
   // vim, less -N and a shell's history; but not the id of a table's row or of an NTP key.
   /(?: {1,8}\d{1,9}|\d{3,5}) (?![|│] (?![^\r\n]{0,400}[|│]\r?$)|(?:M|MD5|SHA[\d-]{1,5}|AES\d{3})[ \t]) ?/,
 ]);
