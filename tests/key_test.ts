@@ -202,6 +202,7 @@ const PROGRAMS = {
       "tmux -f /dev/null new -s main \\; set status-right '' \\; set mouse on \\; set automatic-rename off \\; split -h",
     keys: "echo hal",
     shows: /│web1\$ echo hal/,
+    sent: /the pane with the cursor ──\nweb1\$ echo hal/,
   },
   "a program with a scrolling region and no cursor": {
     start: "printf '\\033[2;20r\\033[5;7H\\033[?25l\\033[4h\\033[?7l\\033[?1002hset'; read x",
@@ -210,7 +211,7 @@ const PROGRAMS = {
   },
 };
 
-for (const [name, { start, keys, shows }] of Object.entries(PROGRAMS)) {
+for (const [name, { start, keys, shows, sent = shows }] of Object.entries(PROGRAMS)) {
   Deno.test(`the screen, the cursor and the modes are as they were in ${name}`, async () => {
     await using lab = await startLab({ script: ["Fine.\n".repeat(80)], client: { sshConfig: "SendEnv LANG" } });
     const terminal = await lab.login();
@@ -227,7 +228,7 @@ for (const [name, { start, keys, shows }] of Object.entries(PROGRAMS)) {
     await open(terminal);
     assert.match(await terminal.display(MODES), /cursor_flag=1 .*insert_flag=0 wrap_flag=1 .*mouse_any_flag=0/);
     await ask(terminal, "so", "Enter follows up");
-    assert.match(lab.provider.requests[0].text, shows instanceof RegExp ? shows : new RegExp(shows));
+    assert.match(lab.provider.requests[0].text, new RegExp(sent));
     await leave(terminal);
     await becomes(terminal, before);
   });

@@ -11,8 +11,8 @@ the-last-line
 
 const PROGRAMS = {
   tmux: [
-    "tmux -u -f /dev/null -S tmux new 'cat app.conf; read x' \\; split-window -h 'cat app.conf; read x'",
-    /the-last-line +│the-last-line/,
+    "tmux -u -f /dev/null -S tmux new 'read x' \\; split-window -h 'cat app.conf; read x'",
+    /│the-last-line/,
   ],
   vim: ["vim -u NONE -N -n -c 'set number | vsplit' app.conf", /the-last-line.*the-last-line/],
   less: ["less -N app.conf", /the-last-line/],
