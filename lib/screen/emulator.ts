@@ -3,7 +3,7 @@ import type { IBufferCell, IBufferLine, Terminal } from "@xterm/headless";
 // The package names its module wrongly, so the bundler needs the file's own path.
 import { Terminal as Untyped } from "@xterm/headless/lib-headless/xterm-headless.mjs";
 import { Failure } from "../base/failure.ts";
-import { type Point, readPanes, type Row, startOfPane, trimLines } from "./panes.ts";
+import { type CellRow, type Point, readPanes, startOfPane, trimLines } from "./panes.ts";
 import type { Recording, Stretch } from "./relay/recorder.ts";
 
 /** Enough for the usual 200 lines. Only where it is not is more of the recording replayed. */
@@ -118,7 +118,7 @@ export class Emulator {
     return { x, y };
   }
 
-  #rows(): Row[] {
+  #rows(): CellRow[] {
     const buffer = this.#terminal.buffer.active;
     const cell = buffer.getNullCell();
     return Array.from({ length: this.#terminal.rows }, (_, y) => {

@@ -7,7 +7,7 @@ export interface Cell {
   readonly inverse: boolean;
 }
 
-export interface Row {
+export interface CellRow {
   readonly cells: readonly Cell[];
   /** Whether the terminal itself wrapped the row above into this one. */
   readonly continues: boolean;
@@ -37,7 +37,7 @@ const HEADING = /^%?[A-Z][a-z][\w() ]{0,12}: /;
 const STARTS_LINE = /^(?:[\w.-]+(?:: | = |=[^=\s])|\S*[$#] )/;
 
 /** One pane after another, each with its wrapped rows joined. The cursor's comes last, since it matters most. */
-export function readPanes(rows: readonly Row[], cursor: Point): string[] {
+export function readPanes(rows: readonly CellRow[], cursor: Point): string[] {
   const panes = panesOf(rows).map((area) => ({ lines: linesOf(rows, area), active: holds(area, cursor) }))
     .filter(({ lines }) => lines.length);
   if (panes.length === 1) return panes[0]!.lines;
@@ -48,7 +48,7 @@ export function readPanes(rows: readonly Row[], cursor: Point): string[] {
 }
 
 /** The first column of the pane that holds a point. */
-export function startOfPane(rows: readonly Row[], point: Point): number {
+export function startOfPane(rows: readonly CellRow[], point: Point): number {
   return panesOf(rows).find((area) => holds(area, point))?.left ?? 0;
 }
 
@@ -63,7 +63,7 @@ function holds({ left, top, right, bottom }: Area, { x, y }: Point): boolean {
   return x >= left && x <= right && y >= top && y < bottom;
 }
 
-function panesOf(rows: readonly Row[]): Area[] {
+function panesOf(rows: readonly CellRow[]): Area[] {
   const split = (area: Area): Area[] => {
     const border = longestBorder(rows, area);
     if (!border) return area.top < area.bottom ? [area] : [];
@@ -78,7 +78,7 @@ function panesOf(rows: readonly Row[]): Area[] {
   return split({ left: 0, top: 0, right: rows[0]?.cells.length ?? 0, bottom: rows.length });
 }
 
-function longestBorder(rows: readonly Row[], area: Area): Area | undefined {
+function longestBorder(rows: readonly CellRow[], area: Area): Area | undefined {
   let longest: Area | undefined;
   for (let x = area.left + LEAST_COLUMNS; x < area.right - LEAST_COLUMNS; x++) {
     for (let top = area.top, bottom; top < area.bottom; top = bottom + 1) {
@@ -99,14 +99,14 @@ function isBorder(cells: readonly Cell[], x: number): boolean {
 }
 
 /** A table pads its cells, and a program's boxes have frames. Their rows belong together. */
-function dividesPanes(rows: readonly Row[], { left: x, top, bottom }: Area, area: Area): boolean {
+function dividesPanes(rows: readonly CellRow[], { left: x, top, bottom }: Area, area: Area): boolean {
   const beside = rows.slice(top, bottom);
-  const touches = ({ cells }: Row) => /[!-~]/.test(cells[x - 1]!.text + cells[x + 1]!.text);
+  const touches = ({ cells }: CellRow) => /[!-~]/.test(cells[x - 1]!.text + cells[x + 1]!.text);
   return beside.some(touches) && !CORNER.test(rows[top - 1]?.cells[x]?.text ?? "") &&
     !beside.every(({ cells }) => BORDER.test(cells[area.left]!.text));
 }
 
-function linesOf(rows: readonly Row[], { left, top, right, bottom }: Area): string[] {
+function linesOf(rows: readonly CellRow[], { left, top, right, bottom }: Area): string[] {
   const lines: string[] = [];
   const isNarrow = right - left < rows[top]!.cells.length;
   let above: readonly Cell[] = [];
