@@ -111,6 +111,17 @@ Deno.test("the carriage return that cat -A shows is not hidden with the secret b
   assert.deepEqual(findSecrets(text).map((span) => text.slice(...span)), ["marmalade", "gooseberry"]);
 });
 
+Deno.test("a line of a key that looks like words is masked with its neighbours", () => {
+  const [random, wordy] = ["Zk8vQ2pX7wLm4Tn9Rb3Yc6Hd", "sentRAINatestoreinterset"];
+  assert.deepEqual(findSecrets(`${wordy}\n`), []);
+  for (const prefix of ["", "top - 10:00 │"]) {
+    const text = [wordy, wordy, random, wordy, wordy].map((line) => `${prefix}${line}\n`).join("");
+    const masked = findSecrets(text).flatMap((span) => text.slice(...span).split("\n"));
+    assert.deepEqual(masked, [wordy, wordy, random, wordy, wordy]);
+  }
+  assert.deepEqual(findSecrets(`${"3f2a9c1d".repeat(5)}\n${random}\nAbstractSingletonProxyFactory\n`), [[41, 65]]);
+});
+
 Deno.test("no line of a real private key is left, whole or cut", async () => {
   const directory = Deno.makeTempDirSync();
   for (const [index, kind] of ["-t ed25519", "-t ecdsa -m PEM", "-t rsa -b 2048 -m PKCS8"].entries()) {

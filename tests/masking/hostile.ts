@@ -65,6 +65,8 @@ export const HOSTILE = [
   "aB3",
   "aB3dE5gH7jK9 ",
   "AbcdEfghIjkl ",
+  "aB3dE5gH7jK9aB3dE5gH7jK9\n",
+  "aB3dE5gH7jK9aB3dE5gH7jK9\r",
   "/tmp/aB3dE5gH7jK9 ",
   "id=aB3dE5gH7jK9 ",
   "ABCDEFGHIJKLMNOPQ ",

@@ -61,6 +61,11 @@ const LEADING_WORDS = /^(?:\/?(?:[a-z][a-z_-]{1,30}|v?\d{1,5})(?=\/))+\/(?=.{12}
 const TRAILING_WORDS = /(?:\/[a-z]{3,30})+\/?$/;
 /** The next line of a block of base64, be it only the last few characters. */
 const NEXT_LINE = /[ \t]?\r?\n[ \t]{0,40}(?=\S{0,200}(?:=$|[a-z\d][A-Z](?![a-z]{3})))[A-Za-z0-9+/]{1,200}={0,2}$/my;
+/** The base64 with which a line ends, looked for from its end. */
+const ENDING = /(?<=(?<![\w+/])([A-Za-z0-9+/]{19,200}={0,2})(\r?))/y;
+const LINE_END = /\r?\n|$/y;
+/** Not a digest, a path or words in camel case. */
+const MIXED = /[a-z\d][A-Z](?![a-z]{3})|\+|^(?=.*[A-Z])(?=.*[a-z]).*\d/;
 
 /** Finds them outside the stretches that are `settled`. */
 export function findByShape(text: string, settled: Span[], found: Found): void {
@@ -73,7 +78,7 @@ export function findByShape(text: string, settled: Span[], found: Found): void {
 }
 
 function findRandom(text: string, from: number, to: number, found: Found): void {
-  for (let start = from, end; start <= to - SHORTEST; start = end + 1) {
+  for (let start = from, end, done = from; start <= to - SHORTEST; start = end + 1) {
     // The letter of an escape such as `\n` is no part of what follows it.
     if (text.charCodeAt(start - 1) === 92) start++;
     let capitals = 0;
@@ -86,6 +91,9 @@ function findRandom(text: string, from: number, to: number, found: Found): void 
     if (end - start < SHORTEST || capitals < 2 || !isRandom(text, start, end)) continue;
     if (endOf(HARMLESS, text, start) >= 0 || endOf(LABEL, text, start) >= 0) continue;
     for (let padding = 0; padding < 2 && text[end] === "="; padding++) end++;
+    const isLast = end - start >= 19 && endOf(LINE_END, text, end) >= 0;
+    const column = isLast ? start - text.lastIndexOf("\n", start) : 0;
+    if (column) findLinesAbove(text, { at: start - column, column, limit: done }, found);
     if (end - start < 1000 && text[end - 1] !== "=") {
       const token = text.slice(start, end);
       end -= TRAILING_WORDS.exec(token.slice(-64))?.[0].length ?? 0;
@@ -96,7 +104,42 @@ function findRandom(text: string, from: number, to: number, found: Found): void 
       if ((next = endOf(NEXT_LINE, text, end)) < 0) break;
     }
     found(start, end);
+    if (end > done) done = column ? findLinesBelow(text, { at: end, column, limit: to }, found) : end;
   }
+}
+
+/** Some lines of a key look like words by chance. They are known by a neighbour that does not, in the same column. */
+interface Neighbour {
+  readonly at: number;
+  readonly column: number;
+  readonly limit: number;
+}
+
+function findLinesAbove(text: string, { at, column, limit }: Neighbour, found: Found): void {
+  for (let span; at > limit && (span = blockLineBefore(text, at, column)); at = text.lastIndexOf("\n", span[0])) {
+    found(...span);
+  }
+}
+
+/** Gives the end of the last one. */
+function findLinesBelow(text: string, { at, column, limit }: Neighbour, found: Found): number {
+  for (let start; (start = text.indexOf("\n", at) + 1);) {
+    const end = Math.min(text.indexOf("\n", start) >>> 0, text.length);
+    const span = end <= limit && blockLineBefore(text, end, column);
+    if (!span) break;
+    found(span[0], at = span[1]);
+  }
+  return at;
+}
+
+function blockLineBefore(text: string, lineEnd: number, column: number): Span | undefined {
+  const [, base64, carriageReturn] = matchAt(ENDING, text, lineEnd) ?? [];
+  if (!base64 || !MIXED.test(base64)) return;
+  const end = lineEnd - carriageReturn!.length;
+  const start = end - base64.length;
+  // A `+` at the start of a line may have been taken for a diff's.
+  if (Math.abs(start - text.lastIndexOf("\n", start) - column) > 1) return;
+  return endOf(HARMLESS, text, start) < 0 && endOf(LABEL, text, start) < 0 ? [start, end] : undefined;
 }
 
 /** Whether some of its parts in a row are random: the others may be a vendor's prefix or a path. */
