@@ -23,9 +23,9 @@ const LONG_PREFIX = anyOf([
   // syslog, the journal, and Docker's and Kubernetes's logs.
   new RegExp(`${TIME.source}(?:[\\w.-]{1,80} [\\w./@()-]{1,80}(?:\\[\\d{1,9}\\])?: |std(?:out|err) [FP] )?`),
   /[\w.-]{1,80}[-_]\d{1,3} {1,40}\| /,
-  // The prompts of a shell, a router and ftp.
-  /(?:[\w.-]{1,40}@[\w.-]{1,60}: ?[~/][\w./~-]{0,200}|\[[\w.-]{1,40}@[\w.-]{1,60} [\w./~-]{1,80}\])[$#] /,
-  /[\w.-]{1,60}\(config[\w-]{0,30}\)# ?| ?[sl]?ftp> /,
+  // The prompts of a shell, a router and ftp. The first word is read only once.
+  /(?=(?<word>[\w.-]{1,60}))\k<word>(?:@[\w.-]{1,60}: ?[~/][\w./~-]{0,200}[$#] |\(config[\w-]{0,30}\)# ?)/,
+  /\[[\w.-]{1,40}@[\w.-]{1,60} [\w./~-]{1,80}\][$#] | ?[sl]?ftp> /,
   // The console, a CI job and kubectl logs --prefix; docker build; git blame.
   /\[(?:[\d .,:TZ+-]{8,40}|pod\/[\w./-]{1,200})\] (?:[\w.-]{1,80}\[\d{1,9}\]: )?|#\d{1,3} \d{1,5}\.\d{1,3} /,
   /\^?[0-9a-f]{7,12} (?:\S{1,100} {1,40})?\([^()\n]{1,100} \d{1,9}\) /,
