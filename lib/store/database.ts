@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, rmSync, statSync } from "node:fs";
 import { DatabaseSync, type StatementSync } from "node:sqlite";
 import { Failure, messageOf } from "../base/failure.ts";
 import { makePrivateDirectory, stateDirectory } from "../config/paths.ts";
@@ -28,7 +28,10 @@ const MIGRATIONS = [
 export const FORMAT = MIGRATIONS.length;
 
 let directory: string | undefined;
+let isInTransaction = false;
 let damageNotice: string | undefined;
+/** The file that was last opened. Another process may since have put a new one in its place. */
+let inode: number | undefined;
 let open: { database: DatabaseSync; statements: Map<string, StatementSync> } | undefined;
 
 export function storeFile(): string {
@@ -41,8 +44,25 @@ export function useStoreIn(path: string): void {
   directory = path;
 }
 
-/** A prepared statement. The store is opened, created or brought up to date on first use. */
-export function sql(text: string): StatementSync {
+/** There is no `iterate`: Deno's ends without an error at a damaged page, so that a part of the rows passes for all. */
+type SqlStatement = Pick<StatementSync, "get" | "all" | "run">;
+
+/** A statement. The store is opened, created or brought up to date on first use. */
+export function sql(text: string): SqlStatement {
+  prepared(text);
+  const method = (name: keyof SqlStatement) => (...values: never[]): never => {
+    try {
+      return prepared(text)[name](...values) as never;
+    } catch (error) {
+      if (!isDamage(error) || isInTransaction) throw error;
+      setAside();
+      return prepared(text)[name](...values) as never;
+    }
+  };
+  return { get: method("get"), all: method("all"), run: method("run") } as SqlStatement;
+}
+
+function prepared(text: string): StatementSync {
   const { database, statements } = connection();
   let statement = statements.get(text);
   if (!statement) statements.set(text, statement = database.prepare(text));
@@ -53,11 +73,14 @@ export function sql(text: string): StatementSync {
 export function transaction(patience: number, work: () => void): void {
   const { database } = connection();
   database.exec(`PRAGMA busy_timeout = ${patience}`);
+  isInTransaction = true;
   try {
     atomically(database, work);
   } catch (error) {
     if (isDamage(error)) setAside();
     throw error;
+  } finally {
+    isInTransaction = false;
   }
 }
 
@@ -92,6 +115,7 @@ function connection(): NonNullable<typeof open> {
 function connect(path: string): DatabaseSync {
   makePrivateDirectory(directory!);
   createPrivately(path);
+  inode = statSync(path).ino;
   const database = new DatabaseSync(path);
   try {
     database.exec("PRAGMA busy_timeout = 5000; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON");
@@ -151,9 +175,12 @@ function atomically(database: DatabaseSync, work: () => void): void {
 /** Keeps a damaged store for whoever wants to recover it, and makes room for a new one. */
 function setAside(): void {
   closeStore();
+  if (statSync(storeFile(), { throwIfNoEntry: false })?.ino !== inode) return;
   const kept = `${storeFile()}.damaged-${Date.now()}`;
   Deno.renameSync(storeFile(), kept);
   if (existsSync(`${storeFile()}-wal`)) Deno.renameSync(`${storeFile()}-wal`, `${kept}-wal`);
+  // A session that still has the old file open would share this index with the new one.
+  rmSync(`${storeFile()}-shm`, { force: true });
   damageNotice = `${storeFile()} was damaged, so the log, the limits and saved conversations start afresh; ` +
     `the old file is kept as ${kept}`;
 }
@@ -165,6 +192,6 @@ export function takeDamageNotice(): string | undefined {
   return taken;
 }
 
-function isDamage(error: unknown): boolean {
+export function isDamage(error: unknown): boolean {
   return /file is not a database|disk image is malformed|malformed database schema/.test(messageOf(error));
 }

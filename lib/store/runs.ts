@@ -109,7 +109,7 @@ export function* readRuns({ limit = -1, since = 0, hosts, withCalls }: RunFilter
        SELECT id FROM runs WHERE at >= :since AND (:hosts IS NULL OR host IN (SELECT value FROM json_each(:hosts)))
          AND length(calls) > :shortest
        ORDER BY at DESC, id DESC LIMIT :limit) ORDER BY at, id`,
-  ).iterate({ since, limit, shortest: withCalls ? 2 : 0, hosts: hosts ? JSON.stringify(hosts) : null });
+  ).all({ since, limit, shortest: withCalls ? 2 : 0, hosts: hosts ? JSON.stringify(hosts) : null });
   for (const { id: _id, writer: _writer, tokens: _tokens, reads, calls, ...row } of rows) {
     const present = Object.fromEntries(Object.entries(row).filter(([, value]) => value !== null));
     yield { ...present, reads: JSON.parse(reads as string), calls: JSON.parse(calls as string) } as RunRecord;

@@ -4,6 +4,7 @@ import { ask, fails, modelLab, temporaryStore } from "../../tests/lab/gateway.ts
 import { must, run, until } from "../../tests/lab/process.ts";
 import * as agent from "./agent_conversations.ts";
 import { loadAnswer, MOST_ANSWER_BYTES, MOST_ANSWERS, saveAnswer, slotFor } from "./answers.ts";
+import { loadConversation, saveConversation } from "./conversations.ts";
 import { closeStore, FORMAT, sql, storeFile, takeDamageNotice, transaction } from "./database.ts";
 import { MOST_RUNS, prune, readRuns, runSaver } from "./runs.ts";
 import { flush } from "./writer.ts";
@@ -121,6 +122,42 @@ Deno.test("a damaged store is set aside, and a newer one is left alone", async (
   flush();
   assert.equal(other.prepare("SELECT count(*) AS runs FROM runs").get().runs, 1);
   other.exec(`PRAGMA user_version = ${FORMAT}`);
+});
+
+/** Overwrites the first page of a table, which opening the store does not read. */
+function damage(table) {
+  flush();
+  const { rootpage } = sql("SELECT rootpage FROM sqlite_master WHERE name = ?").get(table);
+  closeStore();
+  Deno.writeFileSync(storeFile(), Deno.readFileSync(storeFile()).fill(0x79, (rootpage - 1) * 4096, rootpage * 4096));
+}
+
+Deno.test("damage within the store is told of by whatever meets it, and the run that met it is logged", () => {
+  using store = temporaryStore();
+  runSaver()(record());
+  damage("runs");
+  assert.deepEqual(readRuns().toArray(), []);
+  assert.match(takeDamageNotice(), /was damaged/);
+
+  saveConversation("web1", { model: "m", messages: [] });
+  damage("conversations");
+  assert.equal(loadConversation("web1"), undefined);
+  assert.match(takeDamageNotice(), /was damaged/);
+
+  damage("runs");
+  runSaver()(record());
+  assert.equal(store.runs().length, 1);
+  assert.match(takeDamageNotice(), /was damaged/);
+});
+
+Deno.test("a session that meets damage leaves alone the new store that another process has started", async () => {
+  using store = temporaryStore();
+  runSaver()(record());
+  damage("runs");
+  sql("SELECT 1").get();
+  assert.match((await run(elsewhere(store, "save()"))).stderr, /was damaged/);
+  assert.equal(store.runs().length, 1);
+  assert.equal(takeDamageNotice(), undefined);
 });
 
 Deno.test("a store that release 0.1.0 wrote opens whole", async () => {

@@ -1,7 +1,7 @@
 // Writes wait a moment, so that no answer waits for the disk and a burst of calls shares one transaction.
 import { messageOf } from "../base/failure.ts";
 import { notice } from "../terminal/report.ts";
-import { isBusy, sql, takeDamageNotice, transaction } from "./database.ts";
+import { isBusy, isDamage, sql, takeDamageNotice, transaction } from "./database.ts";
 
 /** May run again if its transaction fails. What it returns is called once that has succeeded. */
 export type Write = () => void | (() => void);
@@ -35,7 +35,14 @@ export function flush(patience = 10_000): void {
   if (pending.size === 0) return;
   try {
     let results: ReturnType<Write>[] = [];
-    transaction(patience, () => results = [...pending.values()].map((write) => write()));
+    const writeAll = () => transaction(patience, () => results = [...pending.values()].map((write) => write()));
+    try {
+      writeAll();
+    } catch (error) {
+      // The store is a new one now, and this may be the last flush.
+      if (!isDamage(error)) throw error;
+      writeAll();
+    }
     for (const committed of results) committed?.();
     pending.clear();
     trouble = undefined;
