@@ -82,9 +82,10 @@ export function shareCost(sender: Contribution, hosts: readonly Contribution[], 
     const whole = { ...call };
     for (const { run } of hosts.filter((host) => host !== sender)) {
       const share = { ...whole };
-      for (const key of ["sentBytes", "receivedBytes", "inputTokens", "outputTokens"] as const) {
+      for (const key of ["sentBytes", "receivedBytes", "inputTokens", "cachedTokens", "outputTokens"] as const) {
+        if (whole[key] === undefined) continue;
         share[key] = Math.floor(whole[key] / hosts.length);
-        call[key] -= share[key];
+        call[key]! -= share[key];
       }
       run.calls.push(share);
       run.scope.tokens.add(share.inputTokens + share.outputTokens);
