@@ -192,6 +192,23 @@ Deno.test("import keeps a name's accents, however they are composed", async () =
   assert.deepEqual(parseConfig(reader(client)(CONFIG)).ssh.map(({ host }) => host), ["Tu\u00eb", "मुंबई"]);
 });
 
+Deno.test("import writes no host that would lead elsewhere, and names what it leaves out", async () => {
+  const hosts = [
+    { name: "DB", target: "a" },
+    { name: "db", target: "b" },
+    { name: "named-port", target: "c", port: "ssh" },
+    { name: "six", identityFile: "key", portForwards: [{ remotePort: 80, localHost: "::1", localPort: 3000 }] },
+  ];
+  await using client = makeClient({ files: { "ssh-remote.json": JSON.stringify({ hosts }) } });
+  const { stdout, stderr, status } = await client.run(["import", "ssh-remote.json"]);
+  assert.equal(status, 1);
+  assert.match(stderr, /two hosts are named DB: a and b[^]*named-port: "ssh" is no port/);
+  assert.match(stdout, /^# not imported: identityFile$/m);
+  assert.deepEqual(parseConfig(reader(client)(CONFIG)).ssh.map(({ host, ssh_options }) => [host, ssh_options]), [
+    ["six", ["RemoteForward=80 [::1]:3000"]],
+  ]);
+});
+
 Deno.test("a subcommand that hides a host says how to reach the host", async () => {
   await using client = makeClient({ sshConfig: "Host log\n  HostName 127.0.0.1\n", config: '[[ssh]]\nhost = "stats"' });
   for (const name of ["log", "stats"]) {

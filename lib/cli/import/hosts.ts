@@ -4,9 +4,12 @@ import { parseConfig, readConfigText, type SshEntry } from "../../config/config.
 import { configFile } from "../../config/paths.ts";
 import { isTable } from "../../config/rules.ts";
 import { splitDestination } from "../../ssh/target.ts";
+import { oneLine } from "../../terminal/controls.ts";
 import { type Importer, writeWhole } from "./importer.ts";
 
 type Item = Record<string, unknown>;
+
+const READ_KEYS = ["name", "target", "path", "port", "forwardAgent", "forwardX11", "portForwards"];
 
 interface ImportedHost {
   host: string;
@@ -57,7 +60,8 @@ export async function importHosts(importer: Importer, file: string, text: string
       }
       const toml = tomlOf(entryOf(name, items, [...groups]));
       parseConfig(toml, `${file}, ${name}`);
-      await importer.say(toml);
+      const unread = Object.keys(Object.assign({}, ...items)).filter((key) => !READ_KEYS.includes(key));
+      await importer.say(toml + (unread.length ? `# not imported: ${oneLine(unread.join(", "))}\n` : ""));
       added += `\n${toml}`;
       count++;
     });
@@ -78,10 +82,14 @@ function listOf(value: unknown, shorthand: string): unknown[] {
 /** A host may stand at the top, in several groups, and in a group by its name alone. */
 function hostsOf(root: Item): Map<string, { items: Item[]; groups: Set<string> }> {
   const hosts = new Map<string, { items: Item[]; groups: Set<string> }>();
+  const spellings = new Map<string, string>();
   function visit(node: Item, groups: readonly string[]): void {
     for (const each of listOf(node.hosts, "target")) {
       const item = isTable(each) ? each : { name: each };
-      const name = asWord(String(item.name ?? item.target ?? "").replace(/^\S+@/, "").replace(/:[/~].*/, ""));
+      const word = asWord(String(item.name ?? item.target ?? "").replace(/^\S+@/, "").replace(/:[/~].*/, ""));
+      // Names that differ only in case are one host to ssh and to us.
+      const name = spellings.get(word.toLowerCase()) ?? word;
+      spellings.set(word.toLowerCase(), name);
       const host = hosts.get(name) ?? { items: [], groups: new Set() };
       hosts.set(name, host);
       host.items.push(typeof each === "string" && /[@:]/.test(each) ? { target: each } : item);
@@ -109,6 +117,9 @@ function entryOf(host: string, items: readonly Item[], groups: string[]): Import
   const item: Item = Object.assign({}, ...items);
   const { name, path } = splitDestination(String(item.target ?? host).trim());
   const port = /^\d+$/.test(path ?? "") ? path : item.port;
+  if (port && !(/^\d+$/.test(String(port).trim()) && Number(port) <= 65_535)) {
+    throw new Failure(`${host}: ${JSON.stringify(port)} is no port`);
+  }
   const isOn = (value: unknown) => value === true || /^(true|yes)$/i.test(String(value));
   const ssh_options = [
     ...port ? [`Port=${Number(port)}`] : [],
@@ -147,9 +158,10 @@ function notationOf(forward: Item): string {
   const implied = forward.remotePort && (forward.localHost || !forward.remoteHost) ? "remote" : "local";
   const kind = String(forward.type ?? forward.direction ?? forward.kind ?? implied).replace(/^reverse$/i, "remote");
   const [near, far] = /^-?r/i.test(kind) ? ["remote", "local"] : ["local", "remote"];
-  const bind = forward.bindAddress ?? forward[`${near}Host`];
+  const bracketed = (address: unknown) => /^[^[]*:.*:/.test(String(address)) ? `[${address}]` : address;
+  const bind = bracketed(forward.bindAddress ?? forward[`${near}Host`]);
   const listen = [bind, forward[`${near}Port`] ?? forward.listenPort ?? forward.port].filter(Boolean).join(":");
-  const address = forward[`${far}Host`] ?? forward.targetHost ?? forward.host ?? "localhost";
+  const address = bracketed(forward[`${far}Host`] ?? forward.targetHost ?? forward.host ?? "localhost");
   const target = /^-?d/i.test(kind) ? "" : `:${address}:${forward[`${far}Port`] ?? forward.targetPort}`;
   return `${kind} ${forward.spec ?? listen + target}`;
 }
