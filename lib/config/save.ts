@@ -9,7 +9,13 @@ export function withSetting(text: string, table: string, key: string, value: str
   const lines = text.trimEnd() ? text.trimEnd().split(/\r?\n/) : [];
   const setting = `${key} = ${JSON.stringify(value)}`;
   const header = lines.findIndex((line) => line.replace(/#.*|[\s"']/g, "") === `[${table}]`);
-  if (header < 0) lines.push(...lines.length ? [""] : [], `[${table}]`, setting);
+  const dotted = header < 0 ? dottedKeysOf(lines, table) : [];
+  if (dotted.length) {
+    // TOML forbids a header for a table that dotted keys have made.
+    const same = dotted.find(({ rest }) => rest === key);
+    const { index, prefix } = same ?? dotted[0]!;
+    lines.splice(index, same ? 1 : 0, prefix + setting);
+  } else if (header < 0) lines.push(...lines.length ? [""] : [], `[${table}]`, setting);
   else {
     const next = lines.findIndex((line, index) =>
       index > header && new RegExp(`^\\s*(\\[|"?${key}"?\\s*=)`).test(line)
@@ -18,6 +24,18 @@ export function withSetting(text: string, table: string, key: string, value: str
     else lines.splice(header + 1, 0, setting);
   }
   return lines.join(newline) + newline;
+}
+
+/** The lines that set something in `table` from a table above it, as `PREFIX.REST = …`. */
+function dottedKeysOf(lines: readonly string[], table: string): { index: number; prefix: string; rest: string }[] {
+  let above = "";
+  return lines.flatMap((line, index) => {
+    const bare = line.replace(/[#=].*|[\s"']/g, "");
+    if (bare.startsWith("[")) above = `${bare.slice(1, -1)}.`;
+    if (!`${table}.`.startsWith(above)) return [];
+    const prefix = `${table}.`.slice(above.length);
+    return prefix && bare.startsWith(prefix) ? { index, prefix, rest: bare.slice(prefix.length) } : [];
+  });
 }
 
 /** In one step, and for its owner alone, since it may hold a key. A link into someone's dotfiles stays a link. */
