@@ -12,10 +12,13 @@ const TAGS = new Map([
   ["<|channel|>analysis<|message|>", "<|channel|>final<|message|>"], // gpt-oss
 ]);
 
-/** Some chat templates write this tag's opening themselves, so that the model's text has only the closing one. */
-const LONE_CLOSING = /(?:^|\n)[ \t]*<\/think>|<\/think>[ \t]*\r?\n/;
+/** Some chat templates write the opening of these themselves, so that the model's text has only the closing tag. */
+const LONE_CLOSING = /<\/(?:seed:|mm:)?think>|\[\/THINK\]|◁\/think▷/g;
+const LONGEST_LONE_CLOSING = "</seed:think>".length;
 /** The characters after a tag that tell a quotation of the input from a thought. */
 const QUOTED = 24;
+/** Each closing tag that is looked at costs a search of the input. */
+const MOST_CANDIDATES = 100;
 
 /** Takes the reasoning out of a text as it streams. A block counts where it opens a line, outside any code fence. */
 export class ReasoningFilter {
@@ -45,8 +48,10 @@ export class ReasoningFilter {
   push(text: string): string {
     if (!this.expectsUnopened) return this.#take(text, false);
     const recent = this.#tail + text;
-    [this.#held, this.#tail] = [this.#held + text, recent.slice(-"</think>".length)];
-    return recent.includes("</think>") ? this.#stopExpecting(false) : "";
+    [this.#held, this.#tail] = [this.#held + text, recent.slice(-LONGEST_LONE_CLOSING)];
+    // Whether a tag that the input has too is a quotation shows only by what follows it.
+    const isClosed = recent.match(LONE_CLOSING)?.some((tag) => !this.inputHas(tag));
+    return isClosed ? this.#stopExpecting(false) : "";
   }
 
   end(): string {
@@ -64,16 +69,31 @@ export class ReasoningFilter {
   }
 
   #stopExpecting(ended: boolean): string {
-    const text = this.#afterLoneClosing(this.#held, /<\/think>/);
+    const text = this.#afterLoneClosing(this.#held);
     [this.#held, this.expectsUnopened, this.#afterBlock] = ["", false, this.unopened];
     return this.#take(text, ended);
   }
 
-  #afterLoneClosing(text: string, closing = LONE_CLOSING): string {
-    const match = closing.exec(text);
-    if (!match || text.lastIndexOf("<think>", match.index) >= 0 || this.inputHas("</think>")) return text;
-    this.found = this.unopened = true;
-    return text.slice(match.index + match[0].length).replace(/^\s*\n/, "");
+  #afterLoneClosing(text: string): string {
+    let candidates = 0;
+    for (const { 0: tag, index } of text.matchAll(LONE_CLOSING)) {
+      if (++candidates > MOST_CANDIDATES) break;
+      const [before, after] = [text.slice(0, index), text.slice(index + tag.length)];
+      const opening = tag.replace("/", "");
+      if (this.expectsUnopened ? before.trimStart().startsWith(opening) : before.includes(opening)) break;
+      if (!this.#endsReasoning(before.slice(-QUOTED), tag, after.slice(0, QUOTED))) continue;
+      this.found = this.unopened = true;
+      return after.replace(/^\s*\n/, "");
+    }
+    return text;
+  }
+
+  /** As against a tag that the answer speaks of, or copies from the input. */
+  #endsReasoning(before: string, tag: string, after: string): boolean {
+    // GLM puts no line break on either side.
+    const standsApart = /(^|\n)[ \t]*$|[^\s*+\\][.!?。]$|```$/.test(before) || /^[ \t]*\r?\n/.test(after);
+    if (!this.inputHas(tag)) return this.expectsUnopened || standsApart;
+    return this.expectsUnopened && standsApart && !this.inputHas(before + tag) && !this.inputHas(tag + after);
   }
 
   #take(more: string, ended: boolean): string {

@@ -95,6 +95,24 @@ Deno.test("without its opening tag, reasoning is cut from the answer, and from l
   );
 });
 
+Deno.test("a closing tag alone ends reasoning in each of its forms, unless it is spoken of or quoted", () => {
+  function answerOf(text, { input = "", known = false } = {}) {
+    const filter = new ReasoningFilter((part) => input.includes(part), known);
+    const streamed = [...text].map((each) => filter.push(each)).join("") + filter.end();
+    if (known) assert.equal(streamed, filter.answer());
+    return filter.answer();
+  }
+  for (const end of ["So be it.</think>", "</mm:think>\n", "</seed:think>", "[/THINK]", "◁/think▷"]) {
+    for (const known of [false, true]) assert.equal(answerOf(DRAFT + end + ANSWER, { known }), ANSWER, end);
+  }
+  for (const text of ["Cut at </think> first.", "Use `.*?</think>` for it."]) assert.equal(answerOf(text), text);
+
+  const file = "The template ends its thoughts with\n</think>\nand then it gives the answer.\n";
+  for (const known of [false, true]) assert.equal(answerOf(file, { input: file, known }), file);
+  assert.equal(answerOf(`${DRAFT}</think>\n${file}`, { input: file, known: true }), file);
+  assert.equal(answerOf(`It has no <think> tag. ${DRAFT}</think>\n${ANSWER}`, { known: true }), ANSWER);
+});
+
 Deno.test("such a model still streams where the server separates its reasoning", async () => {
   const delta = (delta, finish_reason) => ({ choices: [{ delta, finish_reason }] });
   await using lab = modelLab(
