@@ -2,7 +2,7 @@
 import { swallow } from "../base/debug.ts";
 import { formatBytes, formatCount, plural } from "../base/units.ts";
 import type { Run } from "../policy/run.ts";
-import { MASKING_NOTE } from "../privacy/masker.ts";
+import { type Masker, MASKING_NOTE } from "../privacy/masker.ts";
 import { PREFIX } from "../privacy/placeholder.ts";
 import { imagesOf, textOf, type WireMessage } from "./api/api.ts";
 import { endpointOf } from "./attempt.ts";
@@ -38,22 +38,32 @@ export async function prepare(run: Run, request: ModelRequest): Promise<Outgoing
 
   const start = wire.findIndex((message) => message.role !== "system" || imagesOf(message).length);
   const opening = wire.slice(0, start < 0 ? undefined : start);
+  const isTask = !!request.tools?.length;
   // A task has the note from its first step: a start that changed later would miss the provider's cache.
   const hasPlaceholders = scope.config.privacy.mask &&
-    (!!request.tools?.length || all.some((message) => textOf(message).includes(PREFIX)));
+    (isTask || all.some((message) => textOf(message).includes(PREFIX)));
+  // For the same reason, what a task learns of a placeholder stands where that turns up.
+  const rest = wire.slice(opening.length).map((message) => isTask ? withNoteOnDefaults(masker, message) : message);
+  const noted = isTask ? [...opening, ...all.slice(messages.length)] : all;
   const notes = [
     request.json && jsonNote(request.json.schema),
     hasPlaceholders && MASKING_NOTE,
-    hasPlaceholders && masker.noteOnDefaults(all.map(textOf).join("\n")),
+    hasPlaceholders && masker.noteOnDefaults(noted.map(textOf).join("\n")),
   ];
   function to(target: ModelTarget): WireMessage[] {
     const setting = all[messages.length + systems.indexOf(target.settings.system ?? "")]!;
     // Many models take one system message, and only at the start.
     const text = [textOf(setting), ...opening.map(textOf), ...notes].filter(Boolean).join("\n\n");
     const role = start < 0 ? "user" : "system";
-    return [...text ? [{ role, parts: [{ type: "text", text }] } as const] : [], ...wire.slice(opening.length)];
+    return [...text ? [{ role, parts: [{ type: "text", text }] } as const] : [], ...rest];
   }
   return { route, messages, masked, to };
+}
+
+function withNoteOnDefaults(masker: Masker, message: WireMessage): WireMessage {
+  const note = message.role !== "assistant" && masker.noteOnDefaults(textOf(message));
+  if (!note) return message;
+  return { ...message, parts: [...message.parts, { type: "text", text: `\n\n[promptssh: ${note}]` }] };
 }
 
 function asSystem(content: string): Message {
