@@ -1,4 +1,5 @@
 // The one way to a model, for prompts and the agent.
+import { pause } from "../base/async.ts";
 import { swallow } from "../base/debug.ts";
 import { Failure } from "../base/failure.ts";
 import { plural } from "../base/units.ts";
@@ -9,6 +10,7 @@ import { takeDamageNotice } from "../store/database.ts";
 import type { CallRecord } from "../store/runs.ts";
 import { storeTrouble } from "../store/writer.ts";
 import type { Reply } from "./api/api.ts";
+import { LONGEST_WAIT, ProviderError } from "./api/errors.ts";
 import { attempt, endpointOf, newRecord, withAlternative } from "./attempt.ts";
 import { type CacheEntry, cacheEntry } from "./cache.ts";
 import { chooseRoute, NoModel } from "./choose/choose.ts";
@@ -141,24 +143,33 @@ async function fromCache(call: ModelCall): Promise<ModelResult | undefined> {
   }
 }
 
-/** A group fails over until the first byte of an answer. After it, another member would start the answer again. */
+/**
+ * A group fails over until the first byte of an answer. After it, another member would start the answer again.
+ * Members are not waited for while another is untried. Once all have failed, those whose fault passes get a second turn.
+ */
 async function fromProviders(call: ModelCall): Promise<ModelResult> {
-  const members = inTurn(call.outgoing.route);
-  for (const [index, member] of members.slice(0, -1).entries()) {
+  const { request: { tools, signal }, outgoing: { route } } = call;
+  const members = inTurn(route);
+  const turns = members.map((member) => ({ member, notBefore: 0 }));
+  for (let index = 0;; index++) {
+    const { member } = turns[index]!;
+    const retries = index < members.length - 1 ? 0 : RETRIES[tools?.length ? "task" : "prompt"];
     try {
-      return await fromMember(call, member, 0);
+      return await fromMember(call, member, retries);
     } catch (error) {
-      if (call.started || call.request.signal.aborted || !(error instanceof Failure) || error instanceof Refusal) {
-        throw error;
+      if (call.started || signal.aborted || !(error instanceof Failure) || error instanceof Refusal) throw error;
+      if (!retries && error instanceof ProviderError && error.passing && (error.retryAfter ?? 0) <= LONGEST_WAIT) {
+        turns.push({ member, notBefore: performance.now() + (error.retryAfter ?? 0) });
       }
+      const next = turns[index + 1];
+      if (!next) throw withAlternative(route, error);
       if (!(error instanceof TooLarge)) noteFailure(member);
-      await call.onNotice(`${error.message}; trying ${nameOf(members[index + 1]!)}`);
+      const wait = next.notBefore - performance.now();
+      const when = wait >= 1000 ? ` in ${Math.ceil(wait / 1000)} s` : "";
+      await call.onNotice(`${error.message}; trying ${nameOf(next.member)}${when}`);
+      if (wait > 0) await pause(wait, signal);
     }
   }
-  const retries = RETRIES[call.request.tools?.length ? "task" : "prompt"];
-  return await fromMember(call, members.at(-1)!, retries).catch((error) => {
-    throw withAlternative(call.outgoing.route, error);
-  });
 }
 
 async function fromMember(call: ModelCall, member: ModelTarget, retries: number): Promise<ModelResult> {

@@ -58,7 +58,8 @@ export async function ask(exchange: Exchange, retries: number, onReply?: (reply:
       if (!(error instanceof ProviderError) || signal.aborted) throw error;
       if (isOverflow(error)) throw tooLarge(exchange, error);
       if (started) throw error;
-      if (!renewed && (error.httpStatus === 401 || (error.httpStatus === 403 && /expired/i.test(error.body)))) {
+      const status = error.httpStatus ?? error.reportedStatus;
+      if (!renewed && (status === 401 || (status === 403 && /expired/i.test(error.body)))) {
         const refused = key;
         [key, renewed] = [await renewedKey(target, refused, signal), true];
         // Without a key, a cloud's client fetches its credentials anew.

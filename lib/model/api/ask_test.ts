@@ -11,6 +11,7 @@ const tools = [{ name: "bash", description: "Runs a command.", parameters: { typ
 const CALL = { id: "c1", name: "bash", arguments: {} };
 const delta = (delta, finish_reason) => ({ choices: [{ delta, finish_reason }] });
 const refusal = (status, error, headers) => Response.json({ error }, { status, headers });
+const labelled = (type, text) => new Response(text, { headers: { "content-type": type } });
 
 async function twoSteps(scope, options) {
   const task = { role: "user", content: "Look." };
@@ -25,6 +26,12 @@ Deno.test("a fault before the first word is tried again, and leaves no trace in 
     events(delta({ content: "\n" }), { choices: [{ error: { message: "overloaded" }, finish_reason: "error" }] }),
     Response.json({ error: { type: "server_error", message: "try later" } }),
     Response.json({ base_resp: { status_code: 1002, status_msg: "rate limit" } }),
+    events({ error: { code: 429, message: "Tokens per minute limit exceeded - too many tokens processed." } }),
+    events({ object: "error", code: 500, message: "engine died" }),
+    refusal(429, { message: "Rate limit reached on tokens per day (TPD). Please try again in 20ms." }),
+    labelled("text/event-stream", 'data: {"choices":[{"del'),
+    labelled("text/event-stream", "event: error\ndata: upstream timed out\n\n"),
+    labelled("application/json", "\n \n"),
     { text: "<think>so far", fault: "cut" },
     { text: "", finish: "function_call_filter: MALFORMED_FUNCTION_CALL" },
     { text: "", finish: "insufficient_system_resource" },
@@ -50,6 +57,9 @@ Deno.test("what cannot succeed is sent once", async () => {
     [refusal(401, { message: "Bad key" }), /check the key/],
     [events({ error: { code: 402, message: "Pay" } }), /no credit/],
     [events({ error: { type: "invalid_request_error", message: "Bad" } }), /failed: Bad/],
+    [events({ object: "error", code: 400, message: "No such role" }), /failed: No such role/],
+    [Response.json({ success: false, code: 401, msg: "token expired" }), /failed: token expired\ncheck the key/],
+    [refusal(429, { message: "Limit on requests per day (RPD). Please try again in 7m12s." }), /wait 8 minutes/],
     [{ text: "half", fault: "error" }, /scripted failure/],
   ];
   for (const [step, pattern] of cases) {
@@ -161,6 +171,56 @@ Deno.test("a task fails over to Gemini, and from it", async () => {
   await using lab = modelLab([{ toolCalls: [{ ...CALL, extra: signature }] }, { status: 503 }]);
   await twoSteps(lab.scope(`[groups.g]\nproviders = ["one/gemini", { name = "two", weight = 0 }]`), { model: "g" });
   assert.doesNotMatch(JSON.stringify(lab.two.requests[0].body), /extra_content/);
+});
+
+Deno.test("a task fails over to a provider that takes only its own form of a call's id", async () => {
+  await using lab = modelLab([{ toolCalls: [CALL] }, { status: 400 }]);
+  lab.two.script = ({ body: { messages } }) => {
+    const [{ id }] = messages.at(-2).tool_calls;
+    return /^[a-z\d]{9}$/i.test(id) && id === messages.at(-1).tool_call_id
+      ? "From Mistral."
+      : { status: 400, text: `Tool call id was ${id} but must be a-z, A-Z, 0-9, with a length of 9.` };
+  };
+  const scope = lab.scope(`[groups.g]\nproviders = ["one/before-mistral", { name = "two/mistral", weight = 0 }]`);
+  assert.equal((await twoSteps(scope, { model: "g" })).text, "From Mistral.");
+});
+
+Deno.test("a call's id is never one that the conversation has already", async () => {
+  const piece = (text) => delta({ tool_calls: [{ index: 0, id: "c1", function: { name: "bash", arguments: text } }] });
+  await using lab = modelLab(events(piece('{"n"'), piece(":1}"), delta({}, "tool_calls")));
+  const { toolCalls } = await twoSteps(lab.scope());
+  assert.deepEqual(toolCalls.map((call) => [call.id === "c1", call.arguments]), [[false, { n: 1 }]]);
+});
+
+Deno.test("a group whose spare fails too goes back to a member whose fault passes, when that asked", async () => {
+  await using lab = modelLab([refusal(400, { message: "No" })]);
+  lab.two.script = { status: 401 };
+  const group = (model) => lab.scope(`[groups.g]\nproviders = ["one/${model}", { name = "two/${model}", weight = 0 }]`);
+  await fails(ask(group("lasting"), "hi", { model: "g" }), /^two\/lasting answered HTTP 401/);
+  assert.equal(lab.one.requests.length, 1);
+
+  using clock = manualClock();
+  const limit = refusal(429, { message: "Please try again in 55s." });
+  lab.one.script = (_, index) => index === 1 ? limit : "Fine.";
+  const notices = [];
+  const answer = ask(group("passing"), "hi", { model: "g", onNotice: (notice) => void notices.push(notice) });
+  await until(() => notices.length === 2);
+  assert.match(notices[1], /^two\/passing answered HTTP 401.*; trying one\/passing in 55 s$/);
+  clock.advance(56);
+  assert.equal((await answer).text, "Fine.");
+});
+
+Deno.test("a server that picks the model may restart in the middle of a task", async () => {
+  let loading = 0;
+  await using lab = modelLab(({ path }) => {
+    if (loading-- > 0) return { status: 503, text: "Loading model" };
+    return path.endsWith("/models") ? Response.json({ data: [{ id: "only" }] }) : "Fine.";
+  });
+  const scope = scopeOf(`[providers.llama]\nendpoint = "${lab.one.url}/llama"`);
+  await ask(scope, "hi", { tools });
+  loading = 2;
+  const { text, model } = await ask(scope, "hi", { tools });
+  assert.deepEqual([text, model], ["Fine.", "llama/only"]);
 });
 
 Deno.test("DeepSeek gets its reasoning back, and the field on what another model said", async () => {

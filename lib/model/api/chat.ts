@@ -1,4 +1,5 @@
 // Chat completions, which most providers are asked through.
+import { createHash } from "node:crypto";
 import type { ChatCompletionChunk } from "openai/resources/chat/completions";
 import { isAt, isOpenAis, type ModelTarget } from "../choose/target.ts";
 import {
@@ -58,7 +59,7 @@ function bodyOf(exchange: Exchange, quirks: Quirks): Record<string, unknown> {
   return {
     model,
     messages: withImagesMoved(messages).map((message) =>
-      message.role === "assistant" ? toAnswer(message, exchange, quirks) : toMessage(message)
+      message.role === "assistant" ? toAnswer(message, exchange, quirks) : toMessage(message, quirks)
     ),
     stream,
     stream_options: stream ? { include_usage: true } : undefined,
@@ -82,12 +83,17 @@ function is(target: ModelTarget, provider: string): boolean {
   return target.provider === provider || isAt(target, provider);
 }
 
-function toMessage(message: WireMessage): Record<string, unknown> {
+function idFor(id: string, quirks: Quirks): string {
+  if (!quirks.has("wants short ids") || /^[a-z\d]{9}$/i.test(id)) return id;
+  return createHash("sha256").update(id).digest("hex").slice(0, 9);
+}
+
+function toMessage(message: WireMessage, quirks: Quirks): Record<string, unknown> {
   const { role, parts, toolCallId } = message;
   const content = imagesOf(message).length
     ? parts.map((part) => part.type === "text" ? part : { type: "image_url", image_url: { url: part.url } })
     : textOf(message);
-  return { role, content, tool_call_id: toolCallId };
+  return { role, content, tool_call_id: toolCallId && idFor(toolCallId, quirks) };
 }
 
 /** An earlier answer. Within a task its reasoning goes back to the model that gave it, in the fields that it came in. */
@@ -96,7 +102,7 @@ function toAnswer(message: WireMessage, { target, tools }: Exchange, quirks: Qui
   const isOwn = tools.length > 0 && reasoning?.origin === originOf(target, "chat");
   const wantsSignature = is(target, "google") || quirks.has("wants signatures");
   const calls = toolCalls.map(({ id, name, arguments: text, extra }, index) => ({
-    id,
+    id: idFor(id, quirks),
     type: "function",
     function: { name, arguments: text },
     // Of calls that were made together, only the first is signed.
@@ -105,7 +111,7 @@ function toAnswer(message: WireMessage, { target, tools }: Exchange, quirks: Qui
   return {
     role: "assistant",
     // Claude refuses a conversation in which it said nothing.
-    content: toMessage(message).content || (calls.length ? null : "(nothing)"),
+    content: toMessage(message, quirks).content || (calls.length ? null : "(nothing)"),
     tool_calls: calls.length ? calls : undefined,
     // DeepSeek wants the field on every answer, also on another model's.
     ...quirks.has("wants reasoning") && { reasoning_content: "" },
@@ -116,7 +122,7 @@ function toAnswer(message: WireMessage, { target, tools }: Exchange, quirks: Qui
 
 async function receive(exchange: Exchange, body: unknown): Promise<Reply> {
   const { target, key } = exchange;
-  const calls = new CallCollector();
+  const calls = new CallCollector(exchange.messages);
   const reply: Reply = { text: "", toolCalls: calls.all, finish: undefined };
   const thoughts: { reasoning_content?: string; reasoning_details?: unknown[]; content?: string } = {};
   const chunks = request<Chunk>(
@@ -168,16 +174,24 @@ function addReasoning(items: unknown[], item: unknown): void {
 
 class CallCollector {
   readonly all: WireCall[] = [];
-  readonly #ids = new Set<string>();
+  readonly #ids: Set<string>;
   readonly #byIndex = new Map<number | undefined, WireCall>();
+  /** The id that each call came with, which may not be the one that it keeps. */
+  readonly #givenIds = new Map<WireCall, string | undefined>();
+
+  /** Some servers number the calls of every answer from 0, and Claude refuses a conversation that has an id twice. */
+  constructor(earlier: readonly WireMessage[]) {
+    this.#ids = new Set(earlier.flatMap(({ toolCalls = [] }) => toolCalls.map(({ id }) => id)));
+  }
 
   /** Google gives no index, or the same one to every call, and at times no id. */
   add({ index, id, function: piece, extra_content }: NonNullable<Delta["tool_calls"]>[number]): void {
     let call = this.#byIndex.get(index);
     const follows = index === undefined || (/^\{/.test(piece?.arguments ?? "") && call?.arguments.endsWith("}"));
-    if (!call || (piece?.name && ((id && id !== call.id) || follows))) {
+    if (!call || (piece?.name && ((id && id !== this.#givenIds.get(call)) || follows))) {
       this.all.push(call = { id: id && !this.#ids.has(id) ? id : newCallId(), name: "", arguments: "" });
       this.#ids.add(call.id);
+      this.#givenIds.set(call, id);
       this.#byIndex.set(index, call);
     }
     const text: unknown = piece?.arguments ?? "";

@@ -10,6 +10,8 @@ import { certificatesIn } from "./network.ts";
 export class ProviderError extends Failure {
   /** The HTTP status, if that is how it failed. */
   httpStatus?: number;
+  /** The status that an error inside a 200 names, or stands for. */
+  reportedStatus?: number;
   /** The provider's own words, whole and unfit to show. */
   body = "";
   /** The same request may well succeed a little later. */
@@ -32,17 +34,17 @@ export const LONGEST_WAIT = 60_000;
 const OVERFLOW =
   /context[ _](length|size|window|limit)|exceed_context|(prompt|input|request)[ _](is )?too[ _](long|large)|input (length|token count).{0,40}exceeds|too many (input )?tokens(?!,? (please wait|per ))|reduce the length/i;
 const NO_CREDIT = /insufficient[ _](quota|balance|credits)|credit balance|billing_hard_limit|spend(ing)? limit/i;
-/** No wait of a minute mends these. */
-const LASTING = /per[ _]?(day|month)|\b[RT]PD\b|\blimit: 0\b|requires more system memory/i;
+const LONG_QUOTA = /per[ _]?(day|month)|\b[RT]PD\b/i;
 /** The kinds of error that stand for a 4xx where a stream has no status left to give. */
 const REJECTED =
   /invalid[ _]?(request|argument|param|prompt|api)|authenticat|authoriz|permission|not[ _]?found|validation|content[ _](filter|policy)|moderation|safety|login fail/i;
 const NO_SUCH_MODEL =
   /model.{0,200}(not[ _]found|not exist|not available|no longer|deprecated|retired|decommissioned|end of (its )?life|invalid)|(unknown|invalid|not a valid) model|not_found_error/is;
 
-export function isOverflow({ httpStatus, body }: Pick<ProviderError, "httpStatus" | "body">): boolean {
+export function isOverflow(error: Pick<ProviderError, "httpStatus" | "reportedStatus" | "body">): boolean {
+  const [status, { body }] = [error.httpStatus ?? error.reportedStatus, error];
   // A rate limit may be worded alike, and passes, unless this one request is over what a whole minute allows.
-  return httpStatus === 413 || (httpStatus === 429 ? /request too large/i : OVERFLOW).test(body);
+  return status === 413 || (status === 429 ? /request too large/i : OVERFLOW).test(body);
 }
 
 export function httpError(
@@ -72,6 +74,7 @@ export function reportedError(target: ModelTarget, key: string | undefined, erro
   const retryAfter = delayInBody(body);
   return new ProviderError(`${nameOf(target)} failed: ${quoted(target, key, body)}`, {
     hint: hintFor(target, status, body, retryAfter),
+    reportedStatus: status,
     body,
     passing: passes(status, body),
     retryAfter,
@@ -117,7 +120,14 @@ function certificateHint(): string {
 
 function passes(httpStatus: number, body: string): boolean {
   const mayPass = [408, 409, 429].includes(httpStatus) || (httpStatus >= 500 && ![501, 505].includes(httpStatus));
-  return mayPass && !NO_CREDIT.test(body) && !LASTING.test(body) && !isOverflow({ httpStatus, body });
+  return mayPass && !NO_CREDIT.test(body) && !isLasting(body) && !isOverflow({ httpStatus, body });
+}
+
+/** No wait of a minute mends these. */
+function isLasting(body: string): boolean {
+  // OpenAI's and Groq's daily quotas fill up again all the time, and say when there is enough. Google's delay is idle.
+  const isUsedUp = LONG_QUOTA.test(body) && !/try again in \d/i.test(body);
+  return isUsedUp || /\blimit: 0\b|requires more system memory/i.test(body);
 }
 
 function delayInHeaders(headers: Headers): number | undefined {
@@ -149,7 +159,7 @@ function hintFor(target: ModelTarget, status: number, body: string, retryAfter =
   if (status === 401 || status === 403 || /api[ _]key/i.test(body)) return keyHint(target);
   if (status === 402 || NO_CREDIT.test(body)) return `the account at ${provider} has no credit left`;
   if (status === 429) {
-    const wait = LASTING.test(body)
+    const wait = isLasting(body)
       ? "its quota is used up: raise it"
       : retryAfter > LONGEST_WAIT
       ? `wait ${Math.ceil(retryAfter / 60_000)} minutes, as it asks`
@@ -166,8 +176,9 @@ function hintFor(target: ModelTarget, status: number, body: string, retryAfter =
 
 /** The message in an error's body, on one line, with no credential in it. */
 function quoted(target: ModelTarget, key: string | undefined, body: string): string {
-  const [parsed] = [parseJson(body)].flat() as (Record<string, { message?: unknown }> | undefined)[];
-  const message = parsed?.error?.message ?? parsed?.error ?? parsed?.message ?? parsed?.Message ?? parsed?.detail;
+  const [parsed] = [parseJson(body)].flat() as (Record<string, { message?: unknown; msg?: unknown }> | undefined)[];
+  const message = parsed?.error?.message ?? parsed?.error?.msg ?? parsed?.error ?? parsed?.message ?? parsed?.Message ??
+    parsed?.detail;
   let text = typeof message === "string" ? message : JSON.stringify(message) ?? body;
   const { headers = {}, endpoint } = target.settings;
   const values = [key ?? "", ...Object.values(headers), ...new URL(endpoint).searchParams.values()];

@@ -43,6 +43,8 @@ export async function* request<Event>(
     for await (const event of eventsOf(endpoint, response)) {
       if (!event) continue;
       if (event.error) throw reportedError(target, key, event.error);
+      // vLLM's form, and Zhipu's.
+      if (event.object === "error" || event.success === false) throw reportedError(target, key, event);
       if (!conforms(event, shape)) {
         throw new ProviderError(`${nameOf(target)} answered in a form that is not its API's`);
       }
@@ -73,6 +75,8 @@ export function headersFor({ target, key }: Endpoint, more: Record<string, strin
 interface AnyEvent {
   type?: string;
   error?: unknown;
+  object?: unknown;
+  success?: unknown;
   choices?: { delta?: object }[];
   delta?: unknown;
   message?: unknown;
@@ -85,8 +89,10 @@ async function* eventsOf({ target, key }: Endpoint, response: Response): AsyncGe
   } catch (error) {
     if (error instanceof APIError) throw reportedError(target, key, error.error);
     swallow(error);
+    // A proxy that loses its upstream ends the body cleanly, in the middle of a value or before the first.
+    const passing = /json|event-stream/.test(response.headers.get("content-type") ?? "");
     throw error instanceof SyntaxError
-      ? new ProviderError(`${nameOf(target)} answered with invalid JSON`, { hint: endpointHint(target) })
+      ? new ProviderError(`${nameOf(target)} answered with invalid JSON`, { hint: endpointHint(target), passing })
       : new ProviderError(`the answer was cut off: the stream of ${nameOf(target)} is damaged`, { passing: true });
   }
 }

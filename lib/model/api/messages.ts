@@ -68,7 +68,7 @@ function bodyOf(exchange: Exchange, quirks: Quirks): Record<string, unknown> {
   }
   return {
     model,
-    max_tokens: max_tokens ?? Math.min(maxTokensFor(exchange), quirks.mostTokens),
+    max_tokens: max_tokens ?? Math.min(maxTokensFor(exchange), quirks.mostTokens, quirks.tokensLeft),
     system: system && [{ type: "text", text: textOf(system), ...caches && CACHED }],
     messages: turns,
     tools: tools.length

@@ -78,7 +78,8 @@ Deno.test("thinking goes back unchanged with its calls, and their results are on
 
 Deno.test("each step of a task starts with all that the step before had cached, also once a secret turns up", async () => {
   await using lab = modelLab((_, step) => claudeAnswer(step < 12 ? [THINKING, call(`c${step}`)] : ["Done."]));
-  await runTask(claude(lab), ["a", "b", "DB_PASSWORD=hunter2-Zq81x"]);
+  await runTask(claude(lab), ["a", "b", "DB_PASSWORD=hunter2-Zq81x", "REDIS_PASSWORD=foobared"]);
+  assert.match(JSON.stringify(lab.one.requests[4].body.messages.at(-1)), /well-known default values/);
   const unmarked = ({ body: { tools, system, messages } }) =>
     JSON.stringify([tools, system, ...messages], (key, value) => key === "cache_control" ? undefined : value).slice(
       0,
@@ -115,6 +116,18 @@ Deno.test("max_tokens leaves room for the whole file, within the model's own lim
   assert.deepEqual(lab.one.requests.map(({ body }) => body.max_tokens), [56_000, 32_000, 32_000]);
   assert.doesNotMatch(JSON.stringify(lab.one.requests[0].body), /cache_control/, "caching it would only cost more");
   await fails(ask(claude(lab, "max_tokens = 40000"), "hi"), /40000 > 32000/);
+});
+
+Deno.test("a max_tokens of our own choosing never makes an input too large", async () => {
+  let input;
+  await using lab = modelLab(({ body: { max_tokens } }) => {
+    const refusal = `input length and \`max_tokens\` exceed context limit: ${input} + ${max_tokens} > 200000`;
+    return input + max_tokens > 200_000 ? claudeError(400, "invalid_request_error", refusal) : claudeAnswer(["Ok."]);
+  });
+  for (input of [190_000, 10]) await ask(claude(lab), "hi");
+  assert.deepEqual(lab.one.requests.map(({ body }) => body.max_tokens), [16_000, 10_000, 16_000]);
+  input = 199_900;
+  assert.ok(await fails(ask(claude(lab), "hi"), /too large/) instanceof TooLarge);
 });
 
 Deno.test("a temperature reaches a model that takes one, and reasoning_effort turns thinking on", async () => {

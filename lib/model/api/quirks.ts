@@ -35,16 +35,23 @@ const RULES = {
   output_config: { pattern: unsupported("output_config|effort"), setting: "reasoning_effort" },
   "wants signatures": { pattern: /thought_signature/ },
   "wants reasoning": { pattern: /^(?=.*reasoning_content)(?=.*(missing|passed back|required))/is },
+  // Mistral takes nine letters or digits and OpenAI at most 40 characters, whichever model made the call.
+  "wants short ids": { pattern: /tool call id was.*must be|(tool_calls\[\d+\]\.id|tool_call_id)': string too long/is },
   "refuses reasoning": { pattern: unsupported("reasoning_content") },
 } satisfies Record<string, QuirkRule>;
 
 type Quirk = keyof typeof RULES;
+
+/** With less, the input is better called too large. */
+const LEAST_ROOM_TO_ANSWER = 4096;
 
 const SYNONYMS: Record<string, string> = { max_tokens: "max_completion_tokens", max_completion_tokens: "max_tokens" };
 
 export class Quirks extends Set<Quirk> {
   /** The highest `max_tokens` that the model takes. */
   mostTokens = Infinity;
+  /** What this request's input leaves of the context. */
+  tokensLeft = Infinity;
 }
 
 const known = new Map<string, Quirks>();
@@ -65,6 +72,11 @@ export async function withQuirks<T>(
     const most = mostTokensIn(refusal);
     if (most && quirks.mostTokens === Infinity) {
       quirks.mostTokens = most;
+      return JSON.stringify(shaped()) !== sent;
+    }
+    const left = tokensLeftIn(refusal);
+    if (left && quirks.tokensLeft === Infinity) {
+      quirks.tokensLeft = left;
       return JSON.stringify(shaped()) !== sent;
     }
     for (const [quirk, { pattern, setting }] of Object.entries(RULES) as [Quirk, QuirkRule][]) {
@@ -108,4 +120,11 @@ function mostTokensIn(refusal: string): number | undefined {
   const match = /max_tokens: \d+ (?:>|\\u003e) (\d+)|maximum tokens you requested exceeds the model limit of (\d+)/
     .exec(refusal);
   return match ? Number(match[1] ?? match[2]) : undefined;
+}
+
+/** Some of Claude's models refuse an input that fits, if the longest answer allowed would not fit behind it. */
+function tokensLeftIn(refusal: string): number | undefined {
+  const [, input, context] = /exceed context limit: (\d+) \+ \d+ (?:>|\\u003e) (\d+)/.exec(refusal) ?? [];
+  const left = Number(context) - Number(input);
+  return left >= LEAST_ROOM_TO_ANSWER ? left : undefined;
 }

@@ -1,3 +1,4 @@
+import { swallow } from "../../base/debug.ts";
 import { Failure } from "../../base/failure.ts";
 import { KNOWN_PROVIDERS } from "../../config/providers.ts";
 import type { Endpoint } from "../api/api.ts";
@@ -22,10 +23,29 @@ export async function listModels({ target, key, signal }: Endpoint): Promise<str
   }
 }
 
+/** By provider and endpoint: the model that it was last found to have. */
+const found = new Map<string, ModelTarget>();
+
 /** Where no model is named: Ollama's newest, the only one that another endpoint has, or behind a proxy the usual one. */
 export async function withModel(endpoint: Endpoint): Promise<ModelTarget> {
   const { target } = endpoint;
   if (target.settings.model) return target;
+  const id = `${target.provider} ${target.settings.endpoint}`;
+  try {
+    const named = await withListedModel(endpoint);
+    found.set(id, named);
+    return named;
+  } catch (error) {
+    // A server that restarts, or a key that expires, must not end a task here: the request itself is tried again.
+    const last = found.get(id);
+    if (!last || !(error instanceof ProviderError)) throw error;
+    swallow(error);
+    return withNamed(target, last.settings.model!, last.sources.model!);
+  }
+}
+
+async function withListedModel(endpoint: Endpoint): Promise<ModelTarget> {
+  const { target } = endpoint;
   const isOllama = apiOf(target, false) === "ollama";
   const hint = `set model under [providers.${target.provider}] in config.toml`;
   const listed = await listModels(endpoint);
