@@ -133,6 +133,7 @@ Deno.test("promptssh sudo opens a root shell in which the prompts work", root, a
   const prompts = { show: '{{cat "/run/only-root"}}' };
   await using lab = await startLab({ server: { sudo: "password", setup }, client: { prompts } });
   const terminal = await lab.login();
+  assert.match(await terminal.command('env -i "$_PS_BIN/say" it'), /try --sudo/);
   assert.match(await terminal.command("promptssh sudo id; echo status $?"), /takes no command[^]*status 2\n$/);
   await terminal.type("promptssh sudo -i; echo status $?");
   await terminal.waitFor(/password for admin:$/);

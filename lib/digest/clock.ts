@@ -1,5 +1,5 @@
 // A digest's times are seconds since 1970 as a wall clock shows them, since most logs name no zone.
-import { usageFailure } from "../base/failure.ts";
+import { Failure, usageFailure } from "../base/failure.ts";
 
 export const MINUTE = 60, HOUR = 3600, DAY = 86_400;
 
@@ -96,7 +96,9 @@ export function parseWindow(since: string | undefined, until: string | undefined
     isRelative: Boolean(from?.isRelative || to?.isRelative),
   };
   if (window.since < window.until) return window;
-  throw usageFailure(`since (${formatTime(window.since)}) is later than until (${formatTime(to!.time)})`);
+  const message = `since (${formatTime(window.since)}) is later than until (${formatTime(to!.time)})`;
+  // By another host's clock it may be right, and wrong usage would end a whole fleet's run.
+  throw window.isRelative ? new Failure(message) : usageFailure(message);
 }
 
 export function describeWindow({ since, until }: TimeWindow): string {

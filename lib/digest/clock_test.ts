@@ -28,6 +28,8 @@ Deno.test("what is no time is refused by name", () => {
   for (const text of ["", "2", "soon", "25:00", "2026-02-30", "5 parsecs", "99999999w", "1 ".repeat(5000)]) {
     assert.throws(() => parseWindow(text, undefined, CLOCK), /since is not a time/, text);
   }
+  assert.throws(() => parseWindow("1h", "2026-05-04 08:00", CLOCK), { status: 1 });
+  assert.throws(() => parseWindow("2026-05-04 09:00", "2026-05-04 08:00", CLOCK), { status: 2 });
   assert.throws(() => parseWindow("1h", "2h", CLOCK), /since \(2026-05-04 09:30:00\) is later than until/);
 });
 

@@ -9,7 +9,7 @@ umask 77
 mkdir bin
 read -r _PS_NAMES <names
 for _ps_name in $_PS_NAMES; do
-  printf "%s\n" "#!/bin/sh" "eval \"\${_PS_CALL?}\"" >"bin/$_ps_name"
+  printf "%s\n" "#!/bin/sh" "eval \"\${_PS_CALL?try --sudo}\"" >"bin/$_ps_name"
 done
 chmod 700 bin/*
 _PS_CALL=: bin/promptssh || exit

@@ -9,7 +9,8 @@ const TAGS = new Map([
   ["<|begin_of_thought|>", "<|end_of_thought|>"],
   ["<|start_thinking|>", "<|end_thinking|>"], // Cohere
   ["<|channel>thought", "<channel|>"], // Gemma
-  ["<|channel|>analysis<|message|>", "<|channel|>final<|message|>"], // gpt-oss
+  ...["", "<|start|>assistant"] // gpt-oss
+    .map((start) => [`${start}<|channel|>analysis<|message|>`, "<|channel|>final<|message|>"] as const),
 ]);
 
 /** Some chat templates write the opening of these themselves, so that the model's text has only the closing tag. */
@@ -112,7 +113,7 @@ export class ReasoningFilter {
         [text, this.#midLine] = [end ? text.slice(end) : "", !end];
       } else {
         const indent = /^\s*/.exec(text)![0];
-        const start = text.slice(indent.length, indent.length + 40 + QUOTED);
+        const start = text.slice(indent.length, indent.length + 50 + QUOTED);
         const closing = this.#inFence ? undefined : this.#closingOf(start, ended, !this.#shown && !answer);
         if (!ended && indent.length < 4096 && (closing === "undecided" || /^(`{0,2}|~{0,2})$/.test(start))) break;
         text = text.slice(indent.length);

@@ -32,6 +32,7 @@ Deno.test("each kind of reasoning is taken out, wherever the stream is cut", () 
       `[THINK]${DRAFT}[/THINK]`,
       `◁think▷${DRAFT}◁/think▷`,
       `<|channel>thought\n${DRAFT}<channel|>`,
+      `<|start|>assistant<|channel|>analysis<|message|>${DRAFT}<|end|><|start|>assistant<|channel|>final<|message|>`,
       `<|channel|>analysis<|message|>${DRAFT}<|end|><|start|>assistant<|channel|>final<|message|>`,
     ]
   ) assertGives(block + ANSWER, ANSWER);
