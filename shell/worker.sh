@@ -187,7 +187,8 @@ _ps_work() {
         ;;
       stop)
         [ -z "$_ps_job" ] || (_ps_stop "$_ps_job" _ps_await_stopped)
-        [ -z "$_ps_mark" ] || printf %s! "$_ps_mark"
+        # BusyBox's printf gives up on a full pipe when a child ends. A subshell has none.
+        [ -z "$_ps_mark" ] || (printf %s! "$_ps_mark")
         _ps_job='' _ps_mark=''
         ;;
       stop-paused)

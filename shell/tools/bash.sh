@@ -101,7 +101,8 @@ _ps_foreground() {
   {
     _ps_launch "$_ps_mark"
     _ps_supervise "${_ps_mark}timeout\\000"
-    printf '%sstatus %s\000' "$_ps_mark" $?
+    # BusyBox's printf gives up on a full pipe when a child ends, as the watchdog does now. A subshell has none.
+    (printf '%sstatus %s\000' "$_ps_mark" $?)
   } | {
     exec 3>&1 4<&0
     cat 5>&1 >&3 | {

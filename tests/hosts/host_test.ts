@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { randomBytes } from "node:crypto";
+import { pause } from "../../lib/base/async.ts";
 import { Overflow } from "../../lib/base/caller.ts";
 import { quote } from "../../lib/base/sh.ts";
 import { localHost } from "../../lib/host/local.ts";
@@ -205,4 +206,34 @@ Deno.test("a script that is stopped in the middle of a write adds nothing to ano
   }
   await sh(lab.host, ": >done");
   assert.equal((await long).text.replace(/\0+/g, "␀"), "first\nlast\n");
+});
+
+Deno.test("BusyBox's sh acknowledges a stop into a full pipe, while its children end", async () => {
+  const busybox = which("busybox");
+  const bin = Deno.makeTempDirSync();
+  using _bin = { [Symbol.dispose]: () => Deno.removeSync(bin, { recursive: true }) };
+  Deno.symlinkSync(busybox, `${bin}/sh`);
+  const worker = new Worker();
+  const env = { PATH: `${bin}:${Deno.env.get("PATH")}` };
+  const args = ["-c", worker.command("")];
+  await using child = new Deno.Command("/bin/sh", { args, env, stdin: "piped", stdout: "piped" }).spawn();
+  let reading = Promise.resolve();
+  const held = new TransformStream({ transform: (chunk, next) => reading.then(() => next.enqueue(chunk)) });
+  await worker.greet(child.stdin, child.stdout.pipeThrough(held));
+
+  const [stop, resumed, begun] = [new AbortController(), Promise.withResolvers(), Promise.withResolvers()];
+  const onData = () => begun.resolve(void (reading = resumed.promise));
+  const options = { flow: "bulk", limit: Infinity, signal: stop.signal, onData };
+  const stopped = assert.rejects(worker.run("cat /dev/zero", options), /enough/);
+  await begun.promise;
+  for (let round = 0; round < 50; round++) {
+    if (round === 10) stop.abort("enough");
+    await pause(10);
+    child.kill("SIGCHLD");
+  }
+  resumed.resolve();
+  await stopped;
+  let idle = false;
+  worker.idle().then(() => idle = true);
+  await until(() => idle, () => "the stop to be acknowledged").finally(() => worker.close());
 });
