@@ -2,7 +2,7 @@
 // large call. A session lasts for days, so it gives that back.
 import { swallow } from "../base/debug.ts";
 
-const QUIET_MS = 500;
+const QUIET_MS = 100;
 
 let timer: ReturnType<typeof setTimeout> | undefined;
 
