@@ -62,6 +62,11 @@ export async function startServer(options = {}) {
   let ended = false;
   child.status.then(() => ended = true);
   await until(() => ended || /Server listening|Not backgrounding/.test(log()), () => `the server to start:\n${log()}`);
+  // Between freePort and the server's bind, another test's connection may have taken the port.
+  if (ended && /Address already in use/.test(log())) {
+    await must(["rm", "-rf", root]);
+    return await startServer(options);
+  }
   if (ended) throw new Error(`the server did not start:\n${log()}`);
 
   const server = {
