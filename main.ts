@@ -1,6 +1,9 @@
 import { COMMANDS } from "./lib/cli/commands.ts";
+// Loading it on use would cost every login several milliseconds.
+import { login } from "./lib/login/login.ts";
 
 // The launcher hides some of the user's variables from Deno. We, and the programs that we start, get them back.
+// The modules above have been evaluated by now, so none of them may read a variable at its top level.
 for (const name of Deno.env.get("_PS_HIDDEN")?.split(" ") ?? []) {
   const own = Deno.env.get(`_PS_OWN_${name}`);
   own === undefined ? Deno.env.delete(name) : Deno.env.set(name, own);
@@ -21,6 +24,5 @@ if (word === undefined || word === "--help" || word === "--version") {
   const { runCommand } = await import("./lib/cli/run_command.ts");
   Deno.exit(await runCommand("run", Deno.args));
 } else {
-  const { login } = await import("./lib/login/login.ts");
   Deno.exit(await login(word === "ssh" ? rest : Deno.args));
 }

@@ -45,14 +45,8 @@ async function split(args: readonly string[], cwd: string, directory: string): P
 function withOneLoginChunk(chunks: Chunks): Chunks {
   const importsOf = (name: string) =>
     Array.from(chunks.get(name)!.matchAll(/(?:\bfrom|\bimport)"\.\/([\w.-]+\.js)"/g), (match) => match[1]!);
-  function loadedBy(entry: string): Set<string> {
-    const names = new Set(importsOf(entry));
-    for (const name of names) for (const imported of importsOf(name)) names.add(imported);
-    return names;
-  }
-  const login = chunks.get("main.js")!.match(/import\("\.\/(login-\w+\.js)"\)/)![1]!;
-  // main.ts must give back the user's variables before any of them runs.
-  const shared = loadedBy(login).difference(loadedBy("main.js"));
+  const shared = new Set(importsOf("main.js"));
+  for (const name of shared) for (const imported of importsOf(name)) shared.add(imported);
   const joins = (name: string) => !shared.has(name) && importsOf(name).some((imported) => shared.has(imported));
   return new Map([
     ...chunks.entries().map(([name, code]) => [name, joins(name) ? `import"./shared.js";${code}` : code] as const),

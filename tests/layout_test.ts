@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { globSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { run } from "./lab/process.ts";
 
 const ROOT = new URL("..", import.meta.url).pathname;
 
@@ -44,4 +45,13 @@ Deno.test("a type's name has one meaning", () => {
   );
   const repeated = [...Map.groupBy(types, ({ name }) => name)].filter(([, uses]) => uses.length > 1);
   assert.deepEqual(repeated.map(([name, uses]) => `${name}: ${uses.map(({ file }) => file).join(" ")}`), []);
+});
+
+Deno.test("nothing that main.ts imports reads a variable before the user's have been given back", async () => {
+  const imports = [...sources.find(({ file }) => file === "main.ts").text.matchAll(/^import .*"(\..+)";$/gm)];
+  assert.ok(imports.length > 1);
+  const script = `for (const name of ["get", "has", "toObject"]) Deno.env[name] = (key) => console.log(key);
+    ${imports.map(([, path]) => `await import(${JSON.stringify(join(ROOT, path))});`).join("")}`;
+  const { stdout, stderr, status } = await run([Deno.execPath(), "eval", "--config", join(ROOT, "deno.json"), script]);
+  assert.deepEqual({ stdout, status }, { stdout: "", status: 0 }, stderr);
 });

@@ -2,7 +2,7 @@ import { swallow } from "../base/debug.ts";
 import { Failure, isBug, messageOf, statusOf } from "../base/failure.ts";
 import { loadConfig } from "../config/config.ts";
 import { type CommandLine, opensNoShell, parseCommandLine } from "../ssh/grammar.ts";
-import type { Guard } from "../ssh/guard.ts";
+import { makeLocalDirectory } from "../ssh/local_directory.ts";
 import { resolveSsh } from "../ssh/resolve.ts";
 import { SshMissing } from "../ssh/spawn.ts";
 import { endLike, runPlain, surviveErrors } from "../ssh/supervise.ts";
@@ -10,7 +10,7 @@ import { libc } from "../terminal/libc.ts";
 import { notice, report } from "../terminal/report.ts";
 import { runWithKey } from "./output.ts";
 import { type LoginPlan, planLogin } from "./plan.ts";
-import { prepareSession, runSession } from "./session.ts";
+import { runSession } from "./session.ts";
 import { isProtocol } from "./wants_prompts.ts";
 
 /** `promptssh [ssh options] HOST [COMMAND…]`. Whatever fails before ssh starts, the user gets plain ssh. */
@@ -30,13 +30,12 @@ async function runSsh(args: readonly string[]): Promise<Deno.CommandStatus> {
   if (!line || opensNoShell(line) || isProtocol(line.command.join(" "))) return runPlain(args);
 
   let plan: LoginPlan = { plain: args };
-  let guard: Guard | undefined;
+  let directory: string | undefined;
   try {
     const planning = choosePlan(line);
-    // A login most likely becomes a session, so that is prepared while ssh reads its config.
-    if (line.command.length === 0) guard = prepareEarly();
+    if (line.command.length === 0) loadTerminalCalls();
     plan = await planning;
-    if (!("plain" in plan)) guard ??= prepareSession();
+    if (!("plain" in plan)) directory = makeLocalDirectory();
   } catch (error) {
     swallow(error);
     const hint = error instanceof Failure && error.hint ? ` (${error.hint})` : "";
@@ -45,19 +44,16 @@ async function runSsh(args: readonly string[]): Promise<Deno.CommandStatus> {
     if (!(error instanceof SshMissing)) say(notice(`${cause}${hint}; going on without prompts`));
     if (!("plain" in plan)) plan = { plain: plan.ownArgs, host: plan.terminal ? plan : undefined };
   }
-  if (!("plain" in plan)) return runSession(plan, guard!);
-  const running = plan.host?.settings.key ? runWithKey(plan.plain, plan.host) : runPlain(plan.plain);
-  return (await Promise.all([running, guard?.dismiss()]))[0];
+  if (!("plain" in plan)) return runSession(plan, directory!);
+  return plan.host?.settings.key ? runWithKey(plan.plain, plan.host) : runPlain(plan.plain);
 }
 
-/** What fails here is tried again, and reported, if it is needed. */
-function prepareEarly(): Guard | undefined {
+/** For while ssh reads its config. If this fails, it is tried again where it is needed. */
+function loadTerminalCalls(): void {
   try {
-    if (!Deno.stdin.isTerminal()) return undefined;
-    libc();
-    return prepareSession();
+    if (Deno.stdin.isTerminal()) libc();
   } catch (error) {
-    return swallow(error);
+    swallow(error);
   }
 }
 

@@ -13,8 +13,8 @@ export interface LoginOptions {
   readonly host: ScreenHost;
   /** Whether ssh will ask the server for a terminal. */
   readonly terminal: boolean;
-  /** Whoever made it dismisses it. */
-  readonly guard: Guard;
+  /** A directory on this machine that ends with ssh. */
+  readonly directory?: string;
   /** Each `ESC _ NONCE text BEL` is taken out of the output, and its text given to `onMessage`. */
   readonly nonce?: string;
   onMessage?(text: string): void;
@@ -23,6 +23,8 @@ export interface LoginOptions {
 export interface RunningLogin {
   /** Resolves when ssh has ended, its output has been shown and the terminal is restored. */
   readonly ended: Promise<Deno.CommandStatus>;
+  /** After that: removes the directory. */
+  cleanUp(): Promise<void>;
   /** The host's allowance, which the dialog shares with the prompts that the server calls. */
   readonly scope: Scope;
   /** Absent where the session has no terminal of ours. */
@@ -39,17 +41,12 @@ export interface RunningLogin {
 
 /** ssh's own login or command, with the key and nothing on the server. */
 export async function runWithKey(args: readonly string[], host: ScreenHost): Promise<Deno.CommandStatus> {
-  const guard = new Guard();
-  let status: Deno.CommandStatus | undefined;
-  try {
-    return status = await startLogin(args, { host, terminal: true, guard }).ended;
-  } finally {
-    await guard.dismiss(status?.signal === "SIGKILL");
-  }
+  const { ended, cleanUp } = startLogin(args, { host, terminal: true });
+  return await ended.finally(cleanUp);
 }
 
 export function startLogin(args: readonly string[], options: LoginOptions): RunningLogin {
-  const { host, terminal, guard, nonce, onMessage = () => {} } = options;
+  const { host, terminal, directory, nonce, onMessage = () => {} } = options;
   const scope = createScope({ ...host, trusted: false });
   const keyboard = terminal && Deno.stdin.isTerminal();
   const keyed = openTerminal(options, scope, keyboard);
@@ -61,13 +58,19 @@ export function startLogin(args: readonly string[], options: LoginOptions): Runn
   const pipesStdout = !stdout && filtered && (merged || terminal);
   const pipesStderr = !stderr && filtered && !merged;
   const leader = keyboard ? keyed?.relay.leader : undefined;
-  const child = spawnSsh(args, {
-    stdout: pipesStdout ? "piped" : stdout,
-    stderr: pipesStderr ? "piped" : stderr,
-    detached: leader !== undefined,
-    prelude: merged ? "exec 2>&1" : undefined,
-    through: leader,
-  });
+  let child: Deno.ChildProcess, guard: Guard;
+  try {
+    child = spawnSsh(args, {
+      stdout: pipesStdout ? "piped" : stdout,
+      stderr: pipesStderr ? "piped" : stderr,
+      detached: leader !== undefined,
+      prelude: merged ? "exec 2>&1" : undefined,
+      through: leader,
+    });
+  } finally {
+    // Before the relay changes the terminal's modes. If ssh could not start, this still removes the directory.
+    guard = new Guard(directory);
+  }
   keyed?.relay.start();
   const filter = () => new OutputFilter(nonce!, onMessage);
   const pipes = [
@@ -75,9 +78,10 @@ export function startLogin(args: readonly string[], options: LoginOptions): Runn
     ...pipesStderr ? [new Pipe(child.stderr, Deno.stderr, filter())] : [],
   ];
 
-  let [tail, complaints, running] = ["", 0, true];
+  let [tail, complaints, running, killed] = ["", 0, true, false];
   async function end(): Promise<Deno.CommandStatus> {
     const status = await supervise(child, guard, keyed);
+    killed = status.signal === "SIGKILL";
     await Promise.all(pipes.map((pipe) => pipe.drain()));
     running = false;
     tail = pipes.map((pipe) => pipe.filter.tail).join("") + (await keyed?.finish() ?? "");
@@ -89,6 +93,7 @@ export function startLogin(args: readonly string[], options: LoginOptions): Runn
   }
   return {
     ended: end(),
+    cleanUp: () => guard.dismiss(killed),
     scope,
     screen: keyboard ? keyed : undefined,
     tail: () => tail,

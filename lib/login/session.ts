@@ -2,8 +2,6 @@ import type { Master } from "../../channels/channel.ts";
 import { within } from "../base/async.ts";
 import { debug, swallow } from "../base/debug.ts";
 import { messageOf } from "../base/failure.ts";
-import { Guard } from "../ssh/guard.ts";
-import { makeLocalDirectory } from "../ssh/local_directory.ts";
 import { shareLogin } from "../ssh/open_logins.ts";
 import { notice } from "../terminal/report.ts";
 import { BOOTSTRAP_LIMIT, OVERFLOW_VARIABLE } from "./bootstrap.ts";
@@ -74,11 +72,6 @@ export class ServerMessages {
   }
 }
 
-/** Makes this machine's side ready. If this fails, ssh has not been started. */
-export function prepareSession(): Guard {
-  return new Guard(makeLocalDirectory());
-}
-
 export interface StartedSession {
   readonly ssh: RunningLogin;
   readonly messages: ServerMessages;
@@ -87,18 +80,18 @@ export interface StartedSession {
   readonly master: Promise<Master>;
 }
 
-/** Starts the user's ssh as the master, with the bootstrap. */
-export function startSession(plan: SessionPlan, guard: Guard): StartedSession {
+/** Starts the user's ssh as the master, with the bootstrap. `directory` is from `makeLocalDirectory`. */
+export function startSession(plan: SessionPlan, directory: string): StartedSession {
   const { nonce, terminal, bootstrap } = plan;
-  const { args, controlPath } = masterArgs(plan, guard.directory);
+  const { args, controlPath } = masterArgs(plan, directory);
   const messages = new ServerMessages();
   Deno.env.set(OVERFLOW_VARIABLE, bootstrap.overflow);
-  const ssh = startLogin(args, { host: plan, terminal, guard, nonce, onMessage: messages.receive });
+  const ssh = startLogin(args, { host: plan, terminal, directory, nonce, onMessage: messages.receive });
   Deno.env.delete(OVERFLOW_VARIABLE);
   for (let half = 0; half < 2; half++) ssh.quietly(LOCALE_WARNING, () => messages.hello);
 
   const { signal, unconnected } = messages;
-  const local = { controlPath, localDirectory: guard.directory, nonce, terminal, quietly: ssh.quietly };
+  const local = { controlPath, localDirectory: directory, nonce, terminal, quietly: ssh.quietly };
   return {
     ssh,
     messages,
@@ -108,8 +101,8 @@ export function startSession(plan: SessionPlan, guard: Guard): StartedSession {
 }
 
 /** Runs a session, and serves prompts over it from the greeting until it ends. */
-export async function runSession(plan: SessionPlan, guard: Guard): Promise<Deno.CommandStatus> {
-  const { ssh, messages, controlPath, master } = startSession(plan, guard);
+export async function runSession(plan: SessionPlan, localDirectory: string): Promise<Deno.CommandStatus> {
+  const { ssh, messages, controlPath, master } = startSession(plan, localDirectory);
   let serving: Promise<PromptServer | undefined> | undefined;
   let lacking = false;
   function serve(): Promise<PromptServer | undefined> {
@@ -137,7 +130,7 @@ export async function runSession(plan: SessionPlan, guard: Guard): Promise<Deno.
   const status = await ssh.ended.finally(() => messages.end());
   // Calls that were cut off get a moment to go on record.
   const served = messages.greeted && serving && within(200, serving.then((server) => server?.settled));
-  await Promise.all([guard.dismiss(status.signal === "SIGKILL"), served]);
+  await Promise.all([ssh.cleanUp(), served]);
   if (!plan.login || messages.greeted) return status;
   // Dropbear may answer there now, as while an encrypted disk waits for its passphrase.
   const once = plan.bootstrap.command.length > BOOTSTRAP_LIMIT;

@@ -75,7 +75,7 @@ export async function resolveHost(
     const sshArgs = arrange(address ?? destination, options.flatMap((option) => ["-o", option]));
     const ssh = await resolve(sshArgs);
     const identity = { names: [...names, ssh?.get("hostname") ?? aim.host], user: ssh?.get("user") };
-    return { sshArgs, ssh, settings: hostSettings(config, identity), ...locate(ssh, aim.host) };
+    return { sshArgs, ssh, settings: hostSettings(config, identity), ...await locate(ssh, aim.host) };
   }
 
   // An entry may match only the resolved name or user, and bring options of its own.
@@ -86,16 +86,19 @@ export async function resolveHost(
 }
 
 /** What tells one machine, and one account on it, from another, whatever they are called. Neither is for display. */
-function locate(ssh: ReadonlyMap<string, string> | undefined, host: string): Pick<ResolvedHost, "address" | "account"> {
+async function locate(
+  ssh: ReadonlyMap<string, string> | undefined,
+  host: string,
+): Promise<Pick<ResolvedHost, "address" | "account">> {
   const name = (ssh?.get("hostname") ?? host).toLowerCase().replace(/\.$/, "");
   const proxy = ssh?.get("proxycommand");
   // A ProxyCommand may hold a secret, and with %n it leads elsewhere for each alias.
-  const route = proxy ? hash(proxy.replaceAll("%n", host)) : ssh?.get("proxyjump");
+  const route = proxy ? await hash(proxy.replaceAll("%n", host)) : ssh?.get("proxyjump");
   const address = `${name}:${ssh?.get("port") ?? 22}${route ? ` via ${route}` : ""}`;
   return { address, account: `${ssh?.get("user") ?? ""}@${address}` };
 }
 
-function hash(text: string): string {
-  // An import would slow every login.
-  return globalThis.process.getBuiltinModule("node:crypto").hash("sha256", text).slice(0, 16);
+// Not by node:crypto, which takes 20 ms to load.
+async function hash(text: string): Promise<string> {
+  return new Uint8Array(await crypto.subtle.digest("SHA-256", new TextEncoder().encode(text)), 0, 8).toHex();
 }

@@ -8,9 +8,10 @@ import { remoteCommand } from "../../base/sh.ts";
 import type { Config } from "../../config/config.ts";
 import { forgetAnswer, skipsStartUp } from "../../login/no_start_up.ts";
 import { planLogin, type SessionPlan } from "../../login/plan.ts";
-import { prepareSession, type StartedSession, startSession } from "../../login/session.ts";
+import { type StartedSession, startSession } from "../../login/session.ts";
 import { randomWord } from "../../login/tag.ts";
 import type { CommandLine } from "../../ssh/grammar.ts";
+import { makeLocalDirectory } from "../../ssh/local_directory.ts";
 import type { Finding } from "./finding.ts";
 
 const FULL_SUPPORT = /\/(bash|zsh|fish|dash|ash|sh|.?ksh\w*|tcsh)$/;
@@ -31,8 +32,7 @@ export async function checkHost(line: CommandLine, config: Config): Promise<Find
     return [{ verdict: "no", subject: "login", text, fix: `see promptssh resolve --host ${line.destination}` }];
   }
   const shared = plan.sharedPath !== undefined && await Deno.lstat(plan.sharedPath).then(() => true, () => false);
-  const guard = prepareSession();
-  const session = startSession(plan, guard);
+  const session = startSession(plan, makeLocalDirectory());
   const { ssh, messages } = session;
   let stuck = false;
   const timer = shared ? setTimeout(() => (stuck = !messages.greeted) && ssh.stop(), SILENCE_MS) : undefined;
@@ -47,7 +47,7 @@ export async function checkHost(line: CommandLine, config: Config): Promise<Find
     clearTimeout(timer);
     messages.end();
     ssh.stop();
-    await guard.dismiss((await ssh.ended).signal === "SIGKILL");
+    await ssh.ended.finally(ssh.cleanUp);
   }
 }
 
