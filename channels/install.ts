@@ -21,6 +21,9 @@ export interface Installation {
   lacking?: boolean;
 }
 
+/** Then there is nothing to gain from more room. No login waits for `listing`, which serves only where /proc does not. */
+const LACKED_NOTHING = "[ -e start ]&&{ [ -e listing ]||[ -d /proc/$$ ];}";
+
 export function callScript(spool: number): string {
   return assign({ _ps_spool: Math.min(spool, 2 ** 31 - 2), _ps_first_chunk: FIRST_CHUNK }) +
     pack(stop, spooling, job, call);
@@ -30,8 +33,7 @@ export function callScript(spool: number): string {
 export function installLine({ boundary, spool, late, replaced = "", lacking }: Installation): string {
   const steps = [
     assign({ _ps_boundary: boundary, _ps_replaced: replaced }) + pack(equip),
-    // Where the login lacked no file, there is nothing to gain from more room.
-    ...lacking === undefined ? [] : [`${lacking ? "" : "[ -e start ]||"}(${pack(room)}\n) 2>/dev/null`],
+    ...lacking === undefined ? [] : [`${lacking ? "" : `${LACKED_NOTHING}||`}(${pack(room)}\n) 2>/dev/null`],
     ...Object.entries(late).map(([name, text]) => invoke("_ps_write", quote(name, text))),
     // In place, over the blanks that the login has reserved.
     `printf '%s\\n' ${quote(callScript(spool))} 1<>call || exit`,

@@ -31,7 +31,7 @@ function packOne(script: string): string {
   return code
     .replaceAll(/\s*\n\s*/g, "\n").replaceAll(/[ \t]{2,}/g, " ").trim()
     .replaceAll(/(?<![;&|])\s(&&|\|\|?|;;)\s(?![;&|])/g, "$1")
-    .replaceAll(/; (then|do)\n/g, ";$1 ")
+    .replaceAll(/; (?![;&|])/g, ";").replaceAll(/;(then|do)\n/g, ";$1 ")
     .replaceAll("\0", () => literals[next++]!)
     .replaceAll(/_ps_[a-z_]+/g, shortName);
 }

@@ -1,49 +1,44 @@
 // Dropbear takes no command over 9,000 bytes, and the smallest servers have no gzip. They do have sed, so the commonest
-// idioms of our scripts travel as abbreviations, which takes a quarter off.
-import { escape, quote } from "../base/sh.ts";
+// idioms of our scripts travel as abbreviations, which takes a third off.
+import { escape } from "../base/sh.ts";
 
-/** Letters that our scripts seldom hold, and what each stands for. */
-const LETTERS: Readonly<Record<string, string>> = {
-  J: "\n",
-  Q: '"$_P',
-  G: "_P1",
-  F: "$_P",
-  Y: "_P",
-  Z: "&&",
-  K: "||",
-  X: "\\",
-  W: "exec ",
-  V: "'",
-};
+/** Characters that our scripts seldom hold. They stand for the first phrases. */
+const LETTERS = "JQYKXZFGV@%W";
+/** After a backtick, these stand for the letters themselves, and for the other phrases. */
+const CODES = "abcdefghijklmnopqrstuvwxyzABCDEHILMNOPRSTU0123456789#+=:~<>_-/?()|";
 
-/** Each becomes a backtick and a letter or digit, if that pays. A phrase may hold earlier ones. */
+/** Each is looked for in what the earlier ones have left, so a phrase comes after those that it holds. */
 // deno-fmt-ignore
 const PHRASES = [
-  "/motd.d", "${PWD##*/}", ";;esac", "exit", ">/dev/null", "SSH_ORIGINAL_COMMAND", "() {\n", "read -r ", "!",
-  "\ndone", "[ -", "start", " requests ", " in ", "PATH", "profile", "name", "PATH=$PATH:/usr/bin:/bin", "_PS_",
-  ";do ", " session", "promptssh", "case ", " 1<>life", "_PS_OLD", "LC_ALL", "ZDOTDIR", "bash", "printf ", "eval ",
-  " /etc/profile", "||return\n", "unset ", " ]&&", "echo ", "for ", "'\\''", "export ", " 2>/dev/null", "\" ]&&",
-  "command", "/bin/sh ", " \"$", "_PS_LOCALE", " \"$@\"", "set -", "rm -rf \"$", " second session", "trap ",
+  "_P", "\n", "$_P", ' "', "'", " -", "in", " ]", "&&", " _P", "\\", "sh",
+  ">/dev/null", "SSH_ORIGINAL_COMMAND", "promptssh", ";;esac", "export", "() {\n", "profile", " /etc/profile",
+  "case $_P", "'\\''", "\ndone", "read -r _P", "exec ", "S_LOCALE", "PATH=$PATH:/usr/bin:/bin", "S_BIN", ' "$@"',
+  "unset", "/motd.d", "command", "||return\n", "\nfor _P", "LC_ALL", ";do ", " 2>/dev/null", " session", "S_OLD",
+  "S_NAMES", "exit", '" ]&&', "S_CALL", "!", "${PWD##*/}", "/bin/sh", "echo", '" ]||', " 1<>life", "start", "requests",
+  " in ", "\n_P1", "${_P", "eval", "/proc/$PPID/", "ENV", "S_START", 'exec "$_P', "PATH=$PATH${_PS_BIN:+:$_PS_BIN}",
+  ";;*)", "printf", "S_DIR", '="this server allows n', "or a forwarded socket",
 ];
-const CODES = "abcdefghijklmnopqrstuvwxyzABCDEHILMNOPRSTU0123456789@#%+=:~<>";
 
-/** sh that prints `script`, once `text` has been through `printf %b` into its stdin. */
-export function abbreviate(script: string): { text: string; expander: string } {
-  const rules: [code: string, phrase: string][] = [];
-  const shorten = (text: string) => rules.reduce((short, [code, phrase]) => short.replaceAll(phrase, code), text);
-  // What stands for something else first gets a code of its own.
-  for (const character of ["`", ...Object.keys(LETTERS)]) {
-    if (script.includes(character)) rules.push([`\`${CODES[rules.length]}`, character]);
+/** A filter that restores what `printf %b` makes of abbreviated text. Its $1 is `rules`, as a marked word. */
+export const EXPANDER = 'LC_ALL=C sed "$(IFS=^;set -f;printf "s,%b,g;" ${1#*:})"';
+
+/** Abbreviates and escapes texts that hold no NUL. The results can be put together in any order. */
+export function abbreviate(texts: readonly string[]): { texts: string[]; rules: string } {
+  const literals = ["`", ...LETTERS];
+  const rules: string[] = [];
+  // The phrases that are still to come stand before the texts, and are abbreviated with them.
+  let all = [...PHRASES, ...texts].join("\0");
+  let codes = 0;
+  function replace(phrase: string, code: string): void {
+    if (!all.includes(phrase)) return;
+    all = all.replaceAll(phrase, code);
+    rules.unshift(`${code},${phrase.replaceAll(/[\\&,\n]/g, "\\$&")}`);
   }
-  rules.push(...Object.entries(LETTERS));
-  let text = shorten(script);
-  for (const phrase of PHRASES) {
-    const [code, short] = [CODES[rules.length], shorten(phrase)];
-    const [pieces, size] = [text.split(short), escape(short).length];
-    if (!code || (pieces.length - 1) * (size - 2) <= size + 8) continue;
-    rules.push([`\`${code}`, short]);
-    text = pieces.join(`\`${code}`);
+  for (const literal of literals) replace(literal, `\`${CODES[codes++]}`);
+  for (let index = 0; index < PHRASES.length; index++) {
+    const phrase = all.slice(0, all.indexOf("\0"));
+    all = all.slice(phrase.length + 1);
+    replace(phrase, LETTERS[index] ?? `\`${CODES[codes++]}`);
   }
-  const commands = rules.toReversed().map(([code, phrase]) => `s,${code},${phrase.replaceAll(/[\\&,\n]/g, "\\$&")},g`);
-  return { text, expander: `LC_ALL=C sed ${quote(commands.join(";"))}` };
+  return { texts: all.split("\0").map(escape), rules: escape(rules.join("^")) };
 }

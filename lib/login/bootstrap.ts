@@ -2,6 +2,7 @@
 import awaitLink from "../../shell/login/await.sh" with { type: "text" };
 import clean from "../../shell/login/clean.sh" with { type: "text" };
 import define from "../../shell/login/define.sh" with { type: "text" };
+import listing from "../../shell/login/listing.sh" with { type: "text" };
 import finder from "../../shell/login/finder.sh" with { type: "text" };
 import install from "../../shell/login/install.sh" with { type: "text" };
 import launch from "../../shell/login/launch.sh" with { type: "text" };
@@ -28,7 +29,7 @@ import welcome from "../../shell/login/welcome.sh" with { type: "text" };
 import { assign, pack } from "../base/pack.ts";
 import { escape, markedWord, quote, shLine } from "../base/sh.ts";
 import { BUILT_IN_NAMES } from "../prompt/file/names.ts";
-import { abbreviate } from "./abbreviate.ts";
+import { abbreviate, EXPANDER } from "./abbreviate.ts";
 import { ALL_FILES, SHELL_FILES } from "./room.ts";
 
 export interface BootstrapOptions {
@@ -64,8 +65,6 @@ export const BOOTSTRAP_LIMIT = 9000;
 const ARGUMENT_LIMIT = 131_071;
 /** Every server takes a packet of 32 KB. */
 const PACKET_LIMIT = 30_000;
-/** More of the prompts' names than this never fit beside the scripts. */
-const MOST_NAME_BYTES = 1000;
 /** The size of the file into which the relay writes call.sh. */
 export const CALL_RESERVE = 12_000;
 
@@ -74,37 +73,44 @@ type Files = Record<string, string>;
 /** Undefined if the user's command leaves no room. `needed` says that it would fail without the prompts anyway. */
 export function buildBootstrap(options: BootstrapOptions, needed: boolean): Bootstrap | undefined {
   const [common, forShells] = [commonFiles(options), shellFiles(options)];
-  if (options.wanted === ALL_FILES && options.command === undefined) {
-    const command = compose(options, { ...common, ...Object.fromEntries(forShells) });
-    if (command.length <= PACKET_LIMIT) return { command, late: {}, overflow: "" };
-  }
-  const fits = (command: string) => command.length <= BOOTSTRAP_LIMIT;
-  // The first of them is what this account is expected to need. Without it, the login waits for the channel anyway.
-  let sent = { ...common, ...Object.fromEntries(forShells.slice(0, 1)) };
-  let command = common.names!.length > MOST_NAME_BYTES ? undefined : compose(options, sent);
-  if (command !== undefined && fits(command)) {
-    for (const [name, text] of forShells.slice(1)) {
-      // A login waits for each try, and abbreviating never takes off more than a third.
-      if (command.length + text.length * 2 / 3 > BOOTSTRAP_LIMIT) continue;
-      const longer = compose(options, { ...sent, [name]: text });
-      if (fits(longer)) [sent, command] = [{ ...sent, [name]: text }, longer];
-    }
-  } else {
-    command = compose(options, sent = {});
+  // `start` goes last, since its presence says that the others are there.
+  const files = [...forShells, ...Object.entries(common)];
+  const { texts: [set, first, rest, ...short], rules } = abbreviate([
+    "set --",
+    ...installer(options),
+    ...files.map((file) => ` ${quote(...file)}`),
+  ]);
+  const words = new Map(files.map(([name], index) => [name, short[index]!]));
+  const wordsOf = (names: readonly string[]) => names.map((name) => words.get(name)).join("");
+  const [head, tail] = frame(options, rules);
+  const size = (names: readonly string[]) => [head, first, wordsOf(names), rest, tail].join("").length;
+
+  let sent = [...words.keys()];
+  if (options.wanted !== ALL_FILES || options.command !== undefined || size(sent) > PACKET_LIMIT) {
+    // The first of them is what this account is expected to need. Without it, the login waits for the channel anyway.
+    const [expected, ...others] = forShells.map(([name]) => name);
+    sent = [...Object.keys(common), expected!];
+    if (size(sent) > BOOTSTRAP_LIMIT) sent = [];
+    else for (const name of others) if (size([...sent, name]) <= BOOTSTRAP_LIMIT) sent.push(name);
     // A command that is over Dropbear's limit by itself can only be meant for another server.
     const anyway = needed || new TextEncoder().encode(options.command).length > BOOTSTRAP_LIMIT;
-    if (command.length > (anyway ? ARGUMENT_LIMIT : BOOTSTRAP_LIMIT)) return undefined;
+    if (size(sent) > (anyway ? ARGUMENT_LIMIT : BOOTSTRAP_LIMIT)) return undefined;
   }
-  // `start` goes last, since its presence says that the others are there.
-  const late = [...forShells, ...Object.entries(common)].filter(([name]) => !(name in sent));
-  const overflow = escape(quote(...late.flat()));
-  return { command, late: Object.fromEntries(late), overflow: overflow.length <= PACKET_LIMIT ? overflow : "" };
+  const late = files.filter(([name]) => !sent.includes(name));
+  // listing.sh knows the variable's end by this way of writing a newline.
+  const overflow = `${set}${wordsOf(late.map(([name]) => name))}\\0012`;
+  return {
+    command: [head, first, wordsOf(sent), rest, tail].join(""),
+    late: Object.fromEntries(late),
+    overflow: late.length && overflow.length <= PACKET_LIMIT ? overflow : "",
+  };
 }
 
 /** Does the part of the work that no setting changes, for while ssh reads its config. */
 export function prepareBootstrap(): void {
-  pack(awaitLink, clean, define, finder, install, launch, launchLogin, link, main, plain, plainLogin, rcFish);
-  pack(rcLogin, rcTcsh, rcZsh, scripts, session, start, startLogin, tmux, umask, welcome);
+  // The names that come first get the shortest forms.
+  pack(start, startLogin, finder, define, awaitLink, rcLogin, session, install, main, welcome, clean, link, umask);
+  pack(scripts, launch, launchLogin, plain, plainLogin, rcFish, rcTcsh, rcZsh, tmux, listing);
 }
 
 function commonFiles({ names, command, shell }: BootstrapOptions): Files {
@@ -116,10 +122,11 @@ function commonFiles({ names, command, shell }: BootstrapOptions): Files {
   };
 }
 
-/** What only some shells read, the most wanted first. Together they never fit. */
+/** What only some shells or systems read, the most wanted first. Together they never fit. */
 function shellFiles({ command, shell, wanted }: BootstrapOptions): [name: string, text: string][] {
   const files: [string, string][] = [
     ["rc", pack(define, rcLogin)],
+    ["listing", pack(listing)],
     ["tmux", pack(tmux)],
     [".zshenv", assign({ _ps_built_in: BUILT_IN_NAMES.join(":") }) + pack(rcZsh)],
     ["rc.fish", `${pack(rcFish)}\n`],
@@ -130,32 +137,37 @@ function shellFiles({ command, shell, wanted }: BootstrapOptions): [name: string
   return files.toSorted(([one], [other]) => Number(other === first) - Number(one === first));
 }
 
-function compose({ nonce, directory, command, motd }: BootstrapOptions, optional: Files): string {
+/** The script that fills the private directory, before and after the place for more files. */
+function installer({ nonce, command, motd }: BootstrapOptions): [string, string] {
   const login = command === undefined;
   const mark = assign({ _ps_nonce: nonce });
   const files = {
     main: mark + assign({ _ps_separator: "\x1f" }) + pack(session, ...login ? [umask] : [], clean, main),
     await: pack(awaitLink),
     link: mark + pack(link),
-    ...optional,
   };
-  const { text, expander } = abbreviate([
+  const opening = [
     // elvish, and a shell under `set -e`, would stop at a command that fails.
     'trap "wait;exit 0" 0',
     ...login ? [assign({ _ps_motd: motd ? 1 : "" }) + pack(welcome)] : [],
-    `set -- ${quote(...Object.entries(files).flat())}`,
-    `eval "set -- \\"\\$@\\" $(printf %b "$${OVERFLOW_VARIABLE}")"`,
-    `${assign({ _ps_reserve: CALL_RESERVE })}${pack(install)}`,
-  ].join("\n"));
+    `set -- "$@" ${quote(...Object.entries(files).flat())}`,
+  ];
+  return [opening.join("\n"), `\n${assign({ _ps_reserve: CALL_RESERVE })}${pack(install)}`];
+}
+
+/** The remote command, before and after the abbreviated installer. */
+function frame({ nonce, directory, command }: BootstrapOptions, rules: string): [string, string] {
+  const login = command === undefined;
   // A start-up file may have spoilt PATH.
-  const installer =
-    `exec 2>/dev/null;PATH=$PATH:/usr/bin:/bin;eval "$(printf %b "\${2#*:}"|eval "$(printf %b "\${1#*:}")")"`;
-  return [
-    `${shLine(installer)} ${directory} ${markedWord(escape(expander))} ${markedWord(escape(text))};`,
+  const expand =
+    `exec 2>/dev/null;PATH=$PATH:/usr/bin:/bin;eval "set --;$(printf %b "$${OVERFLOW_VARIABLE}\${2#*:}"|${EXPANDER})"`;
+  const line = [
+    `${shLine(expand)} ${directory} ${markedWord(rules)} ${markedWord("\0")};`,
     `exec ${shLine(oneLine(pack(login ? launchLogin : launchCommand, launch)))} sh ${nonce} ${directory}`,
     markedWord(oneLine(pack(plain, login ? plainLogin : plainCommand))),
     markedWord(escape(command ?? "")),
   ].join(" ");
+  return line.split("\0") as [string, string];
 }
 
 /** For a packed script that has no line end inside quotes, and none right after a pattern of a `case`. */

@@ -1,10 +1,9 @@
 import * as fc from "fast-check";
 import assert from "node:assert/strict";
-import { escape } from "../base/sh.ts";
 import { run } from "../../tests/lab/process.ts";
 import { callScript } from "../../channels/install.ts";
 import { BUILT_IN_NAMES } from "../prompt/file/names.ts";
-import { abbreviate } from "./abbreviate.ts";
+import { abbreviate, EXPANDER } from "./abbreviate.ts";
 import { BOOTSTRAP_LIMIT, buildBootstrap, CALL_RESERVE } from "./bootstrap.ts";
 
 const options = {
@@ -57,30 +56,25 @@ Deno.test("the script of a call fits the room that the login reserves for it", (
 
 Deno.test("sed gives back any text that was abbreviated", async () => {
   const pieces = [
-    "`",
+    ..."`JQX@%\n\\',!^*é",
     "`a",
-    "J",
-    "Q",
-    "X",
     "e",
     "xec ",
     "exec ",
-    "\n",
-    "\\",
     "&&",
-    "'",
-    ",",
-    "!",
     "_P",
     ">/dev/null",
     "xit",
+    "S_",
+    "ENV",
+    "in",
   ];
   const texts = fc.string({ unit: fc.constantFrom(...pieces), maxLength: 300, size: "max" });
   await fc.assert(
-    fc.asyncProperty(texts, async (script) => {
-      const { text, expander } = abbreviate(`${script}.`);
-      const { stdout } = await run(["sh", "-c", `printf %b "$0" | ${expander}`, escape(text)]);
-      assert.equal(stdout.trimEnd(), `${script}.`);
+    fc.asyncProperty(texts, texts, async (first, second) => {
+      const { texts: [one, other, end], rules } = abbreviate([first, second, "."]);
+      const { stdout } = await run(["sh", "-c", `printf %b "$0" | ${EXPANDER}`, other + one + end, `r:${rules}`]);
+      assert.equal(stdout.trimEnd(), `${second}${first}.`);
     }),
     { seed: 1, numRuns: 60 },
   );

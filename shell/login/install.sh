@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2154
+# shellcheck shell=sh disable=SC2154,SC1091
 # The first half of the remote command: makes the private directory and fills it. If it fails, launch.sh finds no directory.
 # $0 is the directory's name. The arguments are pairs of a file's name and its content.
 
@@ -21,10 +21,10 @@ for _ps_place in "$XDG_RUNTIME_DIR" "$TMPDIR" /tmp /dev/shm ~; do
   _ps_dir=$_ps_place/$0
   case $_ps_place in /*) mkdir "$_ps_dir" && cd "$_ps_dir" ;; *) false ;; esac || continue
   if _ps_fill "$@"; then
-    # Our parent is the `$SHELL -c` that sshd started. Until it execs, Linux shows its environment as it was before any
+    # Our parent is the `$SHELL -c` that sshd started. Until it execs, the system shows its environment as it was before any
     # start-up file ran. A forced command that has evaluated us is no such shell, and what it exported must stay.
     [ -z "$SSH_ORIGINAL_COMMAND" ] || grep -q "$0" /proc/$PPID/cmdline &&
-      _ps_environ=$(tr "\0" "\37" </proc/$PPID/environ)
+      _ps_environ=$(tr "\0" "\37" </proc/$PPID/environ || . ./listing)
     # xonsh writes its title over it.
     case $_ps_environ in *HOME=*) printf %s "$_ps_environ" >environ ;; esac
     exit
