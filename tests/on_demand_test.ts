@@ -4,11 +4,10 @@ import { pause } from "../lib/base/async.ts";
 import { until } from "./lab/process.ts";
 import { ISOLATED, startServer } from "./lab/server.ts";
 import { SHELLS, startLab } from "./lab/session.ts";
-import { condaServer, unpacked } from "./lab/systems.ts";
+import { condaServer, NO_LC, unpacked } from "./lab/systems.ts";
 
 const root = { ignore: !ISOLATED };
 const LOGGED = ["LogLevel DEBUG"];
-const NO_LC = `sed -i /^AcceptEnv/d "$HOME/../sshd_config"`;
 const count = (server, pattern) => server.log().match(pattern)?.length ?? 0;
 const sessions = (server) => count(server, /ctype session/g);
 const forwards = (server) => count(server, /rtype (streamlocal|tcpip)-forward/g);

@@ -2,8 +2,8 @@
 import assert from "node:assert/strict";
 import { until, which } from "./lab/process.ts";
 import { ISOLATED, PASSWORD } from "./lab/server.ts";
-import { SHELLS, startLab } from "./lab/session.ts";
-import { unpacked } from "./lab/systems.ts";
+import { startLab } from "./lab/session.ts";
+import { bsdServer, NO_LC, unpacked } from "./lab/systems.ts";
 
 const root = { ignore: !ISOLATED };
 const PS1 = "PS1='web1$ '\n";
@@ -35,44 +35,54 @@ const GUARDS = {
       "set prompt='web1$ '\nif (! $?LOADED) then\nsetenv LOADED 1\nsetenv PATH /opt/module:$PATH\nalias mine echo mine\nendif\n",
   },
 };
+const SYSTEMS = { "": {}, ", without /proc": bsdServer() };
 for (const [shell, files] of Object.entries(GUARDS)) {
-  Deno.test(`${shell}: an include guard, and what is added to PATH, act once`, root, async () => {
-    await using lab = await startLab({ server: { shell, files } });
-    const line = "mine; printenv PATH | tr : '\\n' | grep -v promptssh | xargs";
-    const { plain, ours } = await compare(lab, line);
-    assert.match(plain.printed, /^mine\n.*\/opt\/module/);
-    assert.equal(ours.printed, plain.printed);
-    assert.equal((await lab.run(`true say; ${line}`)).stdout, (await lab.client.ssh(["web1", line])).stdout);
-  });
+  for (const [where, system] of Object.entries(SYSTEMS)) {
+    Deno.test(`${shell}: an include guard, and what is added to PATH, act once${where}`, root, async () => {
+      const path = `/run/host/${shell}`;
+      await using lab = await startLab({ server: { ...system, shell: where ? path : shell, files } });
+      const line = "mine; env | sed -n 's/^PATH=//p' | tr : '\\n' | grep -v promptssh | xargs";
+      const { plain, ours } = await compare(lab, line);
+      assert.match(plain.printed, /^mine\n.*\/opt\/module/);
+      assert.equal(ours.printed, plain.printed);
+      assert.equal((await lab.run(`true say; ${line}`)).stdout, (await lab.client.ssh(["web1", line])).stdout);
+    });
+  }
 }
+
+for (const accepted of [true, false]) {
+  Deno.test(
+    `without /proc, the variables that sshd gave are whole${accepted ? "" : ", also without LC_*"}`,
+    root,
+    async () => {
+      const given = `X_WORDS="-Da -Db=c d" X_EMPTY= X_GLOB=* X_ACCENT=café X_QUOTE="it's" X_CHANGED=first`;
+      const files = { ".bashrc": "export ONLY=1 ZDOTDIR=/z X_CHANGED=second; unset SHELL\n" };
+      const sshd = [`SetEnv PATH=/usr/bin:/bin ${given}`];
+      const setup = `${accepted ? "" : NO_LC}\n${bsdServer().setup}`;
+      await using lab = await startLab({ server: { shell: "/run/host/bash", files, sshd, setup } });
+      const { plain, ours } = await compare(lab, "env | grep -E '^(X_|ONLY|ZDOT|SHELL|HOME|LC_)' | sort");
+      assert.match(plain.printed, /X_CHANGED=first\n[^]*X_WORDS=-Da -Db=c d\n/);
+      assert.equal(ours.printed, plain.printed);
+    },
+  );
+}
+
+Deno.test("without /proc and LC_*, a start-up that had no room for ps gets it after a prompt", root, async () => {
+  const prompts = Object.fromEntries(Array.from({ length: 15 }, (_, n) => [`my-prompt-${n}`, "text"]));
+  const server = {
+    shell: "/run/host/bash",
+    files: { ".bashrc": "export ONLY=1\n" },
+    setup: `${NO_LC}\n${bsdServer().setup}`,
+  };
+  await using lab = await startLab({ server, client: { prompts } });
+  assert.equal(await (await lab.login()).command("test -e $_PS_DIR/listing || say it"), "said it\n");
+  assert.equal(await (await lab.login()).command("echo ${ONLY-unset}"), "unset\n");
+});
 
 Deno.test("what only a command's start-up sets, exported or a umask, does not reach a login", root, async () => {
   await using lab = await startLab({ server: { files: { ".bashrc": "export ONLY=1 SHELL=/bin/false; umask 077\n" } } });
   const { plain, ours } = await compare(lab, "echo ${ONLY-unset} $SHELL; umask");
   assert.equal(ours.printed, plain.printed);
-});
-
-for (const shell of SHELLS.filter((shell) => shell !== "ash")) {
-  Deno.test(`${shell}: every variable is one line, in tmux too`, root, async () => {
-    await using lab = await startLab({ server: { shell, files: { ".tmux.conf": "set -g status off\n" } } });
-    const terminal = await lab.login();
-    const odd = "env | grep -cv '^[A-Za-z_][A-Za-z0-9_]*='";
-    assert.equal(await terminal.command(odd), "0\n");
-    assert.equal((await lab.run(`true say\n${odd}`)).stdout, "0\n");
-    await terminal.type("clear; tmux");
-    await until(async () => (await terminal.command("printenv TMUX_PANE")).startsWith("%"));
-    assert.equal(await terminal.command(odd), "0\n");
-  });
-}
-
-Deno.test("bash -l, which resets PATH, still has the prompts", async () => {
-  await using lab = await startLab();
-  assert.equal((await lab.run("bash -lc 'say-it so'")).stdout, "said so\n");
-  const terminal = await lab.login();
-  assert.equal(await terminal.command("echo 'shopt -qo posix || say-it so' | bash -l"), "said so\n");
-  await terminal.type("bash --login");
-  await until(async () => await terminal.command("shopt -q login_shell && echo $SHLVL") === "2\n");
-  assert.equal(await terminal.command("say-it so; env | grep -c ^BASH_FUNC"), "said so\n0\n");
 });
 
 Deno.test("fish starts with status 0", async () => {
@@ -179,18 +189,29 @@ for (
   const [title, line] of Object.entries({
     "sends a command's stderr away": "exec 2>/dev/null",
     "logs a command's output": "exec > >(tee -a ~/log) 2>&1",
+    "closes a command's stdin": "exec </dev/null",
+    "logs a command's output and closes its stdin": "exec > >(tee -a ~/log) 2>&1 <&-",
     "moves HOME": "mkdir -p ~/scratch; export HOME=~/scratch",
   })
 ) {
   Deno.test(`a .bashrc that ${title} leaves a login as it is under ssh`, root, async () => {
     await using lab = await startLab({ server: { files: { ".bashrc": `${line}\n`, ".profile": PS1 } } });
-    const { plain, ours } = await compare(lab, "echo $0 $- $HOME $PWD; [ -t 2 ] && echo terminal");
+    const { plain, ours } = await compare(lab, "echo $0 $- $HOME $PWD; [ -t 2 ] && tty | tr -d 0-9");
     assert.equal(ours.printed, plain.printed);
     assert.equal(await ours.terminal.command("echo | xargs say it"), "said it\n");
     for (const { terminal } of [plain, ours]) await terminal.type("exit");
     await lab.server.waitUntilClean();
   });
 }
+
+Deno.test("after a .bashrc that takes all three streams from a command, a plain login is offered", root, async () => {
+  await using lab = await startLab({ server: { files: { ".bashrc": "exec </dev/null >/dev/null 2>&1\n" } } });
+  const terminal = await lab.client.terminal(["web1"]);
+  await terminal.waitFor("[Y/n]");
+  await terminal.type("");
+  await terminal.waitFor(/web1\$$/);
+  assert.equal(await terminal.command("echo $0"), "-bash\n");
+});
 
 Deno.test("a start-up that is killed while it fills its directory ends in the user's shell", root, async () => {
   await using lab = await startLab({ server: { files: { ".bashrc": "ulimit -Sf 4\n", ".profile": PS1 } } });

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { LINUX } from "./lab/process.ts";
 import { ISOLATED, MOTD } from "./lab/server.ts";
 import { PROMPT_FILES, SHELLS, startLab } from "./lab/session.ts";
+import { NOEXEC } from "./lab/systems.ts";
 
 const START_UP = {
   bash: [".bash_profile", ".bash_login", ".profile", ".bashrc", ".bash_logout"],
@@ -23,8 +24,6 @@ const STATE = {
   mksh: "echo $HISTFILE ${ENV-unset}; set -o | sed 's/login *o[nf]*//' | xargs",
   tcsh: "echo $?loginsh $home $HOME $cwd",
 };
-const NOEXEC = `
-  for place in /tmp /dev/shm "$HOME"; do mount --bind "$place" "$place"; mount -o remount,bind,noexec "$place"; done`;
 
 for (const shell of SHELLS) {
   const ignore = shell === "ash" && !LINUX;

@@ -1,6 +1,8 @@
-# shellcheck shell=sh disable=SC2164,SC2015
-# A login does not start where a start-up file has gone on the way here, or write where that has sent its output: a shell
-# whose stderr is no terminal shows no prompt. What a forced command has set up must stay. ksh93 cannot write to a copy of stdin.
+# shellcheck shell=sh disable=SC2164,SC2015,SC2166
+# A login does not start where a start-up file has gone on the way here, or use the streams that it has redirected: the
+# shell would show no prompt, or end at once. What a forced command has set up must stay. tmux refuses /dev/tty.
+# Once nothing holds the terminal, sshd stops reading it. The shell then ends unheard, and the client offers a plain login.
 
 cd 2>/dev/null
-[ -t 1 ] && [ -t 2 ] || [ "$SSH_ORIGINAL_COMMAND" ] || { [ -t 0 ] && exec 1<>/dev/tty 2>&1; }
+[ -t 0 -a -t 1 -a -t 2 ] || [ "$SSH_ORIGINAL_COMMAND" ] ||
+  { [ -t 0 -o -t 1 -o -t 2 -o -p /dev/fd/1 ] && [ -w "$SSH_TTY" ] && exec <>"$SSH_TTY" 1<>"$SSH_TTY" 2>&1; }

@@ -9,6 +9,13 @@ export function unpacked(path) {
   return `${TOP}/${path}`;
 }
 
+/** A `setup` for an sshd that takes no `LC_*`, as on RHEL and the BSDs. */
+export const NO_LC = `sed -i /^AcceptEnv/d "$HOME/../sshd_config"`;
+
+/** A `setup` after which no writable directory can hold a program. */
+export const NOEXEC = `
+  for place in /tmp /dev/shm "$HOME"; do mount --bind "$place" "$place"; mount -o remount,bind,noexec "$place"; done`;
+
 /** conda-forge's OpenSSH and one of its shells. `age` is `oldest` or `newest`. */
 export function condaServer(age, shell = "bash") {
   // That sshd wants /var/empty.
