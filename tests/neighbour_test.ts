@@ -80,7 +80,7 @@ for (const shell of ["bash", "zsh", "dash"]) {
         await first.type("exit");
         await first.exited();
 
-        const names = "await call rc start adopt link .zshenv .zshrc rc.fish bin/say bin/no-such-command";
+        const names = "await call rc script start adopt link .zshenv .zshrc rc.fish bin/say bin/no-such-command";
         const planted = await lab.server.exec(
           `
         for d in ${directory} ${directory}z; do
@@ -96,7 +96,7 @@ for (const shell of ["bash", "zsh", "dash"]) {
         await later.type("clear; tmux attach");
         await until(async () => !(await later.screen({ history: false })).includes("tmux attach"));
         await later.command(
-          `say it; no-such-command; ${shell} -ic true; ${line.trim()}; tmux new-window -d; sleep 0.3`,
+          `say it; no-such-command; ${shell} -ic true; ${shell} -c true; ${line.trim()}; tmux new-window -d; sleep 0.3`,
         );
         assert.equal((await lab.server.exec("ls /tmp/ran")).stdout, "");
       },

@@ -48,7 +48,7 @@ _ps_dir='' _PS_OLDER=''
 [ -z "$TMUX$STY$_PS_PANE" ] && _ps_enter "$_PS_DIR" || _ps_enter_newest silent || { _ps_enter_newest - && _PS_OLDER=; }
 
 case $_ps_name in
-  +env) exec echo "${_ps_dir:+$_ps_dir/rc}" ;;
+  +env) exec echo "${_ps_dir:+$_ps_dir/${1-rc}}" ;;
   +*) cd "$_PS_CWD" || cd || exit
     [ "$_ps_dir" ] && _PS_DIR=$_ps_dir exec /bin/sh "$_ps_dir/start" "${_ps_name#+}" "$@"
     exec "${_ps_name#+}" "$@" ;;

@@ -1,0 +1,89 @@
+// Scripts replay what `env` prints, so every variable of ours is one line, wherever the prompts reach.
+import assert from "node:assert/strict";
+import { until } from "./lab/process.ts";
+import { ISOLATED } from "./lab/server.ts";
+import { SHELLS, startLab } from "./lab/session.ts";
+import { condaServer, NOEXEC } from "./lab/systems.ts";
+
+const root = { ignore: !ISOLATED };
+const PS1 = "PS1='web1$ '\n";
+/** Counts the lines that are not a variable with a name that sh takes. */
+const ODD = "env | grep -cv '^[A-Za-z_][A-Za-z0-9_]*='";
+const BASHRC = `[ -z "$PS1" ] && return\n${PS1}PROMPT_COMMAND='history -a'\n`;
+const FILES = {
+  ".tmux.conf": "set -g status off\n",
+  ".screenrc": "startup_message off\n",
+  "job": `say-it job; ${ODD}\n`,
+};
+
+for (const shell of SHELLS.filter((shell) => shell !== "ash")) {
+  Deno.test(`${shell}: every variable is one line, in tmux too`, root, async () => {
+    await using lab = await startLab({ server: { shell, files: { ".tmux.conf": "set -g status off\n" } } });
+    const terminal = await lab.login();
+    assert.equal(await terminal.command(ODD), "0\n");
+    assert.equal((await lab.run(`true say\n${ODD}`)).stdout, "0\n");
+    await terminal.type("clear; tmux");
+    await until(async () => (await terminal.command("printenv TMUX_PANE")).startsWith("%"));
+    assert.equal(await terminal.command(ODD), "0\n");
+  });
+}
+
+Deno.test("bash -l, which resets PATH, still has the prompts", async () => {
+  await using lab = await startLab();
+  assert.equal((await lab.run("bash -lc 'say-it so'")).stdout, "said so\n");
+  const terminal = await lab.login();
+  assert.equal(await terminal.command("echo 'shopt -qo posix || say-it so' | bash -l"), "said so\n");
+  await terminal.type("bash --login");
+  await until(async () => await terminal.command("shopt -q login_shell && echo $SHLVL") === "2\n");
+  assert.equal(await terminal.command("say-it so; env | grep -c ^BASH_FUNC"), "said so\n0\n");
+});
+
+/** A profile, what is then typed, and a test that holds only in the shell that this leads to. */
+const NESTED = {
+  "screen": ["", "screen -S work", '"$STY"'],
+  "screen with login shells": ["", "screen -s -bash", '"$STY"'],
+  "screen, started by the profile": ['[ "$STY" ] || exec screen -s -bash', "", '"$STY"'],
+  "tmux, started by the profile": ['[ -x "$(command -v tmux)" ] && [ -z "$TMUX" ] && exec tmux', "", '"$TMUX"'],
+  "a login shell, started by the profile": ['[ "$AGAIN" ] || AGAIN=1 exec bash -l', "", '"$AGAIN"'],
+  "a shell whose profile only mentions tmux": ["alias t='tmux attach'", "", "1"],
+  "zsh, started by the profile": ["exec zsh", "", '"$ZSH_VERSION"'],
+};
+for (const [title, [profile, typed, inside]] of Object.entries(NESTED)) {
+  for (const [version, system] of [["", () => ({})], [", with the oldest bash", () => condaServer("oldest")]]) {
+    Deno.test(`${title}${version}: prompts work, and every variable is one line`, root, async () => {
+      const files = { ...FILES, ".profile": `${PS1}${profile}\n`, ".bashrc": BASHRC };
+      await using lab = await startLab({ server: { ...system(), files } });
+      const terminal = await lab.login();
+      await terminal.type(`clear; ${typed || ":"}`);
+      await until(async () => await terminal.command(`test ${inside} && echo in`) === "in\n");
+      assert.equal(await terminal.command(`${ODD}; say-it so; sh job`), "0\nsaid so\nsaid job\n0\n");
+      assert.equal(await terminal.command("[ a = b ]; echo $?; type ["), "1\n[ is a shell builtin\n");
+    });
+  }
+}
+
+Deno.test("a program that screen or bash -lc starts sees only variables of one line", root, async () => {
+  await using lab = await startLab({ server: { files: FILES } });
+  const terminal = await lab.login();
+  assert.equal(await terminal.command("screen -DmS job awk 'BEGIN { for (n in ENVIRON) print n >\"names\" }'"), "");
+  assert.equal(await terminal.command("grep -c BASH_FUNC names; grep -c ^STY names"), "0\n1\n");
+  assert.equal(await terminal.command("bash -lc 'bash job'; bash --noprofile job"), "said job\n0\nsaid job\n0\n");
+});
+
+Deno.test("where no script can be run, bash's scripts and subshells have the prompts, in one line", root, async () => {
+  await using lab = await startLab({ server: { files: FILES, setup: NOEXEC } });
+  assert.equal((await lab.run(`${ODD}; env bash job`)).stdout, "0\nsaid job\n0\n");
+  const terminal = await lab.login();
+  for (const level of [1, 2, 3]) {
+    await until(async () => await terminal.command("echo $SHLVL") === `${level}\n`);
+    assert.equal(await terminal.command(`${ODD}; say-it so; env bash -eu job`), "0\nsaid so\nsaid job\n0\n");
+    assert.equal(await terminal.command("bash -xc :"), "+ :\n");
+    await terminal.type("bash");
+  }
+});
+
+Deno.test("a BASH_ENV of the user's own stays, also where no script can be run", root, async () => {
+  const files = { ".profile": `${PS1}export BASH_ENV=~/own`, "own": "mine=kept" };
+  await using lab = await startLab({ server: { files, setup: NOEXEC } });
+  assert.equal(await (await lab.login()).command("bash -c 'echo $mine'; say it"), "kept\nsaid it\n");
+});
