@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2163,SC1090,SC1091,SC2016,SC2207,SC3000-SC3061,SC2086,SC2154
+# shellcheck shell=sh disable=SC2163,SC1090,SC1091,SC2016,SC2207,SC3000-SC3061,SC2086,SC2154,SC2157
 # The ENV file of a login in bash or the sh and ksh families. It reads the profiles itself, since one may replace ENV.
 
 _ps_start=${_PS_START-}
@@ -26,7 +26,7 @@ if [ "${0##*/}" = bash ]; then
   [ "$_ps_profile" ] && . "$_ps_profile"
   # This ends the export.
   _ps_exporter=
-  [ 1 ]
+  [ -n now ]
   _ps_wrap
 else
   _ps_define sh
