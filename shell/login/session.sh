@@ -1,6 +1,6 @@
 # shellcheck shell=sh disable=SC2154,SC1091,SC2013,SC2163
 # The top of `main`. Given a second argument, this process becomes the user's shell; descriptor 7 is then stderr, and
-# 5 the session's stdin. Its own stdin has what scripts.sh prints.
+# 5 the session's stdin. Its own stdin has what scripts.sh prints, which `start` reads from descriptor 4.
 
 _ps_cwd=$1
 _ps_dir=$PWD
@@ -18,8 +18,7 @@ if [ "$2" ]; then
   unset IFS LC_PROMPTSSH
   set +f
   _ps_read_files || exit
-  read -r _PS_BIN
-  exec <&5 2>&7 5<&- 7>&-
+  exec 4<&0 <&5 2>&7 5<&- 7>&-
   echo $$ 1<>life
   # What did not fit into the remote command comes with the channel.
   [ -e start ] || (. ./await) || exit

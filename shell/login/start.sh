@@ -18,6 +18,8 @@ else
   [ "$SSH_ORIGINAL_COMMAND" ] && SSH_ORIGINAL_COMMAND=$_ps_command
   [ "$_ps_command" ] || unset SSH_ORIGINAL_COMMAND
   : "${SHELL:=$(sed -n "s/^$(id -un):.*://p" /etc/passwd)}"
+  read -r _PS_BIN <&4
+  exec 4<&-
   # Where the scripts came late, main.sh could not make them.
   [ -e bin ] || _PS_BIN=$(. ./scripts)
   export _PS_BIN _PS_START=1 _PS_DIR="$_ps_dir" _PS_USER="$LOGNAME"
