@@ -34,6 +34,11 @@ Deno.test("with the built-in prompts and ten more, the expected shell needs noth
   }
 });
 
+Deno.test("with 100 prompts, a login still fits the ten packets that TCP sends at once", () => {
+  const { command, overflow } = buildBootstrap({ ...options, names: names(109, 12), command: undefined }, true);
+  assert.ok(overflow && command.length + overflow.length < 14_000);
+});
+
 Deno.test("a server that takes long commands gets every file in one, up to a packet's size", () => {
   const build = (count, command) =>
     buildBootstrap({ ...options, names: names(count, 12), command, wanted: "all" }, true);

@@ -1,4 +1,4 @@
-// What a user waits for: login, calls and keystrokes.
+// What a user waits for in a session: calls and keystrokes.
 import { pause } from "../../lib/base/async.ts";
 import { startLab } from "../../tests/lab/session.ts";
 import { alternate, type Figure, median } from "./figures.ts";
@@ -15,20 +15,6 @@ export async function timeLogin(command: string, env: Record<string, string>): P
   const start = performance.now();
   await using _ = await logIn(command, env);
   return performance.now() - start;
-}
-
-async function loginRatio(prompts: Record<string, string>): Promise<number> {
-  await using lab = await startLab({ relay: { roundTrip: 40 }, client: { prompts } });
-  const { env } = lab.client;
-  await timeLogin("promptssh web1", env);
-  return await alternate(15, () => timeLogin("promptssh web1", env), () => timeLogin("ssh web1", env));
-}
-
-export async function measureLogin(): Promise<Figure[]> {
-  return [
-    { name: "Login with the built-in prompts", value: await loginRatio({}), unit: "× ssh", target: 1.1 },
-    { name: "Login with 100 prompts", value: await loginRatio(manyPrompts(100)), unit: "× ssh", target: 1.15 },
-  ];
 }
 
 export async function measureLatency(): Promise<Figure[]> {

@@ -4,7 +4,7 @@ import { build, DIST } from "../build.ts";
 import type { Figure } from "./figures.ts";
 
 const GROUPS: Record<string, () => Promise<Figure[]>> = {
-  login: async () => (await import("./latency.ts")).measureLogin(),
+  login: async () => (await import("./login.ts")).measureLogin(),
   latency: async () => (await import("./latency.ts")).measureLatency(),
   interrupt: async () => (await import("./interrupt.ts")).measureInterrupt(),
   keystrokes: async () => (await import("./latency.ts")).measureKeystrokes(),
