@@ -1,6 +1,9 @@
 // Scripts under shell/ are written for people, and packed before they travel: a login's must fit in 9,000 bytes.
 import { quote } from "./sh.ts";
 
+/** What follows `_P` in the first names. The other capitals would take more room once they are abbreviated. */
+const SHORTEST = "0123456789abcdefghijklmnopqrstuvwxyzABCDEHILMNOPRTU";
+
 const packed = new Map<string, string>();
 const shortNames = new Map<string, string>();
 
@@ -87,6 +90,9 @@ function endOfLiteral(script: string, start: number): number {
 }
 
 function shortName(name: string): string {
-  if (!shortNames.has(name)) shortNames.set(name, `_P${shortNames.size.toString(36)}`);
+  const count = shortNames.size;
+  if (!shortNames.has(name)) {
+    shortNames.set(name, `_P${SHORTEST[count] ?? (count - SHORTEST.length + 36).toString(36)}`);
+  }
   return shortNames.get(name)!;
 }

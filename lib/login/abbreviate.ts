@@ -10,13 +10,13 @@ const CODES = "abcdefghijklmnopqrstuvwxyzABCDEHILMNOPRSTU0123456789#+=:~<>_-/?()
 /** Each is looked for in what the earlier ones have left, so a phrase comes after those that it holds. */
 // deno-fmt-ignore
 const PHRASES = [
-  "_P", "\n", "$_P", ' "', "'", " -", "in", " ]", "&&", " _P", "\\", "sh",
-  ">/dev/null", "SSH_ORIGINAL_COMMAND", "promptssh", ";;esac", "export", "() {\n", "profile", " /etc/profile",
-  "case $_P", "'\\''", "\ndone", "read -r _P", "exec ", "S_LOCALE", "PATH=$PATH:/usr/bin:/bin", "S_BIN", ' "$@"',
-  "unset", "/motd.d", "command", "||return\n", "\nfor _P", "LC_ALL", ";do ", " 2>/dev/null", " session", "S_OLD",
-  "S_NAMES", "exit", '" ]&&', "S_CALL", "!", "${PWD##*/}", "/bin/sh", "echo", '" ]||', " 1<>life", "start", "requests",
-  " in ", "\n_P1", "${_P", "eval", "/proc/$PPID/", "ENV", "S_START", 'exec "$_P', "PATH=$PATH${_PS_BIN:+:$_PS_BIN}",
-  ";;*)", "printf", "S_DIR", '="this server allows n', "or a forwarded socket",
+  "_P", ' "', "\n", "$_P", ' "$_P', "&&", "\\", " _P", "in", "'", " ]&&", " -",
+  "profile", "\ndone", "PATH", " 1<>life", "eval", "export", "or a forwarded socket", ' "$@"', ";;*)", "S_CALL",
+  "command", "start", "S_BIN", "() {\n", "\nfor _P", " in ", ">/dev/null", "/bin/sh", "bash", '="this server allows n',
+  "S_START", ";;esac", "unset", "read -r _P", "PATH=$PATH:/usr/bin:/bin", "requests", "!", ";do ", "\n}\n_P",
+  "||return\n", 'exec "$_P', "'\\''", "S_DIR", "LC_ALL", "exit", "S_LOCALE", "/proc/$PPID/", "${_P", " ]||", " session",
+  "${PWD##*/}", "S_NAMES", "/motd.d", "S_OLD", "promptssh", "SSH_ORIGINAL_COMMAND", "set --", "echo", "case $_P",
+  " /etc/profile", "ENV", "exec ", " 2>/dev/null",
 ];
 
 /** A filter that restores what `printf %b` makes of abbreviated text. Its $1 is `rules`, as a marked word. */

@@ -34,6 +34,11 @@ Deno.test("with the built-in prompts and ten more, the expected shell needs noth
   }
 });
 
+Deno.test("with a few prompts of the user's own, so does a server without /proc", () => {
+  const all = ["promptssh", ...BUILT_IN_NAMES, ...names(8, 10)];
+  assert.ok(!("listing" in buildBootstrap({ ...options, names: all, command: undefined }, true).late));
+});
+
 Deno.test("with 100 prompts, a login still fits the ten packets that TCP sends at once", () => {
   const { command, overflow } = buildBootstrap({ ...options, names: names(109, 12), command: undefined }, true);
   assert.ok(overflow && command.length + overflow.length < 14_000);

@@ -21,7 +21,7 @@ export const UNATTENDED_VARIABLES = {
 };
 
 /** Each shell sets these for itself, or they are ours. */
-const UNKEPT = /^(_|_P[0-9a-z]+|PWD|OLDPWD|SHLVL|SHELLOPTS|BASHOPTS|TMOUT|GPG_TTY|PROMPTSSH_(SHELL|LIST|JOB))$/;
+const UNKEPT = /^(_|_P[0-9a-z]+|_P[A-Z]|PWD|OLDPWD|SHLVL|SHELLOPTS|BASHOPTS|TMOUT|GPG_TTY|PROMPTSSH_(SHELL|LIST|JOB))$/;
 const STATEMENT = /(?:\$'(?:\\.|[^'\\])*'|'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\n'"\\])+/gs;
 const EXPORT = /^(?:declare -[irxltu]+|export|typeset -x) (\w+)=(.*)$/s;
 /** Version managers wrap these, and loading their functions would slow most commands. */
