@@ -72,6 +72,7 @@ type Files = Record<string, string>;
 
 /** Undefined if the user's command leaves no room. `needed` says that it would fail without the prompts anyway. */
 export function buildBootstrap(options: BootstrapOptions, needed: boolean): Bootstrap | undefined {
+  prepareBootstrap();
   const [common, forShells] = [commonFiles(options), shellFiles(options)];
   // `start` goes last, since its presence says that the others are there.
   const files = [...forShells, ...Object.entries(common)];
