@@ -1,56 +1,10 @@
 // The key and its dialog, in a real terminal against a real sshd.
 import assert from "node:assert/strict";
+import { ask, becomes, enterUntil, fence, leave, MODES, open, stateOf } from "./lab/dialog.ts";
 import { exists, until, which } from "./lab/process.ts";
 import { startProvider } from "./lab/provider.ts";
 import { ISOLATED } from "./lab/server.ts";
 import { SHELLS, startLab } from "./lab/session.ts";
-
-const fence = (code, label = "sh") => `\`\`\`${label}\n${code}\n\`\`\``;
-const MODES = [
-  "cursor_x",
-  "cursor_y",
-  "cursor_flag",
-  "alternate_on",
-  "insert_flag",
-  "wrap_flag",
-  "origin_flag",
-  "keypad_cursor_flag",
-  "mouse_any_flag",
-  "mouse_button_flag",
-  "mouse_sgr_flag",
-  "scroll_region_upper",
-  "scroll_region_lower",
-].map((name) => `${name}=#{${name}}`).join(" ");
-
-async function open(terminal) {
-  await terminal.press("C-]");
-  return await terminal.waitFor(/promptssh · \S+ will get/);
-}
-
-async function ask(terminal, line, expected) {
-  await terminal.type(line);
-  await terminal.waitFor(expected);
-  return await until(async () => !(await terminal.screen()).includes("Answering") && terminal.screen());
-}
-
-async function leave(terminal, key = "Escape") {
-  await terminal.press(key);
-  await until(async () => !(await terminal.screen()).includes("── promptssh"), () => terminal.screen());
-}
-
-async function stateOf(terminal) {
-  // deno-lint-ignore no-control-regex
-  const screen = (await terminal.screen({ styles: true })).replace(/(\x1b\[[\d;]*m)+$/, "");
-  return `${screen}\n${await terminal.display(MODES)}`;
-}
-
-async function becomes(terminal, expected) {
-  await until(async () => await stateOf(terminal) === expected, undefined, 10).catch(() => {});
-  assert.equal(await stateOf(terminal), expected);
-}
-
-/** Enter is dropped for a moment after a command was typed. */
-const enterUntil = (terminal, done) => until(async () => await done() || void await terminal.press("Enter"));
 
 Deno.test("the key asks about the screen, and Tab types the command without running it", async () => {
   const script = [`It is **missing**.\n\n${fence("touch made \\\n  && echo do''ne")}`, "Because."];
@@ -408,53 +362,6 @@ Deno.test("a new user is told about the key once", async () => {
   await terminal.command("rm .local/state/promptssh/hints.json");
   assert.match(await terminal.command("promptssh -p 1 web1; promptssh -t web1 true"), /refused\n.*press Ctrl-\]/);
   assert.doesNotMatch(await terminal.command("promptssh -t web1 true"), /Ctrl/);
-});
-
-Deno.test("wrap gives the key to any program", async () => {
-  await using lab = await startLab({ script: [fence("echo typed")], ssh: '\n[[ssh]]\nhost = "vault"\nscreen = false' });
-  const terminal = await lab.client.terminal();
-  const modes = await terminal.command("stty -g");
-  await terminal.type("promptssh wrap env PS1='pod$ ' dash");
-  await terminal.waitFor(/pod\$$/);
-  await terminal.resize(100, 30);
-  await until(async () => await terminal.command("stty size </dev/tty") === "30 100\n");
-  await open(terminal);
-  await ask(terminal, "", "Tab types");
-  assert.match(lab.provider.requests[0].text, /30 100/);
-  await leave(terminal, "Tab");
-  await terminal.waitFor(/pod\$ echo typed$/);
-  await terminal.press("C-u", "C-d");
-  await terminal.waitFor(/local\$$/);
-
-  await terminal.type(`promptssh wrap sh -c 'echo go''ing; read x; echo "got $x"; exit 7' vault`);
-  await terminal.waitFor("going");
-  assert.match(await open(terminal), /and no screen/);
-  await leave(terminal);
-  await terminal.press("C-z");
-  await terminal.waitFor(/Stopped[^]*local\$$/);
-  await terminal.type(`fg; echo "[exit $?]"`);
-  await terminal.waitFor(/\]"\npromptssh wrap.*$/);
-  await terminal.type("this");
-  assert.equal(await terminal.exited(), 7);
-  assert.match(await terminal.screen(), /got this/);
-  assert.equal(await terminal.command("stty -g"), modes);
-
-  await terminal.type(`promptssh wrap sh -c 'echo sleep''ing; sleep 60'; echo "[exit $?]"`);
-  await terminal.waitFor("sleeping");
-  await terminal.press("C-c");
-  assert.equal(await terminal.exited(), 130);
-});
-
-Deno.test("without a terminal, wrap only runs the program", async () => {
-  await using lab = await startLab();
-  const run = (...args) => lab.client.run(["wrap", ...args], { stdin: "in" });
-  assert.partialDeepStrictEqual(await run("sh", "-c", "cat; echo $0 >&2; exit 3", "--help"), {
-    status: 3,
-    stdout: "in",
-    stderr: "--help\n",
-  });
-  assert.partialDeepStrictEqual(await run("nosuch"), { status: 127, stderr: "promptssh: nosuch: command not found\n" });
-  assert.equal((await run()).status, 2);
 });
 
 Deno.test("without a model, the dialog's heading says so and promises nothing", async () => {

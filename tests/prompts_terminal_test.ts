@@ -232,3 +232,30 @@ for (const sh of ["bash", "busybox", "mksh", "ksh"]) {
     assert.match(lab.provider.requests[0].text, /<log>\none\ntwo\n+<\/log>/);
   });
 }
+
+Deno.test("why sends this session's screen, masked, and nothing that was typed unseen", async () => {
+  const body = Array.from(
+    { length: 6 },
+    (_, row) => btoa(`${row} is a line of a private key, as long as the real ones`),
+  );
+  const key = ["-----BEGIN OPENSSH PRIVATE KEY-----", ...body, "-----END OPENSSH PRIVATE KEY-----\n"].join("\n");
+  await using lab = await startLab({ script: ["Fine.", "Fine."], server: { files: { key } } });
+  const terminal = await lab.client.terminal();
+  await terminal.resize(50, 20);
+  await terminal.type("echo before-login; promptssh web1");
+  await terminal.waitFor(/web1\$$/);
+  await terminal.type("cat key; printf '1%%\\r99%%\\n'; read -rsp 'Word''?' word");
+  await terminal.waitFor("Word?");
+  await terminal.type("swordfish");
+  await terminal.command("why");
+  const [{ text }] = lab.provider.requests;
+  assert.match(text, /web1\$ cat key; printf '1%%\\r99%%\\n'; read -rsp 'Word''\?' word\n[^]*\n99%\n/);
+  assert.doesNotMatch(text, /before-login|swordfish/);
+
+  // The key's first lines have now left the 200 that are sent.
+  await terminal.command("cat key; seq 195; why");
+  assert.doesNotMatch(lab.provider.requests[1].text, /BEGIN OPENSSH/);
+  for (const { text } of lab.provider.requests) {
+    for (const line of body) assert.ok(!text.includes(line.slice(8, 40)), text);
+  }
+});

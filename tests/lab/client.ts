@@ -1,4 +1,5 @@
 // The user's machine: a private HOME, and an ssh that reads only that HOME's config.
+import { rmSync } from "node:fs";
 import { quote } from "../../lib/base/sh.ts";
 import { must, run, Unavailable, which, writeFiles } from "./process.ts";
 import { openTerminal } from "./terminal.ts";
@@ -86,6 +87,8 @@ export function makeClient(options = {}) {
     async [Symbol.asyncDispose]() {
       for (const terminal of terminals) await terminal.close();
       await run(["rm", "-rf", home]);
+      // A session that has just been hung up may still record its calls there.
+      addEventListener("unload", () => rmSync(home, { recursive: true, force: true, maxRetries: 3 }));
     },
   };
   return client;
