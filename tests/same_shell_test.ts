@@ -67,6 +67,20 @@ for (const accepted of [true, false]) {
   );
 }
 
+Deno.test(
+  "without /proc, a value of several words is neither cut short nor taken for two variables",
+  root,
+  async () => {
+    const sshd = [`SetEnv PATH=/usr/bin:/bin X_CHANGED="-a -b" X_PAIRS="-x X_INNER=1" X_BLANK="a "`];
+    const files = { ".bashrc": 'X_CHANGED="-c $X_CHANGED"\n' };
+    await using lab = await startLab({ server: { ...bsdServer(), shell: "/run/host/bash", files, sshd } });
+    assert.equal(
+      await (await lab.login()).command("env | grep ^X_ | sort | sed 's/$/./'"),
+      "X_BLANK=a .\nX_CHANGED=-c -a -b.\nX_PAIRS=-x X_INNER=1.\n",
+    );
+  },
+);
+
 Deno.test("without /proc and LC_*, a start-up that had no room for ps gets it after a prompt", root, async () => {
   const prompts = Object.fromEntries(Array.from({ length: 15 }, (_, n) => [`my-prompt-${n}`, "text"]));
   const server = {

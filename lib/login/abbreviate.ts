@@ -5,7 +5,7 @@ import { escape } from "../base/sh.ts";
 /** Characters that our scripts seldom hold. They stand for the first phrases. */
 const LETTERS = "JQYKXZFGV@%W";
 /** After a backtick, these stand for the letters themselves, and for the other phrases. */
-const CODES = "abcdefghijklmnopqrstuvwxyzABCDEHILMNOPRSTU0123456789#+=:~<>_-/?()|";
+const CODES = "abcdefghijklmnopqrstuvwxyzABCDEHILMNOPRSTU0123456789#+=:~<>_-/?()|{}]";
 
 /** Each is looked for in what the earlier ones have left, so a phrase comes after those that it holds. */
 // deno-fmt-ignore
@@ -16,7 +16,7 @@ const PHRASES = [
   "S_START", ";;esac", "unset", "read -r _P", "PATH=$PATH:/usr/bin:/bin", "requests", "!", ";do ", "\n}\n_P",
   "||return\n", 'exec "$_P', "'\\''", "S_DIR", "LC_ALL", "exit", "S_LOCALE", "/proc/$PPID/", "${_P", " ]||", " session",
   "${PWD##*/}", "S_NAMES", "/motd.d", "S_OLD", "promptssh", "SSH_ORIGINAL_COMMAND", "set --", "echo", "case $_P",
-  " /etc/profile", "ENV", "exec ", " 2>/dev/null",
+  " /etc/profile", "ENV", "exec ", " 2>/dev/null", "script", "printf", "screen",
 ];
 
 /** A filter that restores what `printf %b` makes of abbreviated text. Its $1 is `rules`, as a marked word. */
