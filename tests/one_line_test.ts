@@ -87,3 +87,85 @@ Deno.test("a BASH_ENV of the user's own stays, also where no script can be run",
   await using lab = await startLab({ server: { files, setup: NOEXEC } });
   assert.equal(await (await lab.login()).command("bash -c 'echo $mine'; say it"), "kept\nsaid it\n");
 });
+
+Deno.test("set -e ends neither a profile that mentions tmux, nor a script that it runs", async () => {
+  const files = {
+    ".profile": `${PS1}alias t=tmux\nbash hello >greeting\nset -eu\n`,
+    "hello": "set -e\nfalse || [ $? = 1 ]\necho hello\n",
+  };
+  await using lab = await startLab({ server: { files } });
+  assert.equal(await (await lab.login()).command("cat greeting; say it"), "hello\nsaid it\n");
+});
+
+Deno.test("a tmux function that the profile exports stays exported", async () => {
+  await using lab = await startLab({
+    server: { files: { ".profile": `${PS1}tmux() { echo mine; }; export -f tmux` } },
+  });
+  assert.equal(await (await lab.login()).command("bash -c 'tmux -V'"), "mine\n");
+});
+
+/** Types a line that leads to another shell, and waits until `inside` holds there. */
+async function enter(terminal, line, inside) {
+  await terminal.type(`clear; ${line}`);
+  await until(async () => await terminal.command(`test ${inside} && echo in`) === "in\n");
+}
+
+Deno.test("after set -a every variable is one line, in screen too", root, async () => {
+  await using lab = await startLab({ server: { files: { ...FILES, ".profile": `${PS1}set -a\n` } } });
+  const terminal = await lab.login();
+  assert.equal(await terminal.command(ODD), "0\n");
+  await enter(terminal, "screen", '"$STY"');
+  assert.equal(await terminal.command(`${ODD}; type -t [; say it`), "0\nbuiltin\nsaid it\n");
+});
+
+Deno.test("screen /bin/bash -l has the prompts", root, async () => {
+  await using lab = await startLab({ server: { files: FILES } });
+  const terminal = await lab.login();
+  await enter(terminal, "screen /bin/bash -l", '"$STY"');
+  assert.equal(await terminal.command(`${ODD}; say it`), "0\nsaid it\n");
+});
+
+/** Ends a login from the inside of its screen or tmux, and attaches to that from a new one. */
+async function reconnect(lab, terminal, attach, inside) {
+  const directory = (await terminal.command("echo $_PS_DIR")).trim();
+  await terminal.close();
+  await until(async () => (await lab.server.exec(`test -e ${directory}`)).status !== 0);
+  const next = await lab.login();
+  await enter(next, attach, inside);
+  return next;
+}
+
+for (const [program, attach, inside] of [["screen", "screen -dr", '"$STY"'], ["tmux", "tmux attach", '"$TMUX"']]) {
+  Deno.test(`after a reconnect, a bash that is started in ${program} has the prompts`, root, async () => {
+    await using lab = await startLab({ server: { files: FILES } });
+    const first = await lab.login();
+    await enter(first, program, inside);
+    const terminal = await reconnect(lab, first, attach, inside);
+    await enter(terminal, "NESTED=1 bash", '"$NESTED"');
+    assert.equal(await terminal.command(`${ODD}; say it`), "0\nsaid it\n");
+  });
+}
+
+Deno.test("after a reconnect, bash's scripts in an adopted pane have the prompts", root, async () => {
+  await using lab = await startLab({ server: { files: FILES } });
+  const first = await lab.login();
+  // The first call brings `adopt`.
+  await first.command("say it");
+  await enter(first, "env -i HOME=$HOME TERM=$TERM PATH=/usr/bin:/bin OURS=$_PS_DIR tmux", '"$TMUX"');
+  assert.equal(await first.command('eval "$(sh $OURS/adopt sh)"; bash job'), "said job\n0\n");
+  const terminal = await reconnect(lab, first, "tmux attach", '"$TMUX"');
+  assert.equal(await terminal.command("bash job"), "said job\n0\n");
+});
+
+for (const age of ["oldest", "newest"]) {
+  Deno.test(`where sh is the ${age} bash, a sh script that the profile runs says nothing of ours`, root, async () => {
+    const system = condaServer(age);
+    const setup = `${system.setup}\nmount --bind ${system.shell} "$(readlink -f /bin/sh)"`;
+    const files = {
+      ".profile": `${PS1}alias t=tmux\n/bin/sh hello >greeting 2>&1\n`,
+      "hello": "set -e\n[ a ]\n[ a = b ] || echo hello\n",
+    };
+    await using lab = await startLab({ server: { ...system, setup, files } });
+    assert.equal(await (await lab.login()).command("cat greeting; say-it so"), "hello\nsaid so\n");
+  });
+}

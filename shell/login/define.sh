@@ -33,12 +33,14 @@ _ps_define() {
 
 # For a bash that is about to start, and may reset PATH or outlive the session. bash exports a function on several lines,
 # which breaks scripts that read `env`. So the next bash ends the export at the first `[` of its start-up files, and
-# adds our scripts to the PATH that /etc/profile sets.
+# adds our scripts to the PATH that /etc/profile sets. That `[` may run under `set -e`, or in a bash that is sh and refuses
+# to unset it, and `set -a` may have exported our variables.
+# $1 is empty if there are no wrappers yet, since functions of their names are then the user's.
 _ps_export() {
-  _ps_exporter=1
-  _ps_carried="$_PS_NAMES [ tmux screen bash _ps_export _ps_extend_path"
-  eval 'function [ { [[ ${_ps_exporter-} ]]||{ export -fn '"$_ps_carried"' 2>/dev/null;_ps_extend_path
-[[ ${BASH_SOURCE[1]-} = /etc/profile ]]||unset -f [;};builtin [ "$@";}'
+  _ps_exporter=$$
+  _ps_carried="$_PS_NAMES [ ${1-tmux screen bash} _ps_export _ps_extend_path"
+  eval 'function [ { [[ ${_ps_exporter-} = $$ ]]||{ export -fn '"$_ps_carried"';_ps_extend_path
+[[ ${BASH_SOURCE[1]-} = /etc/profile ]]||unset -f [;} 2>/dev/null||:;builtin [ "$@";}'
   export -f $_ps_carried
   # Where /bin/sh is an old bash, as on macOS, it complains of each name that sh does not allow.
   [ "$(/bin/sh -c : 2>&1)" ] && for _ps_name in [ $_PS_NAMES; do
@@ -49,17 +51,18 @@ _ps_export() {
 
 # For bash, after the user's files: the programs whose shells PATH does not serve.
 _ps_wrap() {
-  # The finder names the file only while a session lives. `bash -x` shows nothing of it.
-  [ "$_PS_BIN${BASH_ENV-}" ] || { declare -f $_ps_defined >|"$_PS_DIR/script" &&
-    export BASH_ENV='$({ /bin/sh -c "$_PS_CALL" +env script; } 2>/dev/null)'; }
+  # Every session has this file, since a pane of an earlier one may ask for it.
+  [ -s "$_PS_DIR/script" ] || declare -f $_ps_defined >|"$_PS_DIR/script" || :
+  # The finder names it only while a session lives. `bash -x` shows nothing of that.
+  [ "$_PS_BIN${BASH_ENV-}" ] || export BASH_ENV='$({ /bin/sh -c "$_PS_CALL" +env script; } 2>/dev/null)'
   for _ps_name in tmux screen bash; do
     case $_ps_name in
       tmux) _ps_body="$_ps_call +" ;;
       # Unless it is given a program other than bash.
-      screen) _ps_body='[[ " $*" =~ ^( -[^ ]*([cehprstxRST] [^ ]+)?)*( | bash)?$ ]]&&_ps_export;exec ' ;;
-      *) _ps_body='[[ -t 0 && -t 2 && ${*/--login/-l} = -l ]]&&exec '$_ps_call' +bash -l;[[ ${1-} =~ ^-(-login|[^-]*l) || -t 0 && $_PS_BIN${1--i} = -i ]]&&_ps_export;exec ' ;;
+      screen) _ps_body='[[ " $*" =~ ^( -[^ ]*([cehprstxRST] [^ ]+)?)*( | [^ ]*bash( -[^ ]*)*)?$ ]]&&_ps_export;exec ' ;;
+      *) _ps_body='[[ -t 0 && -t 2 && ${*/--login/-l} = -l ]]&&exec '$_ps_call' +bash -l;[[ ${1-} =~ ^-(-login|[^-]*l) || -t 0 && ! -d $_PS_BIN && ${1--i} = -i ]]&&_ps_export;exec ' ;;
     esac
-    type -P $_ps_name && ! declare -F $_ps_name && eval "function $_ps_name { ($_ps_body$_ps_name \"\$@\"); }"
+    type -P $_ps_name && ! declare -F $_ps_name && eval "function $_ps_name { ($_ps_body$_ps_name \"\$@\"); };export -fn $_ps_name"
   done >/dev/null
   :
 } 2>/dev/null

@@ -17,7 +17,7 @@ if [ "${0##*/}" = bash ]; then
   trap "[ -t 0 ]||shopt -s huponexit" EXIT
   # Before the profiles, whose own definitions replace ours, and which may start tmux or another shell.
   _ps_define bash
-  grep -Eqs "^[^#]*(tmux|screen -|exec .*(screen|bash|SHELL))" ~/.*profile ~/.bash[_r][lc]* /etc/profile.d/* && _ps_export
+  grep -Eqs "^[^#]*(tmux|screen -|exec .*(screen|bash|SHELL))" ~/.*profile ~/.bash[_r][lc]* /etc/profile.d/* && _ps_export ""
   [ -r /etc/profile ] && . /etc/profile
   _ps_extend_path
   for _ps_profile in ~/.bash_profile ~/.bash_login ~/.profile ""; do
