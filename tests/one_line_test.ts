@@ -146,6 +146,16 @@ for (const [program, attach, inside] of [["screen", "screen -dr", '"$STY"'], ["t
   });
 }
 
+for (const start of ["screen", "screen env bash"]) {
+  Deno.test(`after a reconnect, bash's scripts in ${start} have the prompts`, root, async () => {
+    await using lab = await startLab({ server: { files: FILES } });
+    const first = await lab.login();
+    await enter(first, start, '"$STY"');
+    const terminal = await reconnect(lab, first, "screen -dr", '"$STY"');
+    assert.equal(await terminal.command("env bash job"), "said job\n0\n");
+  });
+}
+
 Deno.test("after a reconnect, bash's scripts in an adopted pane have the prompts", root, async () => {
   await using lab = await startLab({ server: { files: FILES } });
   const first = await lab.login();

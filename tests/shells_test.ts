@@ -16,7 +16,7 @@ const START_UP = {
 };
 const STATE = {
   bash: "echo $0 $- $HISTFILE $MAILCHECK ${ENV-unset}; set -o; shopt",
-  zsh: "echo $- $HISTFILE ${ZDOTDIR-unset} $precmd_functions; setopt",
+  zsh: "echo $0 $ZSH_ARGZERO $- $HISTFILE ${ZDOTDIR-unset} $precmd_functions; setopt",
   fish: "status is-login; and echo login; echo $fish_history $XDG_DATA_DIRS",
   dash: "echo $- ${ENV-unset}; set -o",
   ash: "echo $- $HISTFILE ${ENV-unset}; set -o",

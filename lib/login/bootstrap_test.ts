@@ -35,7 +35,7 @@ Deno.test("with the built-in prompts and ten more, the expected shell needs noth
 });
 
 Deno.test("with a few prompts of the user's own, so does a server without /proc", () => {
-  const all = ["promptssh", ...BUILT_IN_NAMES, ...names(8, 10)];
+  const all = ["promptssh", ...BUILT_IN_NAMES, ...names(3, 10)];
   assert.ok(!("listing" in buildBootstrap({ ...options, names: all, command: undefined }, true).late));
 });
 

@@ -28,7 +28,17 @@ _ps_define() {
     esac
     _ps_defined="$_ps_defined $_ps_name"
   done >/dev/null
-  [ $1 = sh ] || complete -o default -F _ps_complete $_ps_defined
+  [ $1 = sh ] && return
+  complete -o default -F _ps_complete $_ps_defined
+  # Every session has this file, since a pane of an earlier one may ask for it. A full disk must not leave half of it.
+  set -- "$_PS_DIR/script"
+  { [ -s "$1" ] || declare -f $_ps_defined >|"$1" || true >|"$1" || :; } 2>/dev/null
+}
+
+# For bash scripts that PATH does not serve. The finder names the file only while a session lives, and `bash -x` shows
+# nothing of that.
+_ps_serve_scripts() {
+  [ "${BASH_ENV-}" ] || export BASH_ENV='$({ /bin/sh -c "$_PS_CALL" +env script; } 2>/dev/null)'
 }
 
 # For a bash that is about to start, and may reset PATH or outlive the session. bash exports a function on several lines,
@@ -38,7 +48,7 @@ _ps_define() {
 # $1 is empty if there are no wrappers yet, since functions of their names are then the user's.
 _ps_export() {
   _ps_exporter=$$
-  _ps_carried="$_PS_NAMES [ ${1-tmux screen bash} _ps_export _ps_extend_path"
+  _ps_carried="$_PS_NAMES [ ${1-tmux screen bash} _ps_export _ps_extend_path _ps_serve_scripts"
   eval 'function [ { [[ ${_ps_exporter-} = $$ ]]||{ export -fn '"$_ps_carried"';_ps_extend_path
 [[ ${BASH_SOURCE[1]-} = /etc/profile ]]||unset -f [;} 2>/dev/null||:;builtin [ "$@";}'
   export -f $_ps_carried
@@ -51,15 +61,12 @@ _ps_export() {
 
 # For bash, after the user's files: the programs whose shells PATH does not serve.
 _ps_wrap() {
-  # Every session has this file, since a pane of an earlier one may ask for it.
-  [ -s "$_PS_DIR/script" ] || declare -f $_ps_defined >|"$_PS_DIR/script" || :
-  # The finder names it only while a session lives. `bash -x` shows nothing of that.
-  [ "$_PS_BIN${BASH_ENV-}" ] || export BASH_ENV='$({ /bin/sh -c "$_PS_CALL" +env script; } 2>/dev/null)'
+  [ "$_PS_BIN" ] || _ps_serve_scripts
   for _ps_name in tmux screen bash; do
     case $_ps_name in
       tmux) _ps_body="$_ps_call +" ;;
-      # Unless it is given a program other than bash.
-      screen) _ps_body='[[ " $*" =~ ^( -[^ ]*([cehprstxRST] [^ ]+)?)*( | [^ ]*bash( -[^ ]*)*)?$ ]]&&_ps_export;exec ' ;;
+      # A program other than bash would not end the export.
+      screen) _ps_body='[[ " $*" =~ ^( -[^ ]*([cehprstxRST] [^ ]+)?)*( | [^ ]*bash( -[^ ]*)*)?$ ]]&&_ps_export;_ps_serve_scripts;exec ' ;;
       *) _ps_body='[[ -t 0 && -t 2 && ${*/--login/-l} = -l ]]&&exec '$_ps_call' +bash -l;[[ ${1-} =~ ^-(-login|[^-]*l) || -t 0 && ! -d $_PS_BIN && ${1--i} = -i ]]&&_ps_export;exec ' ;;
     esac
     type -P $_ps_name && ! declare -F $_ps_name && eval "function $_ps_name { ($_ps_body$_ps_name \"\$@\"); };export -fn $_ps_name"

@@ -5,4 +5,4 @@
 
 cd 2>/dev/null
 [ -t 0 -a -t 1 -a -t 2 ] || [ "$SSH_ORIGINAL_COMMAND" ] ||
-  { [ -t 0 -o -t 1 -o -t 2 -o -p /dev/fd/1 ] && [ -w "$SSH_TTY" ] && exec <>"$SSH_TTY" 1<>"$SSH_TTY" 2>&1; }
+  { [ -t 0 -o -t 1 -o -t 2 -o -p /dev/fd/1 ] && [ -w "$SSH_TTY" ] && exec 0<>"$SSH_TTY" 1<>"$SSH_TTY" 2>&1; }

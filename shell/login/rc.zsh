@@ -4,6 +4,8 @@ ZDOTDIR=$_PS_OLD
 # The zsh that ran the bootstrap has exported it, if ~/.zshenv is where it is set.
 [[ -z $ZDOTDIR || $_PS_START && -r ~/.zshenv && "$(<~/.zshenv)" == *ZDOTDIR* ]] && unset ZDOTDIR
 unset _PS_OLD
+# sshd puts a dash before the name.
+[[ $_PS_START && -o login ]] && 0=-${0:t} ZSH_ARGZERO=-${ZSH_ARGZERO:t}
 
 _ps_define() {
   emulate -L zsh
