@@ -56,7 +56,7 @@ export interface LoginPlanOptions {
 export async function planLogin(line: CommandLine, config: Config, options: LoginPlanOptions = {}): Promise<LoginPlan> {
   const { resolve = resolveSsh, nonce = randomWord(10), retry = false } = options;
   const typed = line.command.length ? line.command.join(" ") : undefined;
-  const prompts = promptNames();
+  const prompts = promptNames(config);
   const arrange = (address: string, options: readonly string[]) => [...line.before, address, ...line.after, ...options];
   const plainly = (sshArgs: readonly string[]) => ({
     plain: [...sshArgs, ...typed === undefined ? [] : ["--", ...line.command]],

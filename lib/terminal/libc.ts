@@ -12,11 +12,6 @@ const SYMBOLS = {
   open: { parameters: ["pointer", "i32"], result: "i32" },
   close: { parameters: ["i32"], result: "i32" },
   pipe: { parameters: ["buffer"], result: "i32" },
-  read: { parameters: ["i32", "buffer", "usize"], result: "i32" },
-  write: { parameters: ["i32", "buffer", "usize"], result: "i32" },
-  // macOS's poll() does not work on devices.
-  select: { parameters: SELECT, result: "i32" },
-  selectLater: { name: "select", parameters: SELECT, result: "i32", nonblocking: true },
   fcntl: { parameters: VARIADIC, result: "i32" },
   ioctl: { parameters: VARIADIC, result: "i32" },
   // Not openpty(), which is in libutil before glibc 2.34.
@@ -31,21 +26,53 @@ const SYMBOLS = {
   cfmakeraw: { parameters: ["buffer"], result: "void" },
 } as const;
 
+/** What a flood of output calls all the time. */
+const TRANSFERS = {
+  read: { parameters: ["i32", "buffer", "usize"], result: "i32" },
+  write: { parameters: ["i32", "buffer", "usize"], result: "i32" },
+  // macOS's poll() does not work on devices.
+  select: { parameters: SELECT, result: "i32" },
+  selectLater: { name: "select", parameters: SELECT, result: "i32", nonblocking: true },
+} as const;
+
+const LIBRARY = MACOS ? "/usr/lib/libSystem.B.dylib" : "libc.so.6";
 const [EINTR, EAGAIN] = [4, MACOS ? 35 : 11];
 const [F_SETFD, F_GETFL, F_SETFL] = [2, 3, 4];
 const O_NONBLOCK = MACOS ? 0x4 : 0x800;
 const FD_SETSIZE = 1024;
 
-let library: Deno.DynamicLibrary<typeof SYMBOLS> | undefined;
+type Calls = Deno.DynamicLibrary<typeof SYMBOLS>["symbols"];
 
-export function libc(): Deno.DynamicLibrary<typeof SYMBOLS>["symbols"] {
-  return (library ??= Deno.dlopen(MACOS ? "/usr/lib/libSystem.B.dylib" : "libc.so.6", SYMBOLS)).symbols;
+let calls: Calls | undefined;
+let compiled: Deno.DynamicLibrary<typeof TRANSFERS> | undefined;
+let errnoCell: Int32Array;
+
+export function libc(): Calls {
+  if (calls) return calls;
+  const loaded = load();
+  // Now, since a later call might change it.
+  errnoCell = new Int32Array(Deno.UnsafePointerView.getArrayBuffer(loaded.errno()!, 4));
+  return calls = loaded;
 }
 
-let errnoCell: Int32Array | undefined;
+/** By address: given a signature, Deno compiles code for each function, and a login would wait 2 ms for that. */
+function load(): Calls {
+  const entries = Object.entries<Deno.ForeignFunction>(SYMBOLS);
+  const addresses = Object.fromEntries(entries.map(([key, { name }]) => [key, { name, type: "pointer" } as const]));
+  const { symbols } = Deno.dlopen(LIBRARY, addresses);
+  return Object.fromEntries(entries.map(([key, signature]) => {
+    const pointer = new Deno.UnsafeFnPointer(symbols[key] as Deno.PointerObject<typeof signature>, signature);
+    return [key, pointer.call.bind(pointer)];
+  })) as Calls;
+}
+
+function transfers(): Deno.DynamicLibrary<typeof TRANSFERS>["symbols"] {
+  libc();
+  return (compiled ??= Deno.dlopen(LIBRARY, TRANSFERS)).symbols;
+}
 
 function errno(): number {
-  return (errnoCell ??= new Int32Array(Deno.UnsafePointerView.getArrayBuffer(libc().errno()!, 4)))[0]!;
+  return errnoCell[0]!;
 }
 
 /** Gives the result of the call `name`, or throws if it failed. */
@@ -81,13 +108,13 @@ export function openPipe(): { reading: number; writing: number } {
 
 /** The bytes read: 0 at the end or after a hang-up, and undefined if there are none yet. */
 export function readNow(fd: number, buffer: Uint8Array): number | undefined {
-  const size = libc().read(fd, buffer as Uint8Array<ArrayBuffer>, BigInt(buffer.length));
+  const size = transfers().read(fd, buffer as Uint8Array<ArrayBuffer>, BigInt(buffer.length));
   return size >= 0 ? size : isTemporary() ? undefined : 0;
 }
 
 /** The bytes written, which may be none. Undefined if the other end has gone. */
 export function writeNow(fd: number, bytes: Uint8Array): number | undefined {
-  const size = libc().write(fd, bytes as Uint8Array<ArrayBuffer>, BigInt(bytes.length));
+  const size = transfers().write(fd, bytes as Uint8Array<ArrayBuffer>, BigInt(bytes.length));
   return size >= 0 ? size : isTemporary() ? 0 : undefined;
 }
 
@@ -138,7 +165,7 @@ const shared = new Selection();
 
 /** Blocks this thread until a descriptor is ready or the time is up. Gives those of `reading` that are ready. */
 export function waitFor(reading: readonly number[], writing: readonly number[], milliseconds = Infinity): number[] {
-  const ready = libc().select(...shared.prepare(reading, writing, milliseconds));
+  const ready = transfers().select(...shared.prepare(reading, writing, milliseconds));
   if (ready < 0 && isTemporary()) return [];
   checked("select", ready);
   return reading.filter((fd) => shared.isReadable(fd));
@@ -150,5 +177,5 @@ export function whenReady(
   writing: readonly number[],
   milliseconds = Infinity,
 ): Promise<unknown> {
-  return libc().selectLater(...new Selection().prepare(reading, writing, milliseconds));
+  return transfers().selectLater(...new Selection().prepare(reading, writing, milliseconds));
 }

@@ -1,6 +1,6 @@
 // This module is on the login path: it must load no parser.
 import { swallow } from "../../base/debug.ts";
-import { loadConfig } from "../../config/config.ts";
+import { type Config, loadConfig } from "../../config/config.ts";
 import { configFile, promptsDirectory } from "../../config/paths.ts";
 
 export const BUILT_IN_NAMES = [
@@ -39,11 +39,11 @@ export function promptFiles(directory: string = promptsDirectory()): Map<string,
 
 let team: { file: string; directories: readonly string[] } | undefined;
 
-/** Where prompts are looked for, in order: the user's own directory, then each of `prompt_dirs`. */
-export function promptDirectories(): string[] {
+/** Where prompts are looked for, in order: the user's own directory, then each of `prompt_dirs`. `config` saves a reading. */
+export function promptDirectories(config?: Config): string[] {
   const file = configFile();
   try {
-    if (team?.file !== file) team = { file, directories: loadConfig(file).promptDirectories };
+    if (team?.file !== file) team = { file, directories: (config ?? loadConfig(file)).promptDirectories };
   } catch (error) {
     // Whoever needs the config reports its fault.
     swallow(error);
@@ -53,11 +53,11 @@ export function promptDirectories(): string[] {
 }
 
 /** The files of all those directories. Of two with one name, the one that is used. */
-export function allPromptFiles(): Map<string, string> {
-  return new Map(promptDirectories().reverse().flatMap((directory) => [...promptFiles(directory)]));
+export function allPromptFiles(config?: Config): Map<string, string> {
+  return new Map(promptDirectories(config).reverse().flatMap((directory) => [...promptFiles(directory)]));
 }
 
 /** The built-in prompts, the team's and the user's, sorted. */
-export function promptNames(): string[] {
-  return [...new Set([...BUILT_IN_NAMES, ...allPromptFiles().keys()])].filter(isPromptName).sort();
+export function promptNames(config?: Config): string[] {
+  return [...new Set([...BUILT_IN_NAMES, ...allPromptFiles(config).keys()])].filter(isPromptName).sort();
 }
