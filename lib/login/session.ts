@@ -1,5 +1,5 @@
 import type { Master } from "../../channels/channel.ts";
-import { within } from "../base/async.ts";
+import { pause, within } from "../base/async.ts";
 import { debug, swallow } from "../base/debug.ts";
 import { messageOf } from "../base/failure.ts";
 import { shareLogin } from "../ssh/open_logins.ts";
@@ -13,6 +13,9 @@ import type { PromptServer } from "./serve.ts";
 
 /** Where /bin/sh is bash, each half of the remote command repeats what the login shell has said. */
 const LOCALE_WARNING = /\/bin\/sh: warning: setlocale: .*\r?\n/;
+
+/** Loading what calls need keeps a processor busy, so the shell's first output goes before it. A call does not wait. */
+const FIRST_OUTPUT_MS = 100;
 
 /** What the part of a session that serves prompts may use. */
 export interface Session {
@@ -121,8 +124,9 @@ export async function runSession(plan: SessionPlan, localDirectory: string): Pro
       const cause = "no directory is writable, or too few processes are left";
       return plan.expectsPrompts ? ssh.say(notice(`no prompts on ${plan.hostName}: ${cause}`)) : undefined;
     }
-    if (plan.expectsPrompts) serve();
-    if (!plan.login || messages.signal.aborted) return;
+    if (!plan.login) return plan.expectsPrompts ? void serve() : undefined;
+    if (messages.signal.aborted) return;
+    pause(FIRST_OUTPUT_MS, messages.signal).then(() => messages.signal.aborted ? undefined : serve());
     const shared = shareLogin(plan.account, controlPath);
     messages.signal.addEventListener("abort", () => shared[Symbol.dispose]());
   }).catch(swallow);
