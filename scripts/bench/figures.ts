@@ -3,7 +3,8 @@ export interface Figure {
   name: string;
   value: number;
   unit: string;
-  target: number;
+  /** Absent from a figure that is only there to compare with. */
+  target?: number;
 }
 
 export function median(values: readonly number[]): number {

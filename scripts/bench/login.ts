@@ -5,6 +5,9 @@ import { manyPrompts, timeLogin } from "./latency.ts";
 import { delayPackets, FAR_ADDRESS } from "./packets.ts";
 
 const ROUND_TRIP = 40;
+/** The least that a wrapper on Deno can do: it asks ssh for the host's settings, and logs in. */
+const BARE_WRAPPER = `await new Deno.Command("ssh", { args: ["-G", "web1"] }).output();
+await new Deno.Command("ssh", { args: ["web1"] }).spawn().status;`;
 
 async function loginRatios(link: "relay" | "packets"): Promise<Figure[]> {
   const figures: Figure[] = [];
@@ -13,10 +16,15 @@ async function loginRatios(link: "relay" | "packets"): Promise<Figure[]> {
   for (const [count, target] of [[0, 1.1], [100, 1.15]] as const) {
     await using lab = await startLab({ relay, client: { sshConfig, prompts: manyPrompts(count) } });
     const { env } = lab.client;
-    await timeLogin("promptssh web1", env);
-    const value = await alternate(15, () => timeLogin("promptssh web1", env), () => timeLogin("ssh web1", env));
-    const name = `Login with ${count || "the built-in"} prompts, ${relay ? "by the relay" : "packets delayed"}`;
-    figures.push({ name, value, unit: "× ssh", target });
+    const measure = async (name: string, command: string, target?: number) => {
+      await timeLogin(command, env);
+      const value = await alternate(15, () => timeLogin(command, env), () => timeLogin("ssh web1", env));
+      figures.push({ name: `${name}, ${relay ? "by the relay" : "packets delayed"}`, value, unit: "× ssh", target });
+    };
+    await measure(`Login with ${count || "the built-in"} prompts`, "promptssh web1", target);
+    if (count === 0) continue;
+    Deno.writeTextFileSync(`${env.HOME}/bare.js`, BARE_WRAPPER);
+    await measure("A bare wrapper on Deno", `${Deno.execPath()} run -A --no-config ${env.HOME}/bare.js`);
   }
   return figures;
 }

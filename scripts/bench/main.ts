@@ -27,7 +27,7 @@ await build();
 Deno.env.set("PROMPTSSH_UNDER_TEST", `${DIST}/promptssh`);
 for (const group of Deno.args.length ? Deno.args : Object.keys(GROUPS)) {
   for (const { name, value, unit, target } of await GROUPS[group]!()) {
-    const short = value > target ? ", missed" : "";
-    console.log(`${name.padEnd(52)}${value.toFixed(2).padStart(8)} ${unit} (target ${target}${short})`);
+    const verdict = target === undefined ? "" : ` (target ${target}${value > target ? ", missed" : ""})`;
+    console.log(`${name.padEnd(52)}${value.toFixed(2).padStart(8)} ${unit}${verdict}`);
   }
 }
