@@ -70,15 +70,62 @@ compare("a ProxyCommand's question is answered, with line editing", {
   await logOut(terminal);
 });
 
-compare("a program such as pinentry can read the user's terminal by its name", {
-  client: proxy('echo PIN >&2; pin=$(head -n 1 "$GPG_TTY"); echo "took $pin" >&2'),
-  expect: /took 4711/,
+for (const [after, text] of [["a whole line", "PIN\\n"], ["a sign of progress", "PIN... "]]) {
+  compare(`a program such as pinentry can read the user's terminal by its name, after ${after}`, {
+    client: proxy(`printf '${text}' >&2; pin=$(head -n 1 "$GPG_TTY"); echo "took $pin" >&2`),
+    expect: /4711\ntook 4711/,
+  }, async (terminal) => {
+    await terminal.type("export GPG_TTY=$(tty)");
+    await terminal.waitFor(/\nlocal\$$/);
+    await start(terminal);
+    await terminal.waitFor(/PIN\.*$/);
+    await terminal.type("4711");
+    await logOut(terminal);
+  });
+}
+
+for (const redirection of ["2>&1 | tee log", "2> >(tee log)"]) {
+  compare(`a ProxyCommand's question is answered under ${redirection}`, {
+    client: proxy('printf "Code: " >&2; read -r code </dev/tty; echo "$code" >took'),
+    expect: /^Code: 123\n(?!123)/,
+  }, async (terminal, lab) => {
+    await start(terminal, `web1 ${redirection}`);
+    await terminal.waitFor(/Code:$/);
+    await terminal.type("123");
+    const [shown] = (await terminal.waitFor(/web1\$$/)).match(/^Code:[^]*/m);
+    await terminal.type("exit");
+    await terminal.waitFor(/\[exit 0\][^]*local\$/);
+    assert.equal((await lab.client.sh("cat took; rm took")).stdout, "123\n");
+    return shown;
+  });
+}
+
+compare("a program such as sshpass answers on a controlling terminal of its own", {
+  ignore: !ISOLATED,
+  server: { auth: "password" },
+  client: {
+    files: {
+      sshpass: `#!/bin/sh\nexec 3<&0 4>&1
+        { until grep -qs password: asked; do sleep 0.05; done; echo ${PASSWORD}; } |
+          script -qefc "$* <&3 >&4 2>&4" asked >/dev/null; status=$?; rm asked; exit $status`,
+    },
+  },
+  expect: /\]"\nWelcome[^]*\[exit 3\]/,
 }, async (terminal) => {
-  await terminal.type("export GPG_TTY=$(tty)");
-  await terminal.waitFor(/\nlocal\$$/);
-  await start(terminal);
-  await terminal.waitFor(/PIN$/);
-  await terminal.type("4711");
+  await terminal.type('./sshpass s web1; echo "[exit $?]"');
+  await logOut(terminal);
+});
+
+compare("under setsid, SSH_ASKPASS gives the password", {
+  ignore: !ISOLATED,
+  server: { auth: "password" },
+  client: { files: { askpass: `#!/bin/sh\necho ${PASSWORD}\n` } },
+  expect: /said it\n[^]*\[exit 3\]/,
+}, async (terminal) => {
+  await terminal.type('DISPLAY=none SSH_ASKPASS=./askpass setsid -w s web1; echo "[exit $?]"');
+  await terminal.waitFor(/web1\$$/);
+  await terminal.type("say it 2>&- || echo said it");
+  await terminal.waitFor(/\nsaid it\n/);
   await logOut(terminal);
 });
 
@@ -124,6 +171,36 @@ compare("Ctrl-C at a password's question ends the script that ran ssh", {
   await terminal.waitFor("password:");
   await terminal.press("C-c");
   await terminal.waitFor(/\nlocal\$$/);
+});
+
+compare("Ctrl-Z at a password's question suspends ssh, which asks again at fg", {
+  ignore: !ISOLATED,
+  server: { auth: "password" },
+  expect: /Stopped[^]*password:\nWelcome/,
+}, async (terminal) => {
+  await terminal.type("s web1");
+  await terminal.waitFor("password:");
+  await terminal.press("C-z");
+  await terminal.waitFor(/Stopped.*\nlocal\$$/);
+  await terminal.type('fg; echo "[exit $?]"');
+  await terminal.waitFor(/fg;[^]*password:/);
+  await terminal.type(PASSWORD);
+  await logOut(terminal);
+});
+
+compare("a helper that is suspended with echo off, as a jump host's ssh can be, does not leave it off", {
+  client: proxy('stty -echo </dev/tty; printf "Code: " >&2; read -r code </dev/tty'),
+  expect: /web1\$ exit 3/,
+}, async (terminal) => {
+  await terminal.type("s web1");
+  await terminal.waitFor(/Code:$/);
+  await terminal.press("C-z");
+  await terminal.waitFor(/Stopped.*\nlocal\$$/);
+  await terminal.type('fg; echo "[exit $?]"');
+  await terminal.waitFor(/\ns web1$/);
+  await terminal.type("123");
+  await logOut(terminal);
+  return (await terminal.screen()).match(/^web1\$.*/m)[0];
 });
 
 compare("a question that ends in a newline is answered", {

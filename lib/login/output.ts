@@ -8,6 +8,7 @@ import { OutputFilter } from "../screen/relay/filter.ts";
 import { Guard } from "../ssh/guard.ts";
 import { spawnSsh } from "../ssh/spawn.ts";
 import { supervise } from "../ssh/supervise.ts";
+import { isControlling } from "../terminal/pty.ts";
 
 export interface LoginOptions {
   readonly host: ScreenHost;
@@ -57,10 +58,13 @@ export function startLogin(args: readonly string[], options: LoginOptions): Runn
   const merged = !stderr && (filtered || stdout !== undefined) && sameFile("/dev/fd/1", "/dev/fd/2");
   const pipesStdout = !stdout && filtered && (merged || terminal);
   const pipesStderr = !stderr && filtered && !merged;
-  const leader = keyboard ? keyed?.relay.leader : undefined;
+  const relay = keyboard ? keyed?.relay : undefined;
+  // sshpass answers on a controlling terminal of its own, and under setsid the lack of one turns ssh to SSH_ASKPASS.
+  const leader = relay && isControlling(0) ? relay.leader : undefined;
   let child: Deno.ChildProcess, guard: Guard;
   try {
     child = spawnSsh(args, {
+      stdin: leader ? undefined : relay?.stdin,
       stdout: pipesStdout ? "piped" : stdout,
       stderr: pipesStderr ? "piped" : stderr,
       detached: leader !== undefined,

@@ -56,6 +56,11 @@ export class RelayedTerminal {
     };
   }
 
+  /** For a program that keeps the controlling terminal that it has. */
+  get stdin(): "inherit" {
+    return this.#pty.stdio;
+  }
+
   /** Put before a command that is started `detached`, these words make this its stdin and its controlling terminal. */
   get leader(): [string, ...string[]] {
     return [JOB_SHELL, "-c", pack(job), "promptssh", this.#pty.path];

@@ -51,7 +51,11 @@ export async function supervise(
   const listeners = new Map(PASSED_ON.map((signal) => [signal, () => passOn(signal)]));
   listeners.set("SIGCHLD", () => void followStop(child.pid, terminal).catch(swallow));
   if (terminal) {
-    listeners.set("SIGWINCH", () => terminal.resize());
+    listeners.set("SIGWINCH", () => {
+      terminal.resize();
+      // The kernel tells only a program whose controlling terminal this is.
+      if (terminal.foreground === undefined) send(child.pid, "SIGWINCH");
+    });
     listeners.set("SIGCONT", () => (terminal.reclaim(), send(child.pid, "SIGCONT")));
   }
   for (const [signal, listener] of listeners) Deno.addSignalListener(signal, listener);

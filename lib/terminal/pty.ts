@@ -15,7 +15,7 @@ const FLAGS = {
   ICANON: [3, MACOS ? 0x100 : 0x2],
 } as const;
 const WORD_BYTES = MACOS ? 8 : 4;
-const VEOF_OFFSET = MACOS ? 32 : 21;
+const [VEOF_OFFSET, VSUSP_OFFSET, NO_KEY] = MACOS ? [32, 42, 0xff] : [21, 27, 0];
 
 /** A terminal's line settings: what `stty -g` prints. */
 export class Termios {
@@ -72,6 +72,12 @@ export class Termios {
     return this;
   }
 
+  /** Ctrl-Z is then read like any other key. */
+  withoutSuspendKey(): this {
+    this.bytes[VSUSP_OFFSET] = NO_KEY;
+    return this;
+  }
+
   /** The character that ends the input, usually Ctrl-D. */
   get endOfFile(): number {
     return this.bytes[VEOF_OFFSET]!;
@@ -90,6 +96,11 @@ export function windowSize(fd: number): WindowSize {
   const size = new Uint16Array(new ArrayBuffer(8));
   ioctl(fd, TIOCGWINSZ, size);
   return { rows: size[0]!, columns: size[1]!, width: size[2]!, height: size[3]! };
+}
+
+/** Whether this is the terminal that `/dev/tty` stands for. */
+export function isControlling(fd: number): boolean {
+  return libc().tcgetpgrp(fd) >= 0;
 }
 
 /** Forgets what was typed at the terminal and not yet read. */

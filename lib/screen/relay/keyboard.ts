@@ -12,6 +12,8 @@ const [FIRST_LOOK_MS, SLOWEST_LOOK_MS] = [2, 50];
 const UNREAD_MS = { answer: 300, typedAhead: 3000 };
 /** When ssh has left its session it is most likely exiting, and what is typed then is for the user's shell. */
 const LEAVING_MS = 200;
+/** How a question ends. After a sign of progress, such as `Signing in... `, pinentry may be the one that reads. */
+const QUESTION = /[:?>\])] *$/;
 
 /** Whether these are the settings that ssh makes for a session. */
 export function isSessionMode(termios: Termios): boolean {
@@ -26,8 +28,9 @@ export class KeyboardControl {
   /** The user's own settings, while ours are in force. */
   #saved: Termios | undefined;
   readonly #startedAt = performance.now();
-  #lineIsOpen = false;
-  #patience = Infinity;
+  #isAsking = false;
+  /** Where stderr is redirected, a question may reach the user without passing here. */
+  #patience = Deno.stderr.isTerminal() ? Infinity : UNREAD_MS.typedAhead;
   #lineAt: number | undefined;
   #leftAt: number | undefined;
   #echo = "";
@@ -45,13 +48,20 @@ export class KeyboardControl {
     this.phase = phase;
     this.#saved ??= Termios.of(STDIN);
     const raw = this.#saved.copy().raw();
-    // Until the session, Ctrl-C is to reach a script that runs us too.
-    (phase === "question" ? raw.with("ISIG") : raw).apply(STDIN);
+    // Until the session, Ctrl-C is to reach a script that runs us too. Ctrl-Z is for ssh, and we stop when it does.
+    (phase === "question" ? raw.with("ISIG").withoutSuspendKey() : raw).apply(STDIN);
   }
 
   giveBack(): void {
     this.#saved?.apply(STDIN);
     this.#saved = undefined;
+  }
+
+  /** As a shell does for a job that has stopped. A jump host's ssh may have had no time to turn echo back on. */
+  dropQuestion(): void {
+    if (this.phase !== "question") return;
+    this.#initial.apply(this.slave);
+    this.#isAsking = false;
   }
 
   /** Milliseconds until the next look. A session needs none. */
@@ -69,16 +79,19 @@ export class KeyboardControl {
     this.#leftAt = isSessionMode(this.#program.load(this.slave)) ? undefined : this.#leftAt ?? performance.now();
   }
 
-  /** Before the session, and before `output` is shown: takes the keyboard if the program wants it, or gives it back. */
-  follow(output: Uint8Array): void {
+  /**
+   * Before the session, and before `output` is shown: takes the keyboard if the program wants it, or gives it back.
+   * Output that is `redirected` needs the terminal as it is, if it comes there at all.
+   */
+  follow(output: Uint8Array, redirected: boolean): void {
     const program = this.#program.load(this.slave);
     if (isSessionMode(program)) return this.take("session");
     if (output.length) {
-      this.#lineIsOpen = !/\n\r?$/.test(toText(output.subarray(-2)));
+      if (!redirected) this.#isAsking = QUESTION.test(toText(output.subarray(-4)));
       this.#patience = Math.min(this.#patience, hasInput() ? UNREAD_MS.typedAhead : UNREAD_MS.answer);
     }
     const differs = (["ECHO", "ICANON"] as const).some((flag) => program.has(flag) !== this.#initial.has(flag));
-    if (!differs && !this.#lineIsOpen) {
+    if (!differs && !this.#isAsking) {
       this.phase = "left alone";
       return this.giveBack();
     }
@@ -88,7 +101,7 @@ export class KeyboardControl {
     this.take("question");
   }
 
-  /** A question that ends in a newline shows itself only by a line that nobody reads. So does a refused terminal. */
+  /** Any other question shows itself only by a line that nobody reads. So does a refused terminal. */
   unreadLine(buffer: Uint8Array): Uint8Array {
     const waiting = !this.isTaken && this.#patience < Infinity && hasInput() && Termios.of(STDIN).has("ICANON");
     this.#lineAt = waiting ? this.#lineAt ?? performance.now() : undefined;

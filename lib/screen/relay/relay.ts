@@ -147,6 +147,7 @@ export class Relay {
         return this.post({ kind: "settle" });
       case "release":
         this.#drain();
+        this.#keyboard.dropQuestion();
         this.restore();
         return this.post({ kind: "release" });
       case "reclaim":
@@ -170,9 +171,9 @@ export class Relay {
   }
 
   /** True while the session has not started. */
-  #follow(output: Uint8Array): boolean {
+  #follow(output: Uint8Array, redirected = false): boolean {
     if (!this.#followsSsh || this.#keyboard.phase === "session") return false;
-    this.#keyboard.follow(output);
+    this.#keyboard.follow(output, redirected);
     this.#greet();
     return true;
   }
@@ -195,7 +196,7 @@ export class Relay {
     if (size === 0) return false;
     this.#outputAt = performance.now();
     const bytes = outlet.filter?.push(this.#buffer.subarray(0, size)) ?? this.#buffer.subarray(0, size);
-    this.#follow(outlet.from === this.setup.master ? bytes : NO_BYTES);
+    this.#follow(bytes, outlet.from !== this.setup.master);
     this.#show(outlet, bytes);
     return true;
   }
