@@ -254,12 +254,21 @@ Deno.test("the tools make no forward and run no LocalCommand, unless the host's 
   }
 });
 
-Deno.test("a refused key is not offered again at once", { ignore: !LINUX }, async () => {
-  await using server = await startServer();
-  await using client = makeClient({ server: { ...server, key: `${server.root}/stranger` } });
-  await must(["ssh-keygen", "-qt", "ed25519", "-N", "", "-f", `${server.root}/stranger`]);
-  await assert.rejects(connectTo(client), /Permission denied \(publickey\)$/);
-  for (let calls = 0; calls < 5; calls++) await assert.rejects(connectTo(client), /denied.*not tried again for \d+ s/);
-  await until(() => /closed by authenticating/.test(server.log()));
-  assert.equal(server.log().match(/closed by authenticating/g).length, 1);
-});
+const REFUSALS = {
+  "": { cause: /Permission denied \(publickey\)/ },
+  " by a quiet ssh": { cause: /Permission denied \(publickey\)/, sshConfig: "LogLevel QUIET" },
+  " where a password would do": { cause: /password:", and nobody answered/, sshd: ["PasswordAuthentication yes"] },
+};
+
+for (const [title, { cause, sshConfig, sshd }] of Object.entries(REFUSALS)) {
+  Deno.test(`a refused key is not offered again at once${title}`, { ignore: !LINUX }, async () => {
+    await using server = await startServer({ sshd });
+    await using client = makeClient({ server: { ...server, key: `${server.root}/stranger` }, sshConfig });
+    await must(["ssh-keygen", "-qt", "ed25519", "-N", "", "-f", `${server.root}/stranger`]);
+    await assert.rejects(connectTo(client), new RegExp(`${cause.source}$`));
+    const waits = new RegExp(`${cause.source}; not tried again for \\d+ s`);
+    for (let calls = 0; calls < 5; calls++) await assert.rejects(connectTo(client), waits);
+    await until(() => /closed by authenticating/.test(server.log()));
+    assert.equal(server.log().match(/closed by authenticating/g).length, 1);
+  });
+}

@@ -12,7 +12,7 @@ import { type Arrival, throughTerminal, WorkerGreeting } from "./greeting.ts";
 import { type HelperTerminal, spawnOnTerminal } from "./helper_terminal.ts";
 import { findLogin, type OpenLogin } from "../open_logins.ts";
 import { checkBackOff, noteLogin, noteRefusal } from "./refusals.ts";
-import { CONNECT_SECONDS, PERSON_SECONDS, sharingHint, SignIn, UNSEEN_SECONDS } from "./sign_in.ts";
+import { CONNECT_SECONDS, NoPassword, PERSON_SECONDS, sharingHint, SignIn, UNSEEN_SECONDS } from "./sign_in.ts";
 import { captureSsh } from "../spawn.ts";
 import type { Target } from "../target.ts";
 
@@ -64,7 +64,7 @@ export async function openLink(target: Target, options: LinkOptions): Promise<Wo
   if (shared) return shared;
   if (await hasMaster(target)) return attempt(target, options, { master: true });
 
-  await checkBackOff(target);
+  await checkBackOff(target, caller !== undefined);
   const slowSignIn = readStateTable(SLOW_SIGN_INS).has(target.account);
   try {
     const link = await attempt(target, options, { slowSignIn }).catch(async (error) => {
@@ -77,7 +77,7 @@ export async function openLink(target: Target, options: LinkOptions): Promise<Wo
     noteLogin(target);
     return link;
   } catch (error) {
-    if (error instanceof LoginRefused) await noteRefusal(target, error);
+    if (error instanceof LoginRefused || (error instanceof NoPassword && !caller)) await noteRefusal(target, error);
     throw error;
   }
 }
@@ -170,6 +170,8 @@ function linkArguments(target: Target, { login, slowSignIn }: LinkRoute): string
   const { ssh, sshArgs, settings } = target;
   const options = ["RemoteCommand=none", "EscapeChar=none", "PermitLocalCommand=yes", `LocalCommand=echo ${LOGGED_IN}`];
   if (ssh.has("sessiontype")) options.push("SessionType=default", "StdinNull=no", "ForkAfterAuthentication=no");
+  // Only ssh's errors tell a refused key from any other failure.
+  if (/^(SILENT|QUIET|FATAL)$/.test(ssh.get("loglevel") ?? "")) options.push("LogLevel=ERROR");
 
   // A forward of ours would take the port from the user's own ssh, or fail because that has it.
   const asked = settings.tool_forwards ||

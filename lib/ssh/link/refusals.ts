@@ -2,6 +2,7 @@
 import { swallow } from "../../base/debug.ts";
 import { Failure } from "../../base/failure.ts";
 import type { Target } from "../target.ts";
+import { NoPassword } from "./sign_in.ts";
 
 const WAIT_SECONDS: readonly number[] = [15, 60, 240, 600];
 
@@ -15,8 +16,9 @@ interface RefusedLogin {
 const refusals = new Map<string, RefusedLogin>();
 
 /** Throws while the account's last refusal is too recent, unless the user has changed their keys since. */
-export async function checkBackOff(target: Target): Promise<void> {
+export async function checkBackOff(target: Target, canAsk: boolean): Promise<void> {
   const last = refusals.get(target.account);
+  if (canAsk && last?.failure instanceof NoPassword) return;
   if (!last || Date.now() >= last.until || await describeKeys(target) !== last.keys) return;
   const seconds = Math.ceil((last.until - Date.now()) / 1000);
   throw new Failure(`${last.failure.message}; not tried again for ${seconds} s, lest the server ban this machine`, {

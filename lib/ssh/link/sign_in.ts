@@ -28,6 +28,9 @@ export interface Questioner {
   type(line: string): void;
 }
 
+/** ssh wanted a password or a passphrase, since no key at hand was taken, and nobody gave one. */
+export class NoPassword extends Failure {}
+
 export class SignIn {
   /** Aborted when the deadline passes, when nobody answers, and by the caller. */
   readonly signal: AbortSignal;
@@ -179,8 +182,10 @@ export class SignIn {
   }
 
   #unanswered(who: string, text: string): Failure {
-    const asked = /authenticity of host|fingerprint/.test(text) ? "whether to trust its host key" : `"${text.trim()}"`;
-    return new Failure(`cannot connect to ${this.name}: ${who} asks ${asked}, and nobody answered`, {
+    const aboutHost = /authenticity of host|fingerprint/.test(text);
+    const asked = aboutHost ? "whether to trust its host key" : `"${text.trim()}"`;
+    const Kind = who === "ssh" && !aboutHost ? NoPassword : Failure;
+    return new Kind(`cannot connect to ${this.name}: ${who} asks ${asked}, and nobody answered`, {
       hint: sharingHint(this.name),
     });
   }
