@@ -3,6 +3,7 @@ import { Failure, isBug, messageOf } from "../lib/base/failure.ts";
 import type { ChannelName } from "../lib/config/hosts.ts";
 import type { Channel, Link, Master } from "./channel.ts";
 import { fifo } from "./fifo.ts";
+import { MasterFailure } from "./mux.ts";
 import { port } from "./port.ts";
 import { socket } from "./socket.ts";
 
@@ -39,7 +40,7 @@ export async function openChannel(
       debug(`channel: ${name} opened ${time()}`);
       return { name, link };
     } catch (error) {
-      if (isBug(error)) throw error;
+      if (isBug(error) || error instanceof MasterFailure) throw error;
       debug(`channel: ${name} failed ${time()}: ${messageOf(error)}`);
       reasons.push(messageOf(error));
     }

@@ -10,6 +10,9 @@ const REFUSED_FORWARD = /mux_confirm_remote_forward: remote port forwarding fail
 /** How much the server's start-up files may print before link.sh greets. */
 const NOISE_LIMIT = 1 << 20;
 
+/** ssh on this machine stands in the way, where the caller would blame the server. */
+export class MasterFailure extends Failure {}
+
 /** Without `ProxyCommand=false`, a refused request would silently become a second login. */
 export function muxArgs({ controlPath }: Master, ...args: string[]): string[] {
   return ["-F", "/dev/null", "-S", controlPath.replaceAll("%", "%%"), "-o", "ProxyCommand=false", ...args];
@@ -18,7 +21,15 @@ export function muxArgs({ controlPath }: Master, ...args: string[]): string[] {
 /** Forwards `remote` on the server to a socket here. Gives what ssh printed: the port, if the server chose it. */
 export function addForward(master: Master, remote: string, socket: string): Promise<string> {
   return master.quietly(REFUSED_FORWARD, async () => {
-    const { success, stdout } = await control(master, "forward", `${remote}:${socket}`);
+    const { success, stdout, stderr } = await control(master, "forward", `${remote}:${socket}`);
+    if (stderr.startsWith("Control socket connect")) {
+      throw new MasterFailure("ssh's control socket on your machine is gone", { hint: "log in again" });
+    }
+    if (stderr.includes("Master refused")) {
+      throw new MasterFailure("ssh on your machine was not allowed to share its connection", {
+        hint: "with ControlMaster ask or autoask, your SSH_ASKPASS must say yes",
+      });
+    }
     if (!success) throw new Failure(`the server refuses to forward a ${remote.startsWith("/") ? "socket" : "port"}`);
     return stdout.trim();
   });
@@ -30,7 +41,7 @@ export async function cancelForward(master: Master, remote: string, socket: stri
 }
 
 function control(master: Master, request: string, forward: string): Promise<SshOutput> {
-  return captureSsh(muxArgs(master, "-O", request, "-R", forward, "server"), { stderr: "null" });
+  return captureSsh(muxArgs(master, "-O", request, "-R", forward, "server"));
 }
 
 export function linkOver(from: ReadableStream<Uint8Array>, to: WritableStream<Uint8Array>, stop: () => void): Link {

@@ -173,6 +173,23 @@ Deno.test("without /proc, a slow second session is waited for, and a refused one
   assert.match(refused.stderr, /neither a second session nor a forwarded socket/);
 });
 
+const UNSHARED = {
+  "whose control socket is gone": { after: "rm tmp/*/master", reason: /control socket on your machine is gone/ },
+  "whose master may not be shared": {
+    sshConfig: "ControlMaster autoask\nControlPath ./master",
+    reason: /was not allowed to share its connection/,
+  },
+};
+for (const [title, { after = ":", sshConfig, reason }] of Object.entries(UNSHARED)) {
+  Deno.test(`a call in a login ${title} is told so`, async () => {
+    await using lab = await startLab({ client: { sshConfig, env: { SSH_ASKPASS: "false" } } });
+    const terminal = await lab.login();
+    await lab.client.sh(after);
+    await terminal.type("say it");
+    await terminal.waitFor(reason);
+  });
+}
+
 const FILLINGS = { blocks: "cat /dev/zero >/tmp/filler", inodes: "i=0; while true >/tmp/$i; do i=$((i + 1)); done" };
 for (const [what, fill] of Object.entries(FILLINGS)) {
   for (const when of ["before", "after"]) {

@@ -1,6 +1,7 @@
 import type { Link } from "../../channels/channel.ts";
 import { type ConcreteChannel, openChannel } from "../../channels/choose.ts";
 import { installLine } from "../../channels/install.ts";
+import { MasterFailure } from "../../channels/mux.ts";
 import { Switchboard } from "../../channels/switchboard.ts";
 import adopt from "../../shell/channel/adopt.sh" with { type: "text" };
 import adopted from "../../shell/channel/adopted.sh" with { type: "text" };
@@ -130,7 +131,7 @@ export class PromptServer {
   /** The caller says by itself that the server allows no channel. Any other reason is known only here. */
   async #explain(error: unknown): Promise<void> {
     const { plan, master, ssh } = this.session;
-    const refused = error instanceof Failure && !(error instanceof RelayFailure);
+    const refused = error instanceof Failure && !(error instanceof RelayFailure || error instanceof MasterFailure);
     if (refused && plan.settings.channel === "auto" && !master.forced) return;
     // The reason may only be that the session was ending.
     await pause(100, master.signal);
