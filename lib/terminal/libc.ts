@@ -41,13 +41,13 @@ const [F_SETFD, F_GETFL, F_SETFL] = [2, 3, 4];
 const O_NONBLOCK = MACOS ? 0x4 : 0x800;
 const FD_SETSIZE = 1024;
 
-type Calls = Deno.DynamicLibrary<typeof SYMBOLS>["symbols"];
+type LibcCalls = Deno.DynamicLibrary<typeof SYMBOLS>["symbols"];
 
-let calls: Calls | undefined;
+let calls: LibcCalls | undefined;
 let compiled: Deno.DynamicLibrary<typeof TRANSFERS> | undefined;
 let errnoCell: Int32Array;
 
-export function libc(): Calls {
+export function libc(): LibcCalls {
   if (calls) return calls;
   const loaded = load();
   // Now, since a later call might change it.
@@ -56,14 +56,14 @@ export function libc(): Calls {
 }
 
 /** By address: given a signature, Deno compiles code for each function, and a login would wait 2 ms for that. */
-function load(): Calls {
+function load(): LibcCalls {
   const entries = Object.entries<Deno.ForeignFunction>(SYMBOLS);
   const addresses = Object.fromEntries(entries.map(([key, { name }]) => [key, { name, type: "pointer" } as const]));
   const { symbols } = Deno.dlopen(LIBRARY, addresses);
   return Object.fromEntries(entries.map(([key, signature]) => {
     const pointer = new Deno.UnsafeFnPointer(symbols[key] as Deno.PointerObject<typeof signature>, signature);
     return [key, pointer.call.bind(pointer)];
-  })) as Calls;
+  })) as LibcCalls;
 }
 
 function transfers(): Deno.DynamicLibrary<typeof TRANSFERS>["symbols"] {
