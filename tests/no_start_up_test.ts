@@ -59,6 +59,59 @@ Deno.test("nothing is asked where ssh's own login would fail too", asRoot, async
   }
 });
 
+Deno.test("the question comes however much or little ssh says", asRoot, async (t) => {
+  const shared = "-o ControlMaster=auto -o ControlPath=./master";
+  for (const server of [gateway("kill -9 $$"), { sshd: ["PermitTTY no"] }]) {
+    await using lab = await startLab({ server });
+    for (const words of ["-q", "-v", "-o LogLevel=ERROR", "-E log", "2>log", `-q ${shared}`]) {
+      await t.step(`${server.sshd}: ${words}`, async () => {
+        const terminal = await lab.client.terminal();
+        await terminal.type(`promptssh ${words} web1`);
+        await terminal.waitFor(/\[Y\/n\]$/);
+        await terminal.close();
+      });
+    }
+  }
+});
+
+Deno.test("nor does a quiet ssh lead to it when the login fails, or is ended", asRoot, async () => {
+  await using lab = await startLab({ server: gateway("echo menu; exec sleep 600") });
+  const taken = `-o ExitOnForwardFailure=yes -R 127.0.0.1:${lab.server.port}:127.0.0.1:1`;
+  for (const words of ["-q -p 1", "-q -l stranger", taken]) {
+    const terminal = await lab.client.terminal([...words.split(" "), "web1"]);
+    assert.equal(await terminal.exited(), 255);
+  }
+  const kill = () => Deno.kill(Number(Deno.readTextFileSync(`${lab.client.home}/pid`)), "SIGTERM");
+  for (const end of [kill, (terminal) => terminal.press("C-c")]) {
+    const terminal = await lab.client.terminal();
+    await terminal.type(`sh -c 'echo $$ >pid; exec promptssh -q web1'; echo "[exit $?]"`);
+    await terminal.waitFor("menu");
+    await end(terminal);
+    await terminal.exited();
+  }
+});
+
+Deno.test("one mistyped passcode does not cost a server its prompts", asRoot, async () => {
+  const gate = `#!/bin/sh\nprintf 'Passcode: '; read code; [ "$code" = 1234 ] || { echo Denied; exit 1; }
+    exec sh -c "\${SSH_ORIGINAL_COMMAND:-exec bash -l}"`;
+  await using lab = await startLab({ server: { files: { gate }, sshd: ["ForceCommand ./gate"] } });
+  async function enter(code, terminal) {
+    terminal ??= await lab.client.terminal(["web1"]);
+    await terminal.waitFor(/Passcode:$/);
+    await terminal.type(code);
+    await terminal.waitFor(/(web1\$|\[Y\/n\])$/);
+    return terminal;
+  }
+  await (await enter("1234")).command("say it");
+  const mistyped = await enter("1243");
+  await mistyped.press("Enter");
+  await enter("1234", mistyped);
+  assert.equal(await (await enter("1234")).command("say it"), "said it\n");
+  // Twice in a row, it may be the server that has changed.
+  await enter("1243");
+  assert.match(await (await enter("1243")).screen(), /from now on/);
+});
+
 Deno.test("commands = false says it in advance", asRoot, async () => {
   await using lab = await startLab({ server: SERVERS.Windows, ssh: "commands = false" });
   assert.doesNotMatch(await (await lab.login()).screen(), /start-up|not recognized/);

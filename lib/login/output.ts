@@ -7,7 +7,7 @@ import { KeyedTerminal, type ScreenHost, type SessionScreen } from "../screen/ke
 import { OutputFilter } from "../screen/relay/filter.ts";
 import { Guard } from "../ssh/guard.ts";
 import { spawnSsh } from "../ssh/spawn.ts";
-import { supervise } from "../ssh/supervise.ts";
+import { supervise, type SupervisedStatus } from "../ssh/supervise.ts";
 import { isControlling } from "../terminal/pty.ts";
 
 export interface LoginOptions {
@@ -23,7 +23,7 @@ export interface LoginOptions {
 
 export interface RunningLogin {
   /** Resolves when ssh has ended, its output has been shown and the terminal is restored. */
-  readonly ended: Promise<Deno.CommandStatus>;
+  readonly ended: Promise<SupervisedStatus>;
   /** After that: removes the directory. */
   cleanUp(): Promise<void>;
   /** The host's allowance, which the dialog shares with the prompts that the server calls. */
@@ -83,7 +83,7 @@ export function startLogin(args: readonly string[], options: LoginOptions): Runn
   ];
 
   let [tail, complaints, running, killed] = ["", 0, true, false];
-  async function end(): Promise<Deno.CommandStatus> {
+  async function end(): Promise<SupervisedStatus> {
     const status = await supervise(child, guard, keyed);
     killed = status.signal === "SIGKILL";
     await Promise.all(pipes.map((pipe) => pipe.drain()));

@@ -5,7 +5,7 @@ import { messageOf } from "../base/failure.ts";
 import { shareLogin } from "../ssh/open_logins.ts";
 import { notice } from "../terminal/report.ts";
 import { BOOTSTRAP_LIMIT, OVERFLOW_VARIABLE } from "./bootstrap.ts";
-import { offerLoginWithout } from "./no_start_up.ts";
+import { noteStartUpRan, offerLoginWithout, watchForLogin } from "./no_start_up.ts";
 import { type RunningLogin, runWithKey, startLogin } from "./output.ts";
 import type { SessionPlan } from "./plan.ts";
 import { noteLongCommands, noteMissed } from "./room.ts";
@@ -79,6 +79,8 @@ export interface StartedSession {
   readonly ssh: RunningLogin;
   readonly messages: ServerMessages;
   readonly controlPath: string;
+  /** Whether ssh has logged in. Once it has ended too, until the clean-up. */
+  hasLoggedIn(): boolean;
   /** Resolves at the greeting, if one comes. */
   readonly master: Promise<Master>;
 }
@@ -88,6 +90,7 @@ export function startSession(plan: SessionPlan, directory: string): StartedSessi
   const { nonce, terminal, bootstrap } = plan;
   const { args, controlPath } = masterArgs(plan, directory);
   const messages = new ServerMessages();
+  const hasLoggedIn = watchForLogin(controlPath);
   Deno.env.set(OVERFLOW_VARIABLE, bootstrap.overflow);
   const ssh = startLogin(args, { host: plan, terminal, directory, nonce, onMessage: messages.receive });
   Deno.env.delete(OVERFLOW_VARIABLE);
@@ -99,13 +102,14 @@ export function startSession(plan: SessionPlan, directory: string): StartedSessi
     ssh,
     messages,
     controlPath,
+    hasLoggedIn,
     master: messages.hello.then((hello) => ({ ...hello, ...local, signal, unconnected })),
   };
 }
 
 /** Runs a session, and serves prompts over it from the greeting until it ends. */
 export async function runSession(plan: SessionPlan, localDirectory: string): Promise<Deno.CommandStatus> {
-  const { ssh, messages, controlPath, master } = startSession(plan, localDirectory);
+  const { ssh, messages, controlPath, hasLoggedIn, master } = startSession(plan, localDirectory);
   let serving: Promise<PromptServer | undefined> | undefined;
   let lacking = false;
   function serve(): Promise<PromptServer | undefined> {
@@ -126,12 +130,16 @@ export async function runSession(plan: SessionPlan, localDirectory: string): Pro
     }
     if (!plan.login) return plan.expectsPrompts ? void serve() : undefined;
     if (messages.signal.aborted) return;
-    pause(FIRST_OUTPUT_MS, messages.signal).then(() => messages.signal.aborted ? undefined : serve());
+    pause(FIRST_OUTPUT_MS, messages.signal).then(() => {
+      if (!messages.signal.aborted) serve();
+      noteStartUpRan(plan.account);
+    }).catch(swallow);
     const shared = shareLogin(plan.account, controlPath);
     messages.signal.addEventListener("abort", () => shared[Symbol.dispose]());
   }).catch(swallow);
 
   const status = await ssh.ended.finally(() => messages.end());
+  const loggedIn = hasLoggedIn();
   // Calls that were cut off get a moment to go on record.
   const served = messages.greeted && serving && within(200, serving.then((server) => server?.settled));
   await Promise.all([ssh.cleanUp(), served]);
@@ -139,7 +147,8 @@ export async function runSession(plan: SessionPlan, localDirectory: string): Pro
   // Dropbear may answer there now, as while an encrypted disk waits for its passphrase.
   const once = plan.bootstrap.command.length > BOOTSTRAP_LIMIT;
   if (once) noteLongCommands(plan.account, false);
-  return await offerLoginWithout(plan, status, { shown: ssh.tail(), once }) ? runWithKey(plan.ownArgs, plan) : status;
+  const again = await offerLoginWithout(plan, status, { shown: ssh.tail(), loggedIn, once });
+  return again ? runWithKey(plan.ownArgs, plan) : status;
 }
 
 /** ssh's arguments, and the socket on which it will take our requests: the user's own, or one in `directory`. */

@@ -20,6 +20,11 @@ export interface SupervisedTerminal {
   release(): Promise<unknown>;
 }
 
+export interface SupervisedStatus extends Deno.CommandStatus {
+  /** Whether we passed on a signal. ssh catches them, and exits with 255 as after any failure. */
+  readonly toldToEnd: boolean;
+}
+
 /** The program would be orphaned, and the user's shell lost, over a fault in one call. */
 export function surviveErrors(): void {
   addEventListener("error", (event) => (event.preventDefault(), swallow(event.error)));
@@ -40,10 +45,11 @@ export async function supervise(
   child: Deno.ChildProcess,
   guard: Guard,
   terminal?: SupervisedTerminal,
-): Promise<Deno.CommandStatus> {
-  let interrupted = false;
+): Promise<SupervisedStatus> {
+  let [interrupted, toldToEnd] = [false, false];
   function passOn(signal: Deno.Signal): void {
     const job = terminal?.foreground;
+    toldToEnd = true;
     interrupted ||= signal === "SIGINT";
     // What the keyboard raises goes to the whole job, as it would have.
     send(job === undefined ? child.pid : signal === "SIGINT" || signal === "SIGQUIT" ? -job : job, signal);
@@ -62,7 +68,7 @@ export async function supervise(
   guard.watch(child.pid, terminal !== undefined);
   terminal?.resize();
   try {
-    const status = await Promise.race([child.status, terminal?.failed ?? child.status]);
+    const status = { ...await Promise.race([child.status, terminal?.failed ?? child.status]), toldToEnd };
     // A leader gives its job's death by a signal as a number. The user's shell must see this one, or a loop would go on.
     return terminal && interrupted && status.code === 130 ? { ...status, signal: "SIGINT" } : status;
   } catch (error) {
