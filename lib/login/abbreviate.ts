@@ -3,9 +3,12 @@
 import { escape } from "../base/sh.ts";
 
 /** Characters that our scripts seldom hold. They stand for the first phrases. */
-const LETTERS = "JQYKXZFGV@%W";
-/** After a backtick, these stand for the letters themselves, and for the other phrases. */
-const CODES = "abcdefghijklmnopqrstuvwxyzABCDEHILMNOPRSTU0123456789#+=:~<>_-/?()|{}]";
+const LETTERS = "JQYKXZFGV@jq";
+/**
+ * After a backtick, these stand for the letters themselves, and for the other phrases. No phrase of a letter may start with
+ * one of the first thirteen, so that no backtick stands before a letter when that is restored.
+ */
+const CODES = '0123456789ABCDEHILMNOPRSTUabcdefghi%klmnopWrstuvwxyz#+=:~<>_-/?()|{}]"; &';
 
 /** Each is looked for in what the earlier ones have left, so a phrase comes after those that it holds. */
 // deno-fmt-ignore
@@ -13,14 +16,15 @@ const PHRASES = [
   "_P", ' "', "\n", "$_P", ' "$_P', "&&", "\\", " _P", "in", "'", " ]&&", " -",
   "profile", "\ndone", "PATH", " 1<>life", "eval", "export", "or a forwarded socket", ' "$@"', ";;*)", "S_CALL",
   "command", "start", "S_BIN", "() {\n", "\nfor _P", " in ", ">/dev/null", "/bin/sh", "bash", '="this server allows n',
-  "S_START", ";;esac", "unset", "read -r _P", "PATH=$PATH:/usr/bin:/bin", "requests", "!", ";do ", "\n}\n_P",
-  "||return\n", 'exec "$_P', "'\\''", "S_DIR", "LC_ALL", "exit", "S_LOCALE", "/proc/$PPID/", "${_P", " ]||", " session",
-  "${PWD##*/}", "S_NAMES", "/motd.d", "S_OLD", "promptssh", "SSH_ORIGINAL_COMMAND", "set --", "echo", "case $_P",
-  " /etc/profile", "ENV", "exec ", " 2>/dev/null", "script", "printf", "screen",
+  "S_START", ";;esac", "unset", "read -r _P", "PATH=$PATH:/usr/bin:/bin", "requests", "!", ";do ", "\n}\n_P", "return",
+  "set +Ceuf;unset -f cat cd grep ls mkdir mv rm", "'\\''", "S_DIR", "LC_ALL", "exit", "S_LOCALE", "/proc/$PPID/",
+  "${_P", " ]||", " session", "${PWD##*/}", "S_NAMES", "/motd.d", "S_OLD", "promptssh", "SSH_ORIGINAL_COMMAND",
+  "set --", "echo", "case $_P", " /etc/profile", "ENV", "exec ", " 2>/dev/null", "script", "printf", "screen",
+  '" ]&&{ export LC_ALL="$_PS_LOCALE";} 2>/dev/null', 'export _PS_OLD="$', " ];then", "environ",
 ];
 
 /** A filter that restores what `printf %b` makes of abbreviated text. Its $1 is `rules`, as a marked word. */
-export const EXPANDER = 'LC_ALL=C sed "$(IFS=^;set -f;printf "s,%b,g;" ${1#*:})"';
+export const EXPANDER = 'LC_ALL=C sed "$(IFS=^;set -f;printf "s,\\`%b,g;" ${1#*:})"';
 
 /** Abbreviates and escapes texts that hold no NUL. The results can be put together in any order. */
 export function abbreviate(texts: readonly string[]): { texts: string[]; rules: string } {
@@ -32,7 +36,8 @@ export function abbreviate(texts: readonly string[]): { texts: string[]; rules: 
   function replace(phrase: string, code: string): void {
     if (!all.includes(phrase)) return;
     all = all.replaceAll(phrase, code);
-    rules.unshift(`${code},${phrase.replaceAll(/[\\&,\n]/g, "\\$&")}`);
+    // Every pattern starts with a backtick, which a star makes optional.
+    rules.unshift(`${code[1] ?? `*${code}`},${phrase.replaceAll(/[\\&,\n]/g, "\\$&")}`);
   }
   for (const literal of literals) replace(literal, `\`${CODES[codes++]}`);
   for (let index = 0; index < PHRASES.length; index++) {

@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2238,SC2154,SC3067,SC2164
+# shellcheck shell=sh disable=SC2238,SC2154,SC3067,SC2164,SC2059
 # The second half of the remote command: greets, and becomes main.sh if install.sh has made the directory, or else the
 # user's shell. It must run where nothing can be forked, so it travels unescaped, on one line: no single quote, no
 # exclamation mark, and no two backslashes in a row.
@@ -10,15 +10,15 @@ _ps_cwd=$PWD
 
 for _ps_place in "$XDG_RUNTIME_DIR" "$TMPDIR" /tmp /dev/shm ~; do
   # The name has been in `ps`, so anyone may have made it first.
-  if cd -P "$_ps_place/$2" && [ "${PWD##*/}" = "$2" ] && [ -O . ]; then
+  cd -P "$_ps_place/$2" && [ "${PWD##*/}" = "$2" ] && [ -O . ] && {
     # install.sh makes `life` last, and may have been killed. In a file, the command shows in no process's arguments.
     [ -p life ] && echo $$ >pid && printf %s "${3#*:}" >plain && printf %s "$_ps_command" >command &&
       printf "\033_$1hello %s %s\a" "${SSH_ORIGINAL_COMMAND:+forced}" "$PWD" >&7 &&
       exec /bin/sh main "$_ps_cwd" 6>&7 7>&-
     rm -rf "$PWD"
-  fi
+  }
 done
 
 exec 2>&7 7>&-
-printf "\033_%shello\a" "$1" >&2
+printf "\033_$1hello\a" >&2
 eval "${3#*:}"
