@@ -9,7 +9,10 @@ case $_ps_kind in
     [ $_ps_kind = sh ] && exec "$_ps_shell" -i
     # Apple's bash 3.2 ignores ENV under --posix.
     [ -d /System/Library ] && [ "$(command -v "$_ps_shell")" = /bin/bash ] && exec "$_ps_shell" --rcfile "$ENV"
-    exec "$_ps_shell" --login --posix
+    # Before 5.0 bash cannot set its own $0. Where sh is bash, its exec can. -bash takes the account's shell for $BASH.
+    # shellcheck disable=SC3028,SC2128,SC3038
+    [ "$_ps_shell" = "${BASH_VERSINFO+$SHELL}" ] && exec -a -bash "$_ps_shell" --posix
+    exec "$_ps_shell" --posix -l
     ;;
   tcsh) export _PS_OLD="$HOME" HOME="$_ps_dir" ;;
   zsh) export _PS_OLD="$ZDOTDIR" ZDOTDIR="$_ps_dir" ;;

@@ -1,0 +1,65 @@
+// Start-up files as distributions and administrators write them, each beside plain ssh.
+import assert from "node:assert/strict";
+import { quote } from "../lib/base/sh.ts";
+import { which } from "./lab/process.ts";
+import { ISOLATED } from "./lab/server.ts";
+import { startLab } from "./lab/session.ts";
+import { unpacked } from "./lab/systems.ts";
+
+const root = { ignore: !ISOLATED };
+const PS1 = "PS1='web1$ '\n";
+
+/** A `setup` that adds a line to a file under /etc. */
+function inEtc(path, line) {
+  return `cp -a /etc /run/etc; mount --bind /run/etc /etc; echo ${quote(line)} >>/etc/${path}`;
+}
+
+/** A `setup` for a /bin/sh that is bash, as on RHEL and SUSE. */
+function bashAsSh() {
+  return `cp ${which("bash")} /run/sh; mount --bind /run/sh /bin/sh`;
+}
+
+/** Checks that `line` prints `expected` under ssh and under promptssh, and that the prompts work. */
+async function assertAsUnderSsh(lab, line, expected) {
+  const plain = await lab.client.terminal();
+  await plain.type("ssh web1");
+  await plain.waitFor(/web1\$$/);
+  assert.equal(await plain.command(line), expected);
+  const ours = await lab.login();
+  assert.equal(await ours.command(line), expected);
+  assert.equal(await ours.command("say it; echo so | xargs say"), "said it\nsaid so\n");
+}
+
+for (const shell of ["dash", "ash", "ksh", "mksh"]) {
+  Deno.test(`${shell}: an error in one start-up file does not skip the next`, root, async () => {
+    const setup = inEtc("profile.d/idle.sh", "readonly TMOUT=900; TMOUT=600");
+    const files = { ".profile": "read=profile ENV=~/.shrc\n. /missing\n", ".shrc": `${PS1}read=$read,rc\nif then\n` };
+    await using lab = await startLab({ server: { shell, setup, files } });
+    await assertAsUnderSsh(lab, "echo $read", "profile,rc\n");
+  });
+}
+
+for (const shell of ["bash", "ksh", "mksh"]) {
+  Deno.test(`${shell}: what a profile sets with typeset stays`, root, async () => {
+    await using lab = await startLab({ server: { shell, files: { ".profile": `${PS1}typeset -r kept=yes\n` } } });
+    await assertAsUnderSsh(lab, "echo $kept", "yes\n");
+  });
+}
+
+Deno.test("bash: a profile that ends in a false test is no error under set -e", root, async () => {
+  const last = "[ -e /missing ] && . /missing";
+  const setup = inEtc("profile", `trap 'errors=$errors.' ERR; set -e; ${last}`);
+  await using lab = await startLab({ server: { setup, files: { ".profile": `${PS1}${last}\n` } } });
+  await assertAsUnderSsh(lab, 'echo "[$errors]"', "[]\n");
+});
+
+Deno.test("bash: a check that fails under a profile's set -e ends the login", async () => {
+  await using lab = await startLab({ server: { files: { ".profile": `set -e\n(exit 7)\n${PS1}` } } });
+  assert.equal(await (await lab.client.terminal(["web1"])).exited(), 7);
+});
+
+Deno.test("bash 4 is -bash to its profile, where sh is bash", root, async () => {
+  const files = { ".profile": `${PS1}name=$0\n` };
+  await using lab = await startLab({ server: { shell: unpacked("oldest/bin/bash"), setup: bashAsSh(), files } });
+  await assertAsUnderSsh(lab, "echo $name; shopt -q login_shell && echo login", "-bash\nlogin\n");
+});
