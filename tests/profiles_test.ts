@@ -63,3 +63,28 @@ Deno.test("bash 4 is -bash to its profile, where sh is bash", root, async () => 
   await using lab = await startLab({ server: { shell: unpacked("oldest/bin/bash"), setup: bashAsSh(), files } });
   await assertAsUnderSsh(lab, "echo $name; shopt -q login_shell && echo login", "-bash\nlogin\n");
 });
+
+const BASHRCS = {
+  "exports its options": "set -uCf; export SHELLOPTS",
+  "exports functions around common commands": `cd() { builtin cd "$@" && ls; }; rm() { mv "$@" ~/trash; }
+    mkdir() { command mkdir -pv "$@"; }; cat() { command cat -n "$@"; }; export -f cd rm mkdir cat`,
+};
+for (const [title, text] of Object.entries(BASHRCS)) {
+  Deno.test(`where sh is bash, a .bashrc that ${title} changes nothing of ours`, root, async () => {
+    const files = { ".bashrc": `${text}\n`, ".profile": `${PS1}. ~/.bashrc\n`, ".hushlogin": "" };
+    await using lab = await startLab({ server: { setup: bashAsSh(), files } });
+    const { stdout, stderr, status } = await lab.run("echo in | pass");
+    assert.deepEqual({ stdout, stderr, status }, { stdout: "in\n", stderr: "", status: 0 });
+    const terminal = await lab.login();
+    assert.match(await terminal.screen(), /^local\$ .*\nweb1\$$/);
+    assert.equal(await terminal.command("say it; echo in | pass"), "said it\nin\n");
+    await terminal.type("exit");
+    await lab.server.waitUntilClean();
+  });
+}
+
+Deno.test("a .bashrc whose umask allows nothing costs neither a command nor the prompts", root, async () => {
+  await using lab = await startLab({ server: { files: { ".bashrc": "umask 777\n" } } });
+  assert.equal((await lab.run("umask; say it")).stdout, "0777\nsaid it\n");
+  await assertAsUnderSsh(lab, "echo $0", "-bash\n");
+});

@@ -18,6 +18,7 @@ import rcTcsh from "../../shell/login/rc.tcsh" with { type: "text" };
 import rcZsh from "../../shell/login/rc.zsh" with { type: "text" };
 import rcCommand from "../../shell/login/rc_command.sh" with { type: "text" };
 import rcLogin from "../../shell/login/rc_login.sh" with { type: "text" };
+import reset from "../../shell/login/reset.sh" with { type: "text" };
 import scripts from "../../shell/login/scripts.sh" with { type: "text" };
 import session from "../../shell/login/session.sh" with { type: "text" };
 import start from "../../shell/login/start.sh" with { type: "text" };
@@ -117,7 +118,7 @@ export function prepareBootstrap(): void {
 function commonFiles({ names, command, shell }: BootstrapOptions): Files {
   return {
     names: `${names.join(" ")}\n`,
-    finder: `${oneLine(pack(finder))}\n`,
+    finder: `${oneLine(pack(reset, finder))}\n`,
     scripts: pack(scripts),
     start: assign({ _ps_shell: shell ?? "" }) + pack(start, ...command === undefined ? [] : [startCommand], startLogin),
   };
@@ -143,13 +144,14 @@ function installer({ nonce, command, motd }: BootstrapOptions): [string, string]
   const login = command === undefined;
   const mark = assign({ _ps_nonce: nonce });
   const files = {
-    main: mark + assign({ _ps_separator: "\x1f" }) + pack(session, ...login ? [umask] : [], clean, main),
+    main: mark + assign({ _ps_separator: "\x1f" }) + pack(reset, session, ...login ? [umask] : [], clean, main),
     await: pack(awaitLink),
-    link: mark + pack(link),
+    link: mark + pack(reset, link),
   };
   const opening = [
     // elvish, and a shell under `set -e`, would stop at a command that fails.
     'trap "wait;exit 0" 0',
+    pack(reset),
     ...login ? [assign({ _ps_motd: motd ? 1 : "" }) + pack(welcome)] : [],
     `set -- "$@" ${quote(...Object.entries(files).flat())}`,
   ];
@@ -161,7 +163,7 @@ function frame({ nonce, directory, command }: BootstrapOptions, rules: string): 
   const login = command === undefined;
   // A start-up file may have spoilt PATH.
   const expand =
-    `exec 2>/dev/null;PATH=$PATH:/usr/bin:/bin;eval "set --;$(printf %b "$${OVERFLOW_VARIABLE}\${2#*:}"|${EXPANDER})"`;
+    `exec 2>/dev/null;PATH=$PATH:/usr/bin:/bin;eval "set --;$(printf %b "\${${OVERFLOW_VARIABLE}-}\${2#*:}"|${EXPANDER})"`;
   const line = [
     `${shLine(expand)} ${directory} ${markedWord(rules)} ${markedWord("\0")};`,
     `exec ${shLine(oneLine(pack(login ? launchLogin : launchCommand, launch)))} sh ${nonce} ${directory}`,

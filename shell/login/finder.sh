@@ -1,8 +1,7 @@
-# shellcheck shell=sh disable=SC1091,SC3067,SC2154,SC2034,SC2164,SC2317
+# shellcheck shell=sh disable=SC1091,SC3067,SC2154,SC2034,SC2164,SC2317,SC1007
 # $_PS_CALL: what every prompt command runs. It lives in the environment, on one line, because it outlives the directory
 # in tmux. $0 is a prompt, `promptssh`, or +PROGRAM for a program that should be started with the prompts.
 
-set +Ceuf
 _ps_name=${0##*/}
 _PS_CWD=$PWD
 # Our functions put the last exit status in _PS_UP. `prompt & kill $!` reaches only the subshell that runs such a
@@ -44,7 +43,7 @@ _PS_call_again() {
 }
 
 # In a pane the newest session wins, since one whose link is dead looks alive for hours.
-_ps_dir='' _PS_OLDER=''
+_ps_dir= _PS_OLDER=
 [ -z "$TMUX$STY$_PS_PANE" ] && _ps_enter "$_PS_DIR" || _ps_enter_newest silent || { _ps_enter_newest - && _PS_OLDER=; }
 
 case $_ps_name in

@@ -8,12 +8,12 @@ umask 77
 ( ( ( ( (:) && :) && :) && :) && :) || exit
 
 _ps_fill() {
-  while [ $# != 0 ]; do
+  while [ "$1" ]; do
     printf %s "$2" >"$1" || return
     shift 2
   done
-  # These are later written in place, which still works once the disk is full.
-  for _ps_file in relay pulse eager spare unstarted; do echo >$_ps_file; done
+  # These are later written in place, which still works once the disk is full, and under any umask.
+  for _ps_file in relay pulse eager spare unstarted pid plain command; do echo >$_ps_file; done
   printf "%${_ps_reserve}s" "" >call || return
   mkfifo requests life &
   # Our parent is the `$SHELL -c` that sshd started. Until it execs, the system shows its environment as it was before any
