@@ -88,3 +88,40 @@ Deno.test("a .bashrc whose umask allows nothing costs neither a command nor the 
   assert.equal((await lab.run("umask; say it")).stdout, "0777\nsaid it\n");
   await assertAsUnderSsh(lab, "echo $0", "-bash\n");
 });
+
+/** The file that makes `env` sort what it prints, and a command of ours that starts through env. */
+const SORTED_ENV = {
+  bash: [{ ".profile": `${PS1}alias env='env | sort'\n` }, "tmux -V"],
+  fish: [{ ".config/fish/conf.d/env.fish": "function env; command env | sort; end\n" }, "tmux -V"],
+  tcsh: [{ ".tcshrc": "set prompt='web1$ '\nalias env 'env | sort'\n" }, "why --help"],
+};
+for (const [shell, [files, command]] of Object.entries(SORTED_ENV)) {
+  Deno.test(`${shell}: the user's alias for env is not used by our commands`, root, async () => {
+    await using lab = await startLab({ server: { shell, files }, client: { sshConfig: "SetEnv LC_ALL=C\n" } });
+    assert.match(await (await lab.login()).command(command), /^tmux \d|^usage: why/im);
+  });
+}
+
+Deno.test("zsh: /etc/zshenv may give ZDOTDIR a default, and use it", root, async () => {
+  const setup = inEtc("zsh/zshenv", "export ZDOTDIR=${ZDOTDIR:-~/z}; HISTFILE=$ZDOTDIR/history; PATH=/opt/site:$PATH");
+  await using lab = await startLab({ server: { shell: "zsh", setup, files: { "z/.zshrc": `${PS1}read=z\n` } } });
+  await assertAsUnderSsh(lab, "echo $read ${HISTFILE#$HOME} ${(M)path:#/opt/*}", "z /z/history /opt/site\n");
+});
+
+Deno.test("zsh: .zshrc may replace precmd_functions and PATH", root, async () => {
+  const files = { ".zshrc": `${PS1}hook() { hooked=yes; }; precmd_functions=(hook); PATH=/usr/bin:/bin\n` };
+  await using lab = await startLab({ server: { shell: "zsh", files } });
+  await assertAsUnderSsh(lab, "echo $hooked $precmd_functions; sched", "yes hook\n");
+});
+
+Deno.test("zsh: warn_create_global says nothing of ours", root, async () => {
+  const files = { ".zshenv": "setopt warn_create_global\n", ".hushlogin": "" };
+  await using lab = await startLab({ server: { shell: "zsh", files } });
+  assert.match(await (await lab.login()).screen(), /^local\$ .*\nweb1\$$/);
+});
+
+Deno.test("tcsh: .login may replace the path", root, async () => {
+  const files = { ".login": "set path = (/usr/bin /bin)\n" };
+  await using lab = await startLab({ server: { shell: "tcsh", files } });
+  await assertAsUnderSsh(lab, "echo $path[1-2]; sched", "/usr/bin /bin\n");
+});

@@ -3,7 +3,7 @@
 
 _ps_call='/bin/sh -c "eval \"\$_PS_CALL\""'
 # Every bash that starts under a missing locale warns of it, and /bin/sh may be one.
-[ "${_PS_LOCALE-}" ] && { export LC_ALL="$_PS_LOCALE"; } 2>/dev/null && _ps_call='env LC_ALL= _PS_LOCALE="${LC_ALL-}" '$_ps_call
+[ "${_PS_LOCALE-}" ] && { export LC_ALL="$_PS_LOCALE"; } 2>/dev/null && _ps_call='\env LC_ALL= _PS_LOCALE="${LC_ALL-}" '$_ps_call
 unset _PS_LOCALE
 
 _ps_extend_path() {
@@ -24,7 +24,7 @@ _ps_define() {
     case $1:$_ps_name in
       sh:[0-9]* | sh:*[.-]*) alias "$_ps_name=$_ps_call $_ps_name" ;;
       # With `return` the function's process waits for the call, and Ctrl-C ends a loop around it.
-      *) eval "$_ps_name() { _PS_UP=\$? $_ps_call $_ps_name \"\$@\"; return; }" ;;
+      *) eval "$_ps_name() { _PS_UP=\$? $_ps_call $_ps_name \"\$@\";return;}" ;;
     esac
     _ps_defined="$_ps_defined $_ps_name"
   done >/dev/null
@@ -67,7 +67,7 @@ _ps_wrap() {
       tmux) _ps_body="$_ps_call +" ;;
       # A program other than bash would not end the export.
       screen) _ps_body='[[ " $*" =~ ^( -[^ ]*([cehprstxRST] [^ ]+)?)*( | [^ ]*bash( -[^ ]*)*)?$ ]]&&_ps_export;_ps_serve_scripts;exec ' ;;
-      *) _ps_body='[[ -t 0 && -t 2 && ${*/--login/-l} = -l ]]&&exec '$_ps_call' +bash -l;[[ ${1-} =~ ^-(-login|[^-]*l) || -t 0 && ! -d $_PS_BIN && ${1--i} = -i ]]&&_ps_export;exec ' ;;
+      *) _ps_body='[[ -t 0&&-t 2&&${*/--login/-l} = -l ]]&&exec '$_ps_call' +bash -l;[[ ${1-} =~ ^-(-login|[^-]*l) ||-t 0&&! -d $_PS_BIN&&${1--i} = -i ]]&&_ps_export;exec ' ;;
     esac
     type -P $_ps_name && ! declare -F $_ps_name && eval "function $_ps_name { ($_ps_body$_ps_name \"\$@\"); };export -fn $_ps_name"
   done >/dev/null

@@ -17,7 +17,7 @@ for _ps_name in (string split " " $_PS_NAMES) +fish +tmux
             and test -z "$_PS_BIN" -o -n "$TMUX" -o $name = why
     end
     and function $name -V _ps_name
-        env _PS_UP=$status /bin/sh -c 'eval "$_PS_CALL"' $_ps_name $argv
+        command env _PS_UP=$status /bin/sh -c 'eval "$_PS_CALL"' $_ps_name $argv
     end
 end
 set -e _ps_name

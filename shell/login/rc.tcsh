@@ -20,9 +20,11 @@ else if (-r ~/.cshrc) then
 endif
 foreach _ps_name ($_PS_NAMES)
   which $_ps_name >&/dev/null
-  if ($status || $_ps_name == promptssh) alias $_ps_name env '_PS_UP=$status' /bin/sh -c \''eval "$_PS_CALL"'\' $_ps_name
+  if ($status || $_ps_name == promptssh) alias $_ps_name '\env' '_PS_UP=$status' /bin/sh -c \''eval "$_PS_CALL"'\' $_ps_name
 end
 # A script could not tell `why` the last status.
-if (" $_PS_NAMES " =~ *" why "* && "`alias why`" == "") alias why env '_PS_UP=$status' /bin/sh -c \''eval "$_PS_CALL"'\' why
+if (" $_PS_NAMES " =~ *" why "* && "`alias why`" == "") alias why '\env' '_PS_UP=$status' /bin/sh -c \''eval "$_PS_CALL"'\' why
 unset _ps_name _ps_kept _ps_place
 if ($PATH:q !~ *$_PS_BIN:q*) set path = ($path:q $_PS_BIN:q)
+# .login is still to come, and often sets the path. This runs before the first prompt.
+if ($?loginsh) sched +0:00 eval 'if ($PATH:q !~ *$_PS_BIN:q*) set path = ($path:q $_PS_BIN:q)'

@@ -4,6 +4,13 @@ ZDOTDIR=$_PS_OLD
 # The zsh that ran the bootstrap has exported it, if ~/.zshenv is where it is set.
 [[ -z $ZDOTDIR || $_PS_START && -r ~/.zshenv && "$(<~/.zshenv)" == *ZDOTDIR* ]] && unset ZDOTDIR
 unset _PS_OLD
+# The system's file has run with our ZDOTDIR, and may have used it, or left out its own default.
+for _ps_file in /etc/{,zsh/}zshenv; do
+  [[ -r $_ps_file && "$(<$_ps_file)" == *ZDOTDIR* ]] || continue
+  _ps_path=$PATH
+  . $_ps_file &>/dev/null
+  [[ $PATH == "$_ps_path" ]] || PATH=$_ps_path
+done
 # sshd puts a dash before the name.
 [[ $_PS_START && -o login ]] && 0=-${0:t} ZSH_ARGZERO=-${ZSH_ARGZERO:t}
 
@@ -46,15 +53,18 @@ _ps_ready() {
   _ps_nomatch=${options[nomatch]}
   emulate -L zsh
   precmd_functions=(${precmd_functions:#_ps_ready})
+  [[ $1 ]] || sched -1 2>/dev/null
   _ps_wanted=$_PS_NAMES
   # Scripts in PATH serve a subshell, where there are any.
   [[ $_PS_BIN ]] || _ps_wanted+=" +zsh"
   (( $+functions[compdef] )) && _ps_define compdef || _ps_define compctl -fK
 }
 
-_ps_wanted=
+_ps_wanted= _ps_nomatch=
 _ps_define
 precmd_functions+=(_ps_ready)
+# .zshrc may replace that array. This runs just after it, unless it has been called off.
+sched +0 _ps_ready late 2>/dev/null
 _ps_file=${ZDOTDIR-~}/.zshenv _ps_dir=$PWD
 if [[ ! -r $_ps_file ]]; then
   :
