@@ -75,6 +75,8 @@ const FORCED = {
   "asks for a passcode":
     `printf 'Passcode: '; read code; [ "$code" = 1234 ] || exit 9; exec "$SHELL" -c "$SSH_ORIGINAL_COMMAND"`,
   "evaluates the command": `export GATE=kept; eval "$SSH_ORIGINAL_COMMAND"`,
+  "clears the environment, as sudo does":
+    `exec env -i HOME="$HOME" PATH="$PATH" TERM="$TERM" SHELL="$SHELL" "$SHELL" -c "$SSH_ORIGINAL_COMMAND"`,
   "records the session": `exec script -qfc "$SSH_ORIGINAL_COMMAND" typescript`,
 };
 const forcing = (body, ...sshd) => ({

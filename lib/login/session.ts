@@ -59,9 +59,11 @@ export class ServerMessages {
     if (verb === "facts") return this.onFacts(`${word} ${rest}`);
     if (verb === "bye") return this.end();
     if (verb === "hello") {
-      debug(`the server greeted${word && ", behind a forced command"}${rest ? "" : ", without a directory"}`);
+      // `s` is for sshd's variables, which a forced command may have cleared together with its own, `f`.
+      const forced = rest !== "" && word !== "s";
+      debug(`the server greeted${forced ? ", behind a forced command" : ""}${rest ? "" : ", without a directory"}`);
       this.greeted = true;
-      this.#hello.resolve({ directory: rest, forced: word === "forced" });
+      this.#hello.resolve({ directory: rest, forced });
     } else if (verb === "unconnected") {
       this.#unconnected.resolve();
       this.#unconnected = Promise.withResolvers();

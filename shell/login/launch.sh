@@ -13,12 +13,12 @@ for _ps_place in "$XDG_RUNTIME_DIR" "$TMPDIR" /tmp /dev/shm ~; do
   cd -P "$_ps_place/$2" && [ "${PWD##*/}" = "$2" ] && [ -O . ] && {
     # install.sh makes `life` last, and may have been killed. In a file, the command shows in no process's arguments.
     [ -p life ] && echo $$ >pid && printf %s "${3#*:}" >plain && printf %s "$_ps_command" >command &&
-      printf "\033_$1hello %s %s\a" "${SSH_ORIGINAL_COMMAND:+forced}" "$PWD" >&7 &&
+      printf "\33_$1hello ${SSH_CLIENT+s}${SSH_ORIGINAL_COMMAND:+f} %s\a" "$PWD" >&7 &&
       exec /bin/sh main "$_ps_cwd" 6>&7 7>&-
     rm -rf "$PWD"
   }
 done
 
 exec 2>&7 7>&-
-printf "\033_$1hello\a" >&2
+printf "\33_$1hello\a" >&2
 eval "${3#*:}"
