@@ -6,6 +6,7 @@ import { remoteCommand } from "../lib/base/sh.ts";
 import { spawnSsh } from "../lib/ssh/spawn.ts";
 import { openRawInput } from "../lib/terminal/pty.ts";
 import enter from "../shell/channel/enter.sh" with { type: "text" };
+import reset from "../shell/reset.sh" with { type: "text" };
 import type { Channel, Link, Master } from "./channel.ts";
 import { greeting, linkOver, muxArgs } from "./mux.ts";
 
@@ -63,7 +64,7 @@ function startSession(
   master: Master,
   terminal: boolean,
 ): { child: Deno.ChildProcess; input: WritableStream<Uint8Array> } {
-  const command = remoteCommand(pack(enter), `link:${master.directory}`);
+  const command = remoteCommand(pack(reset, enter), `link:${master.directory}`);
   const start = (stdin: "inherit" | "piped", ...options: string[]) =>
     spawnSsh(muxArgs(master, ...options, "server", command), { stdin, stdout: "piped", stderr: "null" });
   try {

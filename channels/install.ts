@@ -8,6 +8,7 @@ import room from "../shell/channel/room.sh" with { type: "text" };
 import spooling from "../shell/channel/spool.sh" with { type: "text" };
 import clean from "../shell/login/clean.sh" with { type: "text" };
 import stop from "../shell/stop.sh" with { type: "text" };
+import unshadow from "../shell/unshadow.sh" with { type: "text" };
 import { FIRST_CHUNK } from "./job.ts";
 
 export interface Installation {
@@ -26,13 +27,13 @@ const LACKED_NOTHING = "[ -e start ]&&{ [ -e listing ]||[ -d /proc/$$ ];}";
 
 export function callScript(spool: number): string {
   return assign({ _ps_spool: Math.min(spool, 2 ** 31 - 2), _ps_first_chunk: FIRST_CHUNK }) +
-    pack(stop, spooling, job, call);
+    pack(unshadow, stop, spooling, job, call);
 }
 
 /** The line for link.sh that readies the private directory for calls, and then becomes the relay. */
 export function installLine({ boundary, spool, late, replaced = "", lacking }: Installation): string {
   const steps = [
-    assign({ _ps_boundary: boundary, _ps_replaced: replaced }) + pack(equip),
+    assign({ _ps_boundary: boundary, _ps_replaced: replaced }) + pack(unshadow, equip),
     ...lacking === undefined ? [] : [`${lacking ? "" : `${LACKED_NOTHING}||`}(${pack(room)}\n) 2>/dev/null`],
     ...Object.entries(late).map(([name, text]) => invoke("_ps_write", quote(name, text))),
     // In place, over the blanks that the login has reserved.

@@ -1,8 +1,10 @@
 // Start-up files as distributions and administrators write them, each beside plain ssh.
 import assert from "node:assert/strict";
 import { quote } from "../lib/base/sh.ts";
+import { typist } from "./hosts/fixture.ts";
+import { startTools } from "./hosts/toolboxes.ts";
 import { which } from "./lab/process.ts";
-import { ISOLATED } from "./lab/server.ts";
+import { ISOLATED, PASSWORD } from "./lab/server.ts";
 import { startLab } from "./lab/session.ts";
 import { unpacked } from "./lab/systems.ts";
 
@@ -67,19 +69,46 @@ Deno.test("bash 4 is -bash to its profile, where sh is bash", root, async () => 
 const BASHRCS = {
   "exports its options": "set -uCf; export SHELLOPTS",
   "exports functions around common commands": `cd() { builtin cd "$@" && ls; }; rm() { mv "$@" ~/trash; }
-    mkdir() { command mkdir -pv "$@"; }; cat() { command cat -n "$@"; }; export -f cd rm mkdir cat`,
+    mkdir() { command mkdir -pv "$@"; }; cat() { command cat -n "$@"; }
+    head() { command head -v "$@"; }; find() { command find "$@" -ls; }; module() { echo loaded; }
+    export -f cd rm mkdir cat head find module`,
 };
 for (const [title, text] of Object.entries(BASHRCS)) {
   Deno.test(`where sh is bash, a .bashrc that ${title} changes nothing of ours`, root, async () => {
     const files = { ".bashrc": `${text}\n`, ".profile": `${PS1}. ~/.bashrc\n`, ".hushlogin": "" };
-    await using lab = await startLab({ server: { setup: bashAsSh(), files } });
+    // A second session that fails must not hide behind a forward.
+    const server = { setup: bashAsSh(), files, sshd: ["DisableForwarding yes"] };
+    await using lab = await startLab({ server, client: { prompts: { show: '{{cat ".bashrc"}}' } } });
     const { stdout, stderr, status } = await lab.run("echo in | pass");
     assert.deepEqual({ stdout, stderr, status }, { stdout: "in\n", stderr: "", status: 0 });
     const terminal = await lab.login();
     assert.match(await terminal.screen(), /^local\$ .*\nweb1\$$/);
     assert.equal(await terminal.command("say it; echo in | pass"), "said it\nin\n");
+    assert.equal(await terminal.command("show >shown; cmp shown .bashrc && echo same"), "same\n");
     await terminal.type("exit");
     await lab.server.waitUntilClean();
+  });
+
+  Deno.test(`where sh is bash, a .bashrc that ${title} changes nothing for the tools`, root, async () => {
+    const files = { ".bashrc": `${text}\n`, "etc/conf": "port 80\n" };
+    await using tools = await startTools({ setup: bashAsSh(), files, sudo: "password" }, { caller: typist(PASSWORD) });
+    for (const sudo of [false, true]) {
+      const call = (name, args) => tools.text(name, { ...args, sudo });
+      const [from, to] = sudo ? [443, 80] : [80, 443];
+      assert.equal(await call("read", { path: "etc/conf" }), `port ${from}\n`);
+      await call("edit", { path: "etc/conf", edits: [{ oldText: `${from}`, newText: `${to}` }] });
+      assert.equal(Deno.readTextFileSync(`${tools.server.home}/etc/conf`), `port ${to}\n`);
+      assert.equal(await call("ls", { path: "etc" }), "conf\n");
+      assert.equal(await call("find", { pattern: "c*", path: "etc" }), "conf\n");
+      assert.equal(await call("grep", { pattern: "port", path: "etc" }), `conf:1: port ${to}\n`);
+      assert.match(await call("bash", { command: "wc -l <etc/conf" }), /^1\n\[exit status 0/);
+      await call("write", { path: `new/${to}`, content: "text\n" });
+      assert.equal(Deno.readTextFileSync(`${tools.server.home}/new/${to}`), "text\n");
+    }
+    if (text.includes("module")) assert.match(await tools.text("bash", { command: "module" }), /^loaded\n/);
+    assert.match(await tools.text("bash", { command: "shopt -qo posix || echo plain" }), /^plain\n/);
+    await tools.host.close();
+    await tools.server.waitUntilClean();
   });
 }
 

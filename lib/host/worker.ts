@@ -1,6 +1,7 @@
 import { Buffer } from "node:buffer";
 import stopScript from "../../shell/stop.sh" with { type: "text" };
 import bytesScript from "../../shell/tools/bytes.sh" with { type: "text" };
+import unshadowScript from "../../shell/unshadow.sh" with { type: "text" };
 import workerScript from "../../shell/worker.sh" with { type: "text" };
 import bootScript from "../../shell/worker_boot.sh" with { type: "text" };
 import { unlessAborted } from "../base/async.ts";
@@ -51,7 +52,7 @@ export class Worker {
   /** The remote command that starts the other end, after the lines in `first`. */
   command(first: string): string {
     const work = `${first}${pack(stopScript, bytesScript, workerScript)}\n${invoke("_ps_work", this.#token)}`;
-    return remoteCommand(pack(bootScript), work);
+    return remoteCommand(pack(unshadowScript, bootScript), work);
   }
 
   /** Skips what start-up files print. False if the stream ends before the greeting. */

@@ -18,7 +18,7 @@ import rcTcsh from "../../shell/login/rc.tcsh" with { type: "text" };
 import rcZsh from "../../shell/login/rc.zsh" with { type: "text" };
 import rcCommand from "../../shell/login/rc_command.sh" with { type: "text" };
 import rcLogin from "../../shell/login/rc_login.sh" with { type: "text" };
-import reset from "../../shell/login/reset.sh" with { type: "text" };
+import reset from "../../shell/reset.sh" with { type: "text" };
 import scripts from "../../shell/login/scripts.sh" with { type: "text" };
 import session from "../../shell/login/session.sh" with { type: "text" };
 import start from "../../shell/login/start.sh" with { type: "text" };

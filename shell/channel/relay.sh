@@ -1,7 +1,6 @@
 # shellcheck shell=sh disable=SC2154,SC2086,SC2094
 # Carries every call over one link, which is this script's stdin and stdout. docs/maintainers/channel-protocol.md describes the lines.
 
-set +Ceuf
 trap '' HUP INT PIPE
 
 # Arguments: a word, and the pipes that are to get it.

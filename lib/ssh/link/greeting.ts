@@ -1,6 +1,7 @@
 // This end of shell/connect.sh: the start of the tools' session, up to the two streams that the worker gets.
 import { Buffer } from "node:buffer";
 import connectScript from "../../../shell/connect.sh" with { type: "text" };
+import resetScript from "../../../shell/reset.sh" with { type: "text" };
 import { swallow } from "../../base/debug.ts";
 import { assign, invoke, pack } from "../../base/pack.ts";
 import { escape, remoteCommand } from "../../base/sh.ts";
@@ -19,7 +20,7 @@ export class WorkerGreeting {
   /** `worker` is a command from `remoteCommand`. It is to start in `path`. */
   command(worker: string, path: string | undefined): string {
     const script = [
-      assign({ _ps_mark: this.#mark }) + pack(connectScript),
+      assign({ _ps_mark: this.#mark }) + pack(resetScript, connectScript),
       ...path ? [`cd ${shellPath(path)} 2>/dev/null || { ${invoke("_ps_report", "no-directory")}; exit 1; }`] : [],
       invoke("_ps_connect", '"$@"'),
     ];
