@@ -34,8 +34,8 @@ export async function logOut(terminal) {
   await terminal.exited();
 }
 
-/** A ProxyCommand that runs `first`, and then connects. */
+/** A ProxyCommand that runs `first`, and then connects. It is one process, so nothing outlives ssh and holds its stderr. */
 export const proxy = (first) => ({
   sshConfig: "ProxyCommand ./proxy %h %p",
-  files: { proxy: `#!/usr/bin/env bash\n${first}\nexec 3<>/dev/tcp/$1/$2\ncat <&3 &\nexec cat >&3\n` },
+  files: { proxy: `#!/usr/bin/env bash\n${first}\nexec socat -lf /dev/null - "TCP:$1:$2"\n` },
 });
