@@ -93,8 +93,7 @@ for (const shell of ["bash", "zsh", "dash"]) {
         );
         assert.equal(planted.status, 0, planted.stderr);
         const later = await lab.login(["--plain", "web1"]);
-        await later.type("clear; tmux attach");
-        await until(async () => !(await later.screen({ history: false })).includes("tmux attach"));
+        await later.enter("tmux attach");
         await later.command(
           `say it; no-such-command; ${shell} -ic true; ${shell} -c true; ${line.trim()}; tmux new-window -d; sleep 0.3`,
         );

@@ -220,8 +220,8 @@ for (const linked of [false, true]) {
     async () => {
       await using lab = await startLab({ server: { files: { ".tmux.conf": "set -g status off\n" } } });
       const older = await lab.login();
-      await older.type("clear; tmux");
-      await until(async () => await older.command("echo ${TMUX:+inside}") === "inside\n");
+      await older.enter("tmux");
+      assert.equal(await older.command("echo ${TMUX:+inside}"), "inside\n");
       const newest = await lab.client.terminal();
       await newest.type("promptssh web1");
       await newest.waitFor(/web1\$$/);

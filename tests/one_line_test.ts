@@ -16,14 +16,20 @@ const FILES = {
   "job": `say-it job; ${ODD}\n`,
 };
 
+/** Goes to another shell, where `inside` must hold. */
+async function enter(terminal, line, inside) {
+  await terminal.enter(line);
+  assert.equal(await terminal.command(`test ${inside} && echo in`), "in\n");
+}
+
 for (const shell of SHELLS.filter((shell) => shell !== "ash")) {
   Deno.test(`${shell}: every variable is one line, in tmux too`, root, async () => {
     await using lab = await startLab({ server: { shell, files: { ".tmux.conf": "set -g status off\n" } } });
     const terminal = await lab.login();
     assert.equal(await terminal.command(ODD), "0\n");
     assert.equal((await lab.run(`true say\n${ODD}`)).stdout, "0\n");
-    await terminal.type("clear; tmux");
-    await until(async () => (await terminal.command("printenv TMUX_PANE")).startsWith("%"));
+    await terminal.enter("tmux");
+    assert.match(await terminal.command("printenv TMUX_PANE"), /^%/);
     assert.equal(await terminal.command(ODD), "0\n");
   });
 }
@@ -33,8 +39,8 @@ Deno.test("bash -l, which resets PATH, still has the prompts", async () => {
   assert.equal((await lab.run("bash -lc 'say-it so'")).stdout, "said so\n");
   const terminal = await lab.login();
   assert.equal(await terminal.command("echo 'shopt -qo posix || say-it so' | bash -l"), "said so\n");
-  await terminal.type("bash --login");
-  await until(async () => await terminal.command("shopt -q login_shell && echo $SHLVL") === "2\n");
+  await terminal.enter("bash --login");
+  assert.equal(await terminal.command("shopt -q login_shell && echo $SHLVL"), "2\n");
   assert.equal(await terminal.command("say-it so; env | grep -c ^BASH_FUNC"), "said so\n0\n");
 });
 
@@ -54,8 +60,7 @@ for (const [title, [profile, typed, inside]] of Object.entries(NESTED)) {
       const files = { ...FILES, ".profile": `${PS1}${profile}\n`, ".bashrc": BASHRC };
       await using lab = await startLab({ server: { ...system(), files } });
       const terminal = await lab.login();
-      await terminal.type(`clear; ${typed || ":"}`);
-      await until(async () => await terminal.command(`test ${inside} && echo in`) === "in\n");
+      await enter(terminal, typed || ":", inside);
       assert.equal(await terminal.command(`${ODD}; say-it so; sh job`), "0\nsaid so\nsaid job\n0\n");
       assert.equal(await terminal.command("[ a = b ]; echo $?; type ["), "1\n[ is a shell builtin\n");
     });
@@ -75,10 +80,10 @@ Deno.test("where no script can be run, bash's scripts and subshells have the pro
   assert.equal((await lab.run(`${ODD}; env bash job`)).stdout, "0\nsaid job\n0\n");
   const terminal = await lab.login();
   for (const level of [1, 2, 3]) {
-    await until(async () => await terminal.command("echo $SHLVL") === `${level}\n`);
+    assert.equal(await terminal.command("echo $SHLVL"), `${level}\n`);
     assert.equal(await terminal.command(`${ODD}; say-it so; env bash -eu job`), "0\nsaid so\nsaid job\n0\n");
     assert.equal(await terminal.command("bash -xc :"), "+ :\n");
-    await terminal.type("bash");
+    await terminal.enter("bash");
   }
 });
 
@@ -103,12 +108,6 @@ Deno.test("a tmux function that the profile exports stays exported", async () =>
   });
   assert.equal(await (await lab.login()).command("bash -c 'tmux -V'"), "mine\n");
 });
-
-/** Types a line that leads to another shell, and waits until `inside` holds there. */
-async function enter(terminal, line, inside) {
-  await terminal.type(`clear; ${line}`);
-  await until(async () => await terminal.command(`test ${inside} && echo in`) === "in\n");
-}
 
 Deno.test("after set -a every variable is one line, in screen too", root, async () => {
   await using lab = await startLab({ server: { files: { ...FILES, ".profile": `${PS1}set -a\n` } } });

@@ -45,6 +45,18 @@ export async function openTerminal(socket, env) {
       const pattern = new RegExp(`BEGIN${id}\\n([^]*?)END${id}(?:\\n|$)`);
       return (await terminal.waitFor(pattern)).match(pattern)[1];
     },
+    /** Types a line that leads to another shell, and waits for its prompt. What is typed sooner may be lost on the way. */
+    async enter(line) {
+      const typed = `clear; ${line}`;
+      const shows = (test) => {
+        const visible = () => terminal.screen({ history: false });
+        return until(async () => test(await visible()), async () => `${line} on the screen:\n${await visible()}`);
+      };
+      await terminal.write(typed);
+      await shows((screen) => screen.includes(typed));
+      await terminal.press("Enter");
+      await shows((screen) => !screen.includes(typed) && /\$$/m.test(screen));
+    },
     /** Waits for the end of a command that was typed with `; echo "[exit $?]"`, and gives its status. */
     exited: async () => Number((await terminal.waitFor(/\[exit \d+\]\nlocal\$$/)).match(/(\d+)\]\nlocal\$$/)[1]),
     resize: (columns, rows) => send("resize-window", "-x", `${columns}`, "-y", `${rows}`),
