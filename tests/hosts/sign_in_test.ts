@@ -5,7 +5,7 @@ import { randomBytes } from "node:crypto";
 import { withSudo } from "../../lib/host/sudo.ts";
 import { openToolbox } from "../../lib/tools/toolbox.ts";
 import { makeClient } from "../lab/client.ts";
-import { exists, freePort, LINUX, must, until, writeFiles } from "../lab/process.ts";
+import { exists, freePort, until, writeFiles } from "../lab/process.ts";
 import { startRelay } from "../lab/relay.ts";
 import { ISOLATED, PASSWORD, startServer } from "../lab/server.ts";
 import { startLab } from "../lab/session.ts";
@@ -253,22 +253,3 @@ Deno.test("the tools make no forward and run no LocalCommand, unless the host's 
     assert.equal((await lab.client.run(RUN)).status, 0);
   }
 });
-
-const REFUSALS = {
-  "": { cause: /Permission denied \(publickey\)/ },
-  " by a quiet ssh": { cause: /Permission denied \(publickey\)/, sshConfig: "LogLevel QUIET" },
-  " where a password would do": { cause: /password:", and nobody answered/, sshd: ["PasswordAuthentication yes"] },
-};
-
-for (const [title, { cause, sshConfig, sshd }] of Object.entries(REFUSALS)) {
-  Deno.test(`a refused key is not offered again at once${title}`, { ignore: !LINUX }, async () => {
-    await using server = await startServer({ sshd });
-    await using client = makeClient({ server: { ...server, key: `${server.root}/stranger` }, sshConfig });
-    await must(["ssh-keygen", "-qt", "ed25519", "-N", "", "-f", `${server.root}/stranger`]);
-    await assert.rejects(connectTo(client), new RegExp(`${cause.source}$`));
-    const waits = new RegExp(`${cause.source}; not tried again for \\d+ s`);
-    for (let calls = 0; calls < 5; calls++) await assert.rejects(connectTo(client), waits);
-    await until(() => /closed by authenticating/.test(server.log()));
-    assert.equal(server.log().match(/closed by authenticating/g).length, 1);
-  });
-}

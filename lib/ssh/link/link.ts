@@ -11,7 +11,7 @@ import { openAskpass, type Prompter } from "../askpass.ts";
 import { type Arrival, throughTerminal, WorkerGreeting } from "./greeting.ts";
 import { type HelperTerminal, spawnOnTerminal } from "./helper_terminal.ts";
 import { findLogin, type OpenLogin } from "../open_logins.ts";
-import { checkBackOff, noteLogin, noteRefusal } from "./refusals.ts";
+import { checkBackOff, hasJumpHost, noteLogin, noteRefusal, SilentJump } from "./refusals.ts";
 import { CONNECT_SECONDS, NoPassword, PERSON_SECONDS, sharingHint, SignIn, UNSEEN_SECONDS } from "./sign_in.ts";
 import { captureSsh } from "../spawn.ts";
 import type { Target } from "../target.ts";
@@ -74,10 +74,12 @@ export async function openLink(target: Target, options: LinkOptions): Promise<Wo
       await Promise.try(() => writeStateEntry(SLOW_SIGN_INS, target.account, "slow")).catch(swallow);
       return link;
     });
-    noteLogin(target);
+    await noteLogin(target);
     return link;
   } catch (error) {
-    if (error instanceof LoginRefused || (error instanceof NoPassword && !caller)) await noteRefusal(target, error);
+    if (error instanceof LoginRefused || error instanceof SilentJump || (error instanceof NoPassword && !caller)) {
+      await noteRefusal(target, error);
+    }
     throw error;
   }
 }
@@ -238,6 +240,11 @@ function cannotStart({ name, path }: Target, arrival: "no-stty" | "no-directory"
 }
 
 function notConnected(target: Target, said: string, signIn: SignIn, authenticated: boolean): Failure {
+  if (!said && !authenticated && !signIn.typed && hasJumpHost(target)) {
+    return new SilentJump(`cannot connect to ${target.name}: the jump host's ssh ended without saying why`, {
+      hint: "it says why without -q or LogLevel QUIET",
+    });
+  }
   const waited = target.ssh.get("connecttimeout") === "none" &&
     /(port \d+: \w+|Connection) timed out($| during)/.test(said);
   const cause = waited

@@ -13,7 +13,16 @@ interface RefusedLogin {
   readonly keys: string;
 }
 
+/** The jump host's ssh is a quiet one, so a refused key looks like a host that is down. */
+export class SilentJump extends Failure {}
+
 const refusals = new Map<string, RefusedLogin>();
+/** For each account behind a jump host, the keys that were at hand when it was last reached. */
+const admitted = new Map<string, string>();
+
+export function hasJumpHost({ ssh }: Target): boolean {
+  return ssh.has("proxyjump") || /(^|[\s/])ssh\s/.test(ssh.get("proxycommand") ?? "");
+}
 
 /** Throws while the account's last refusal is too recent, unless the user has changed their keys since. */
 export async function checkBackOff(target: Target, canAsk: boolean): Promise<void> {
@@ -27,13 +36,17 @@ export async function checkBackOff(target: Target, canAsk: boolean): Promise<voi
 }
 
 export async function noteRefusal(target: Target, failure: Failure): Promise<void> {
+  const keys = await describeKeys(target);
+  // More likely a reboot, whose end the user is waiting for.
+  if (failure instanceof SilentJump && admitted.get(target.account) === keys) return;
   const count = (refusals.get(target.account)?.count ?? 0) + 1;
   const until = Date.now() + (WAIT_SECONDS[count - 1] ?? WAIT_SECONDS.at(-1)!) * 1000;
-  refusals.set(target.account, { failure, count, until, keys: await describeKeys(target) });
+  refusals.set(target.account, { failure, count, until, keys });
 }
 
-export function noteLogin({ account }: Target): void {
-  refusals.delete(account);
+export async function noteLogin(target: Target): Promise<void> {
+  refusals.delete(target.account);
+  if (hasJumpHost(target)) admitted.set(target.account, await describeKeys(target));
 }
 
 /** Changes with `ssh-add`, and with another key in ssh's config. */
