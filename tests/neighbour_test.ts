@@ -12,7 +12,7 @@ for (const channel of ["fifo", "nc", "bashtcp", "socat"]) {
   Deno.test(`${channel}: another account cannot call a prompt, read a call or find a secret`, root, async () => {
     await using lab = await startLab({ ssh: `channel = "${channel}"`, script: { fault: "stall" } });
     const other = (command, env) => lab.server.exec(command, { user: "other", env });
-    const watching = other("until [ -e /tmp/enough ]; do ps -Aww -o args=; done | sort -u");
+    const watching = other("{ until [ -e /tmp/enough ]; do ps -Aww -o args=; done; ps -Aww -o args=; } | sort -u");
     const terminal = await lab.login();
     await terminal.command('echo $_PS_DIR >/tmp/dir; echo "$_PS_CALL" >/tmp/call; chmod 644 /tmp/dir /tmp/call');
     await terminal.type("echo private-input | pass");
@@ -26,7 +26,7 @@ for (const channel of ["fifo", "nc", "bashtcp", "socat"]) {
       : >/tmp/enough`);
     assert.equal(tries.stdout, "");
     const seen = (await watching).stdout;
-    assert.match(seen, /promptssh\./);
+    assert.match(seen, / pass$/m);
     for (const secret of [UUID, /private-input/, new RegExp(API_KEY)]) assert.doesNotMatch(seen, secret);
     assert.equal(lab.provider.requests.length, 1);
   });

@@ -43,7 +43,8 @@ Deno.test("keys typed before a question do not answer it", async (t) => {
     play(lab.provider, { chunks: [held.promise] });
     await there.type("fix-config --path app.conf --apply");
     await until(() => lab.provider.requests.length);
-    await dialogue(there)("y", /y$/);
+    await there.type("y");
+    await there.waitFor(/--apply\ny.?\n[|/\\-]$/);
     held.resolve("```\nnew\n```");
     await there.waitFor(/\[y\/N\]$/);
     assert.match(await dialogue(there)("n", SHELL), /left as it was/);
