@@ -150,7 +150,8 @@ Deno.test("zsh: warn_create_global says nothing of ours", root, async () => {
 });
 
 Deno.test("tcsh: .login may replace the path", root, async () => {
-  const files = { ".login": "set path = (/usr/bin /bin)\n" };
+  // In the first second of a minute, tcsh runs no scheduled command.
+  const files = { ".login": "set path = (/usr/bin /bin)\nsleep 1\n" };
   await using lab = await startLab({ server: { shell: "tcsh", files } });
   await assertAsUnderSsh(lab, "echo $path[1-2]; sched", "/usr/bin /bin\n");
 });

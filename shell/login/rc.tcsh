@@ -26,5 +26,6 @@ end
 if (" $_PS_NAMES " =~ *" why "* && "`alias why`" == "") alias why '\env' '_PS_UP=$status' /bin/sh -c \''eval "$_PS_CALL"'\' why
 unset _ps_name _ps_kept _ps_place
 if ($PATH:q !~ *$_PS_BIN:q*) set path = ($path:q $_PS_BIN:q)
-# .login is still to come, and often sets the path. This runs before the first prompt.
-if ($?loginsh) sched +0:00 eval 'if ($PATH:q !~ *$_PS_BIN:q*) set path = ($path:q $_PS_BIN:q)'
+# .login is still to come, and often sets the path. This runs before the first prompt, or a second later
+# if the minute has only just begun: tcsh rounds the time down to the minute, and runs what is overdue.
+if ($?loginsh && -r ~/.login) sched +0:00 eval 'if ($PATH:q !~ *$_PS_BIN:q*) set path = ($path:q $_PS_BIN:q)'
