@@ -149,7 +149,8 @@ Deno.test("the user's own master is used, and outlives us", async () => {
     assert.equal((await lab.client.run(["-o", "ControlMaster=no", "web1", "say third"])).stdout, "said third\n");
     assert.equal((await lab.client.ssh(["-O", "check", "web1"])).status, 0);
     assert.equal(lab.server.logins(), 1);
-    assert.deepEqual((await lab.server.leftovers()).filter((left) => !left.startsWith("sshd")), []);
+    const { leftovers } = lab.server;
+    await until(async () => (await leftovers()).every((left) => left.startsWith("sshd")), leftovers);
   } finally {
     await lab.client.ssh(["-O", "exit", "web1"]);
     await must(["rm", "-rf", place]);
