@@ -8,7 +8,7 @@ import { quote } from "../../lib/base/sh.ts";
 import { localHost } from "../../lib/host/local.ts";
 import { Worker } from "../../lib/host/worker.ts";
 import { makeClient } from "../lab/client.ts";
-import { exists, until, which } from "../lab/process.ts";
+import { exists, until, which, writeFiles } from "../lab/process.ts";
 import { ISOLATED, startServer } from "../lab/server.ts";
 import { connectTo, running, sh } from "./fixture.ts";
 
@@ -156,7 +156,7 @@ async function withPrograms(scripts) {
   await using stack = new AsyncDisposableStack();
   const server = stack.use(await startServer());
   for (const [name, text] of Object.entries(scripts)) {
-    Deno.writeTextFileSync(`${server.root}/bin/${name}`, `#!/bin/sh\n${text}\n`, { mode: 0o755 });
+    writeFiles(server.root, { [`bin/${name}`]: `#!/bin/sh\n${text}\n` });
   }
   const host = stack.use(await connectTo(stack.use(makeClient({ server }))));
   const kept = stack.move();

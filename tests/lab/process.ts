@@ -77,6 +77,20 @@ export function writeFiles(root, files) {
     const path = `${root}/${name}`;
     Deno.mkdirSync(path.slice(0, path.lastIndexOf("/")), { recursive: true });
     if (typeof content !== "string") Deno.writeFileSync(path, content);
-    else Deno.writeTextFileSync(path, content, content.startsWith("#!") ? { mode: 0o755 } : {});
+    else if (content.startsWith("#!")) writeProgram(path, new TextEncoder().encode(content));
+    else Deno.writeTextFileSync(path, content);
   }
+}
+
+/**
+ * A child does the writing. Test files are threads of one process, so another's fork could inherit the open file, which
+ * Linux then refuses to run: "Text file busy".
+ */
+export function writeProgram(path, bytes) {
+  const draft = Deno.makeTempFileSync();
+  Deno.writeFileSync(draft, bytes);
+  const { success, stderr } = new Deno.Command("/bin/cp", { args: [draft, path] }).outputSync();
+  Deno.removeSync(draft);
+  if (!success) throw new Error(decoder.decode(stderr));
+  Deno.chmodSync(path, 0o755);
 }

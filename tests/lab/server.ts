@@ -5,7 +5,7 @@
 // shell; tests that need more are marked `ignore: !ISOLATED`.
 import { Buffer } from "node:buffer";
 import { quote } from "../../lib/base/sh.ts";
-import { exists, freePort, LINUX, must, run, until, which, writeFiles } from "./process.ts";
+import { exists, freePort, LINUX, must, run, until, which, writeFiles, writeProgram } from "./process.ts";
 
 const NAMESPACES = ["unshare", "--mount", "--pid", "--fork", "--mount-proc", "--kill-child"];
 /** In most containers not even root may make namespaces. */
@@ -229,6 +229,6 @@ async function strippedBusybox(root) {
     if (!APPLETS.includes(name)) binary.write(renamed, offset);
     offset += name.length + 1;
   }
-  Deno.writeFileSync(`${root}/busybox`, binary, { mode: 0o755 });
+  writeProgram(`${root}/busybox`, binary);
   return `${root}/busybox`;
 }
