@@ -99,6 +99,7 @@ for (const [program, another] of [["tmux", "tmux split-window -h"], ["screen", "
       return text;
     };
     await terminal.enter(`echo out''side; ${program}`);
+    assert.equal(await terminal.command("echo ${TMUX:+in}${STY:+in}"), "in\n");
     const first = await call("echo scrolled''-away; seq 100; peek");
     assert.match(first, /scrolled-away\n1\n[^]*\n100$/m);
     assert.doesNotMatch(first, /outside/);
@@ -121,6 +122,7 @@ Deno.test("an answer is wrapped to the caller's terminal, or to its pane", root,
   await until(async () => await terminal.command("stty size") === "50 70\n");
   assert.equal(await widest(), 63);
   await terminal.enter("tmux");
+  assert.equal(await terminal.command("echo ${TMUX:+in}"), "in\n");
   await terminal.type("tmux resize-window -x 42; say it; tmux capture-pane -pJ >pane; touch done");
   await until(async () => (await lab.server.exec(`ls ${lab.server.home}/done`)).status === 0);
   assert.match(Deno.readTextFileSync(`${lab.server.home}/pane`), /^(abcdefg ){4}abcdefg *$/m);

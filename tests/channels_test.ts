@@ -105,7 +105,7 @@ for (const [title, { channel, sshd, commands }] of Object.entries(CHANNELS)) {
       await server.waitUntilClean();
       await until(async () => (await server.exec(`cat ${server.home}/status`)).stdout === "1\n");
       assert.equal(Deno.readTextFileSync(`${server.home}/said`), "promptssh: the session has ended\n");
-      await lab.client.waitUntilClean();
+      assert.deepEqual(await lab.client.leftovers(), []);
       assert.equal(server.logins(), 1);
     });
     await t.step("serves a command", async () => {

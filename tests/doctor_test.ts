@@ -16,7 +16,7 @@ Deno.test("doctor passes a sound set-up with one login, and leaves nothing", asy
   assert.equal(lab.server.logins(), 1);
   assert.equal(lab.provider.requests.length, 0);
   await lab.server.waitUntilClean();
-  await lab.client.waitUntilClean();
+  assert.deepEqual(await lab.client.leftovers(), []);
 });
 
 Deno.test("a channel that cannot work fails doctor only if it is needed", async () => {

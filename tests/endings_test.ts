@@ -59,7 +59,7 @@ for (const [title, { end, status, swept }] of Object.entries(ENDINGS)) {
       await next.type("exit");
       await next.exited();
     }
-    await lab.client.waitUntilClean();
+    await until(async () => (await lab.client.leftovers()).length === 0, () => lab.client.leftovers());
   });
 }
 

@@ -34,5 +34,5 @@ export async function assertMainJob(program) {
   await terminal.type("exit 7");
   assert.equal(await terminal.exited(), 7);
   await lab.server.waitUntilClean();
-  await lab.client.waitUntilClean();
+  assert.deepEqual(await lab.client.leftovers(), []);
 }

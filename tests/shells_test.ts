@@ -36,7 +36,7 @@ for (const shell of SHELLS) {
     await terminal.type("exit 3");
     assert.equal(await terminal.exited(), 3);
     await lab.server.waitUntilClean();
-    await lab.client.waitUntilClean();
+    assert.deepEqual(await lab.client.leftovers(), []);
     assert.equal(lab.server.logins(), 1);
 
     const { stdout, stderr, status } = await lab.run("say-it 'a  b'; echo c | pass; exit 4");

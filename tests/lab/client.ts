@@ -1,7 +1,7 @@
 // The user's machine: a private HOME, and an ssh that reads only that HOME's config.
 import { rmSync } from "node:fs";
 import { quote } from "../../lib/base/sh.ts";
-import { must, run, Unavailable, until, which, writeFiles } from "./process.ts";
+import { must, run, Unavailable, which, writeFiles } from "./process.ts";
 import { openTerminal } from "./terminal.ts";
 
 const PROJECT = new URL("../..", import.meta.url).pathname;
@@ -73,11 +73,6 @@ export function makeClient(options = {}) {
         line.includes(`${home}/tmp/`)
       );
       return [...Array.from(Deno.readDirSync(`${home}/tmp`), ({ name }) => name), ...processes];
-    },
-    /** A process that was told to end may take a moment to do so. */
-    async waitUntilClean() {
-      const describe = async () => `a clean client, but it has ${await client.leftovers()}`;
-      await until(async () => (await client.leftovers()).length === 0, describe);
     },
     writePrompt: (name, text) => writeFiles(home, { [promptPath(name)]: text }),
     /** A terminal with a local bash, whose prompt is `local$ `. Given `args`, promptssh has been started in it. */
