@@ -3,10 +3,9 @@ import assert from "node:assert/strict";
 import { quote } from "../lib/base/sh.ts";
 import { typist } from "./hosts/fixture.ts";
 import { startTools } from "./hosts/toolboxes.ts";
-import { which } from "./lab/process.ts";
 import { ISOLATED, PASSWORD } from "./lab/server.ts";
 import { startLab } from "./lab/session.ts";
-import { unpacked } from "./lab/systems.ts";
+import { asSh, unpacked } from "./lab/systems.ts";
 
 const root = { ignore: !ISOLATED };
 const PS1 = "PS1='web1$ '\n";
@@ -14,11 +13,6 @@ const PS1 = "PS1='web1$ '\n";
 /** A `setup` that adds a line to a file under /etc. */
 function inEtc(path, line) {
   return `cp -a /etc /run/etc; mount --bind /run/etc /etc; echo ${quote(line)} >>/etc/${path}`;
-}
-
-/** A `setup` for a /bin/sh that is bash, as on RHEL and SUSE. */
-function bashAsSh() {
-  return `cp ${which("bash")} /run/sh; mount --bind /run/sh /bin/sh`;
 }
 
 /** Checks that `line` prints `expected` under ssh and under promptssh, and that the prompts work. */
@@ -62,7 +56,7 @@ Deno.test("bash: a check that fails under a profile's set -e ends the login", as
 
 Deno.test("bash 4 is -bash to its profile, where sh is bash", root, async () => {
   const files = { ".profile": `${PS1}name=$0\n` };
-  await using lab = await startLab({ server: { shell: unpacked("oldest/bin/bash"), setup: bashAsSh(), files } });
+  await using lab = await startLab({ server: { shell: unpacked("oldest/bin/bash"), setup: asSh("bash"), files } });
   await assertAsUnderSsh(lab, "echo $name; shopt -q login_shell && echo login", "-bash\nlogin\n");
 });
 
@@ -77,7 +71,7 @@ for (const [title, text] of Object.entries(BASHRCS)) {
   Deno.test(`where sh is bash, a .bashrc that ${title} changes nothing of ours`, root, async () => {
     const files = { ".bashrc": `${text}\n`, ".profile": `${PS1}. ~/.bashrc\n`, ".hushlogin": "" };
     // A second session that fails must not hide behind a forward.
-    const server = { setup: bashAsSh(), files, sshd: ["DisableForwarding yes"] };
+    const server = { setup: asSh("bash"), files, sshd: ["DisableForwarding yes"] };
     await using lab = await startLab({ server, client: { prompts: { show: '{{cat ".bashrc"}}' } } });
     const { stdout, stderr, status } = await lab.run("echo in | pass");
     assert.deepEqual({ stdout, stderr, status }, { stdout: "in\n", stderr: "", status: 0 });
@@ -91,7 +85,9 @@ for (const [title, text] of Object.entries(BASHRCS)) {
 
   Deno.test(`where sh is bash, a .bashrc that ${title} changes nothing for the tools`, root, async () => {
     const files = { ".bashrc": `${text}\n`, "etc/conf": "port 80\n" };
-    await using tools = await startTools({ setup: bashAsSh(), files, sudo: "password" }, { caller: typist(PASSWORD) });
+    await using tools = await startTools({ setup: asSh("bash"), files, sudo: "password" }, {
+      caller: typist(PASSWORD),
+    });
     for (const sudo of [false, true]) {
       const call = (name, args) => tools.text(name, { ...args, sudo });
       const [from, to] = sudo ? [443, 80] : [80, 443];

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { until, which } from "./lab/process.ts";
 import { ISOLATED, PASSWORD } from "./lab/server.ts";
 import { startLab } from "./lab/session.ts";
-import { bsdServer, NO_LC, unpacked } from "./lab/systems.ts";
+import { asSh, bsdServer, NO_LC, unpacked } from "./lab/systems.ts";
 
 const root = { ignore: !ISOLATED };
 const PS1 = "PS1='web1$ '\n";
@@ -108,7 +108,7 @@ Deno.test("fish starts with status 0", async () => {
 for (const sh of ["dash", "bash"]) {
   Deno.test(`a missing locale warns once, where /bin/sh is ${sh}`, root, async () => {
     await using lab = await startLab({
-      server: { setup: `cp ${which(sh)} /run/sh; mount --bind /run/sh /bin/sh` },
+      server: { setup: asSh(sh) },
       client: { sshConfig: "SetEnv LC_ALL=xx_XX.UTF-8\n" },
     });
     const { plain, ours } = await compare(lab, "echo $LC_ALL");

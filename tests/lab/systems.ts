@@ -16,6 +16,11 @@ export const NO_LC = `sed -i /^AcceptEnv/d "$HOME/../sshd_config"`;
 export const NOEXEC = `
   for place in /tmp /dev/shm "$HOME"; do mount --bind "$place" "$place"; mount -o remount,bind,noexec "$place"; done`;
 
+/** A `setup` for a /bin/sh that is another shell: bash on RHEL and SUSE. */
+export function asSh(shell) {
+  return `cp ${which(shell)} /run/sh; mount --bind /run/sh /bin/sh`;
+}
+
 /** conda-forge's OpenSSH and one of its shells. `age` is `oldest` or `newest`. */
 export function condaServer(age, shell = "bash") {
   // That sshd wants /var/empty.
